@@ -1,0 +1,1 @@
+"""Items, outfits, users and splits, and the ways to make a catalog."""

@@ -1,0 +1,1 @@
+"""The drawn sample wardrobe and its simulated users."""

@@ -1,0 +1,64 @@
+"""Check a draft's photos and write them into a pack."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pandas as pd
+
+from garmrec.catalog import photos
+from garmrec.catalog.draft import Draft, Item
+from garmrec.errors import PhotoError
+from garmrec.progress import Progress
+
+_LABELS = ["slot", "id", "text", "category", "colour", "group", "model"]
+_PLACES = ["digest", "offset", "length", "thumbnail_length"]
+
+
+def pack_items(draft: Draft, pack: Path, progress: Progress) -> pd.DataFrame:
+    """The item table. An item whose photo is missing or broken is reported and left out."""
+    items = list(draft.items.values())
+    if all(item.photo is None for item in items):
+        kept, places = items, [("", 0, 0, 0)] * len(items)
+    else:
+        kept, places = [], []
+        with pack.open("wb") as file:
+            for done, (item, packed) in enumerate(_prepared(items, draft.root)):
+                progress("Reading photos", done + 1, len(items))
+                if isinstance(packed, str):
+                    draft.report.skip(f"items with an unusable photo: {packed}", item.id)
+                    continue
+                kept.append(item)
+                places.append((packed.digest, file.tell(), len(packed.photo), len(packed.thumbnail)))
+                file.write(packed.photo + packed.thumbnail)
+    table = pd.DataFrame({name: [getattr(item, name) for item in kept] for name in _LABELS}, dtype=str)
+    table["model"] = table["model"].where(table["model"] != "", table["id"])
+    table[_PLACES] = pd.DataFrame(places, columns=_PLACES)
+    return table.assign(pack=0)
+
+
+def _prepared(items: list[Item], root: Path) -> Iterator[tuple[Item, photos.Packed | str]]:
+    from garmrec.vision import decode
+
+    inside = os.path.join(root.resolve(), "")  # noqa: PTH118
+
+    def prepare(item: Item) -> photos.Packed | str:
+        try:
+            if isinstance(item.photo, bytes):
+                return photos.prepare(item.photo)
+            if not item.photo:
+                return "No photo is named."
+            path = os.path.realpath(item.photo)
+            if not path.startswith(inside):
+                return "The file lies outside the source folder."
+            return photos.prepare(decode.read_file(Path(path)))
+        except (PhotoError, ValueError) as error:
+            return str(error)
+
+    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+        for start in range(0, len(items), 512):
+            groups = [items[i : i + 16] for i in range(start, min(start + 512, len(items)), 16)]
+            results = pool.map(lambda group: [prepare(item) for item in group], groups)
+            for group, packed in zip(groups, results, strict=True):
+                yield from zip(group, packed, strict=True)

@@ -1,0 +1,45 @@
+"""Simulated profiles for a catalog without users: each owns the outfits of one style."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+_MOST = 6
+_LEAST_OUTFITS = 12
+
+
+def simulate(outfits: pd.DataFrame, items: pd.DataFrame, tones: np.ndarray) -> pd.Series:
+    """Name each outfit's style after its bottom: a category, split by tone where it is common.
+
+    Only training outfits decide which styles exist. An outfit of none of them gets ''.
+    """
+    bottoms = outfits["bottom"].to_numpy()
+    train = (outfits["split"] == "train").to_numpy()
+    category = pd.Series(items["category"].to_numpy(object)[bottoms], outfits.index)
+    share = category.map(category[train].value_counts(normalize=True)).fillna(0)
+    toned = pd.Series(tones[bottoms], outfits.index) + " " + category.replace("", "bottoms")
+    style = toned.where((share > 0.25) | (category == ""), category).str.capitalize()
+    sizes = style[train].value_counts().head(_MOST + 2)
+    kept = sizes[sizes >= max(_LEAST_OUTFITS, 0.04 * train.sum())].index
+    return style.where(style.isin(kept) & (len(kept) > 1), "")
+
+
+def tone(photo: bytes) -> str:
+    """Dark, light or colourful: how a garment reads from across a room."""
+    import cv2
+
+    from garmrec.vision import cleaning, decode
+
+    picture = decode.decode(photo)
+    picture.thumbnail((160, 160))
+    mask, _ = cleaning.first_mask(picture)
+    lab = cv2.cvtColor(cleaning.rgb(picture) / np.float32(255), cv2.COLOR_RGB2Lab)[mask > 0]
+    if np.median(np.hypot(lab[:, 1], lab[:, 2])) > 17:
+        return "colourful"
+    return "dark" if np.median(lab[:, 0]) < 48 else "light"
+
+
+def user_id(style: str) -> str:
+    """An id that says it is simulated."""
+    return "sim-" + re.sub(r"\W+", "-", style.casefold()).strip("-")

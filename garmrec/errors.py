@@ -1,0 +1,17 @@
+"""Errors whose text is meant for the user, in the app and on the command line alike."""
+
+
+class GarmrecError(Exception):
+    """A mistake or mishap that one plain message explains."""
+
+
+class PhotoError(GarmrecError):
+    """A file that cannot be used as a photo."""
+
+
+class NotTrainedError(GarmrecError):
+    """A catalog that has no model to be shown with."""
+
+
+class DivergedError(GarmrecError):
+    """Training gave a loss that is not a number."""

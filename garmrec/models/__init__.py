@@ -1,0 +1,1 @@
+"""Networks and losses: tensors in and out, no files."""

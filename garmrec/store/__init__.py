@@ -1,0 +1,1 @@
+"""The workspace: paths, atomic writes and format versions."""

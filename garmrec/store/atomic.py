@@ -1,0 +1,77 @@
+"""Writes that appear whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from garmrec.store import workspace
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a path to write to; it takes the place of `path` if the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
+    try:
+        yield draft
+        flush(draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    """Write a file atomically."""
+    with replacing(path) as draft:
+        draft.write_bytes(data)
+
+
+def flush(path: Path) -> None:
+    """Wait until a file is on the disk."""
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+def lock(name: str) -> FileLock:
+    """A workspace-wide lock, which the system releases if its holder dies."""
+    return FileLock(workspace.folder("locks") / f"{name}.lock")
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """A folder on the workspace's disk, removed afterwards or, after a crash, by the next use."""
+    root = workspace.folder("tmp")
+    with lock("scratch"):
+        for abandoned in root.iterdir():
+            _remove_if_unowned(abandoned)
+        owned = root / secrets.token_hex(6)
+        owner = FileLock(owned / "owner.lock")
+        (owned / "files").mkdir(parents=True)
+        owner.acquire()
+    try:
+        yield owned / "files"
+    finally:
+        shutil.rmtree(owned / "files", ignore_errors=True)
+        with lock("scratch"):
+            owner.release()
+            shutil.rmtree(owned, ignore_errors=True)
+
+
+def remove_folder(path: Path) -> None:
+    """Delete a folder so that it is never seen half deleted."""
+    with scratch() as bin_:
+        path.rename(bin_ / "deleted")
+
+
+def _remove_if_unowned(path: Path) -> None:
+    try:
+        with FileLock(path / "owner.lock", timeout=0):
+            pass
+    except (Timeout, OSError):
+        return
+    shutil.rmtree(path, ignore_errors=True)

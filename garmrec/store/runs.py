@@ -1,0 +1,174 @@
+"""Run records, and which run each catalog is shown with."""
+
+import time
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import psutil
+
+from garmrec.errors import GarmrecError, NotTrainedError
+from garmrec.store import atomic, formats, workspace
+from garmrec.store.catalogs import Manifest
+from garmrec.store.workspace import SAMPLE
+
+State = Literal["queued", "running", "done", "failed", "cancelled"]
+KILLED = (
+    "The process ended without a word. It was killed, perhaps by the system for lack of memory. "
+    "Resume the run, or lower the batch size."
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    """One job: a training that leaves a model, or a sweep that leaves a table."""
+
+    id: str
+    name: str
+    catalog: str
+    preset: str
+    settings: dict[str, Any]
+    device: str
+    #: The sweep's name, or empty for a training.
+    sweep: str = ""
+    split: str = "valid"
+    seeds: int = 1
+    #: Which models are trained; the others are taken over from the run `base`.
+    models: list[str] = field(default_factory=list)
+    base: str = ""
+    activate: bool = False
+    state: State = "queued"
+    stage: str = ""
+    progress: float = 0.0
+    seconds_left: float | None = None
+    seconds: float = 0.0
+    error: str = ""
+    created: float = field(default_factory=time.time)
+    queued: float = field(default_factory=time.time)
+    pid: int | None = None
+    #: With `pid`, this tells the run's process from a later one that got the same id.
+    process_birth: float | None = None
+
+    @property
+    def shipped(self) -> bool:
+        return self.id.startswith(SAMPLE)
+
+    @property
+    def folder(self) -> Path:
+        return _folder(self.id)
+
+    @property
+    def live(self) -> bool:
+        return self.state in ("queued", "running")
+
+    @property
+    def has_model(self) -> bool:
+        return self.state == "done" and not self.sweep
+
+    def process(self) -> psutil.Process | None:
+        """The run's own process, if it still lives."""
+        if self.pid is not None and self.process_birth is not None:
+            with suppress(psutil.Error):
+                process = psutil.Process(self.pid)
+                same = abs(birth(process) - self.process_birth) < 0.5
+                if same and process.status() != psutil.STATUS_ZOMBIE:
+                    return process
+        return None
+
+
+def birth(process: psutil.Process) -> float:
+    """When a process started. Linux counts from boot, which a change of the clock moves."""
+    return float(process.create_time() - (psutil.boot_time() if psutil.LINUX else 0))
+
+
+def get(run_id: str) -> Run:
+    """A run's record. One whose process has vanished reads as failed."""
+    run = _read(run_id)
+    if run.live and run.process() is None:
+        run = _read(run_id)  # it may have finished between the two looks
+        if run.live and run.process() is None:
+            return replace(run, state="failed", error=KILLED, seconds_left=None)
+    return run
+
+
+def listed(catalog: Manifest | None = None) -> list[Run]:
+    """The runs of one catalog or of all, newest first."""
+    found = []
+    for root in (workspace.home() / "runs", workspace.builtin("checkpoints")):
+        for path in root.glob("*/run.json"):
+            try:
+                found.append(get(path.parent.name))
+            except GarmrecError:
+                if path.exists():
+                    raise
+    wanted = [run for run in found if catalog is None or run.catalog == catalog.uid]
+    return sorted(wanted, key=lambda run: (not run.shipped, run.created), reverse=True)
+
+
+def save(run: Run) -> Run:
+    """Store a record."""
+    formats.write(run.folder / "run.json", asdict(run))
+    return run
+
+
+def update(run_id: str, **changes: Any) -> Run:
+    """Change some fields of a record, safely beside other writers."""
+    with atomic.lock("records"):
+        run = _read(run_id)
+        if run.shipped:
+            raise GarmrecError("The runs that ship with the sample cannot be changed.")
+        return save(replace(run, **changes))
+
+
+def active_id(catalog: Manifest) -> str | None:
+    """The id of the run that the catalog is shown with, if there is one."""
+    with suppress(FileNotFoundError):
+        run_id: str = formats.read(_pointer(catalog.uid))["run"]
+        if (_folder(run_id) / "run.json").exists():
+            return run_id
+    return SAMPLE if catalog.uid == SAMPLE else None
+
+
+def with_model(catalog: Manifest, run_id: str | None = None) -> Run:
+    """The given run of the catalog, or its active one."""
+    run_id = run_id or active_id(catalog)
+    if run_id is None:
+        raise NotTrainedError(
+            f"The catalog {catalog.name!r} has no trained model yet. Train one on the Train page, "
+            f"or run: garmrec train {catalog.name}"
+        )
+    run = get(run_id)
+    if run.catalog != catalog.uid:
+        raise GarmrecError(f"The run {run_id} does not belong to the catalog {catalog.name!r}.")
+    return _finished(run)
+
+
+def activate(run_id: str) -> None:
+    """Show the run's catalog with its model from now on."""
+    run = _finished(get(run_id))
+    formats.write(_pointer(run.catalog), {"run": run.id})
+
+
+def _finished(run: Run) -> Run:
+    if not run.has_model:
+        why = "a sweep" if run.sweep else run.state
+        raise GarmrecError(f"The run {run.id} has no model: it is {why}.")
+    return run
+
+
+def _pointer(catalog_uid: str) -> Path:
+    return workspace.home() / "active" / f"{catalog_uid}.json"
+
+
+def _folder(run_id: str) -> Path:
+    if run_id.startswith(SAMPLE):
+        return workspace.builtin("checkpoints", run_id)
+    return workspace.home() / "runs" / run_id
+
+
+def _read(run_id: str) -> Run:
+    if workspace.is_name(run_id):
+        with suppress(FileNotFoundError):
+            return Run(**formats.read(_folder(run_id) / "run.json"))
+    raise GarmrecError(f"There is no run {run_id!r}. `garmrec list runs` shows them.")

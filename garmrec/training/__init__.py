@@ -1,0 +1,1 @@
+"""A trainer for each model, on one shared loop."""

@@ -1,0 +1,1 @@
+"""Training of the shipped garment finder and of `looks_like`."""

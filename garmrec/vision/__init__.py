@@ -1,0 +1,1 @@
+"""From photo bytes to a clean garment picture to features."""

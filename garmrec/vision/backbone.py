@@ -1,0 +1,72 @@
+"""The pretrained image network: DINOv2 small."""
+
+import threading
+from functools import cache
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from garmrec.devices import CPU, fast_dtype
+from garmrec.vision import hub
+
+REPOSITORY = "timm/vit_small_patch14_dinov2.lvd142m"
+SIDE = 168
+PATCH = 14
+WIDTH = 384
+#: The blocks whose output is read. Early ones see texture and cloth, late ones the kind of thing.
+TAPS = (2, 5, 11)
+_LOADING = threading.Lock()
+
+
+class Tokens(NamedTuple):
+    """What the network makes of a batch of pictures."""
+
+    summary: Tensor  # (n, WIDTH)
+    patches: Tensor  # (n, len(TAPS) * WIDTH, SIDE / PATCH, SIDE / PATCH)
+
+
+def is_downloaded() -> bool:
+    """Whether the weights can be had without the network."""
+    return hub.cached(REPOSITORY, "model.safetensors") is not None
+
+
+def create(*, pretrained: bool = True) -> Any:
+    """A new float32 copy of the network."""
+    import timm
+
+    weights = {"file": str(hub.fetch(REPOSITORY, "model.safetensors"))} if pretrained else None
+    return timm.create_model(
+        REPOSITORY.removeprefix("timm/"),
+        pretrained=pretrained,
+        pretrained_cfg_overlay=weights,
+        img_size=SIDE,
+        weight_init="skip" if pretrained else "",
+    )
+
+
+def normalise(pictures: Tensor) -> Tensor:
+    """Scale RGB from 0..1 as ImageNet-trained networks expect."""
+    mean = pictures.new_tensor([0.485, 0.456, 0.406])[:, None, None]
+    spread = pictures.new_tensor([0.229, 0.224, 0.225])[:, None, None]
+    return (pictures - mean) / spread
+
+
+@torch.no_grad()
+def tokens(pictures: Tensor, device: torch.device = CPU) -> Tokens:
+    """Run the frozen network on (n, 3, SIDE, SIDE) pictures with values from 0 to 1."""
+    with _LOADING:
+        network = _frozen(device)
+    taps = network.forward_intermediates(
+        normalise(pictures.to(device)).to(fast_dtype(device)),
+        indices=list(TAPS),
+        return_prefix_tokens=True,
+        norm=True,
+        intermediates_only=True,
+    )
+    return Tokens(taps[-1][1][:, 0].float(), torch.cat([grid for grid, _ in taps], 1).float())
+
+
+@cache
+def _frozen(device: torch.device) -> Any:
+    return create().eval().requires_grad_(False).to(device, fast_dtype(device))
