@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-_MOST = 6
+_MOST = 8
 _LEAST_OUTFITS = 12
 
 
@@ -17,16 +17,17 @@ def simulate(outfits: pd.DataFrame, items: pd.DataFrame, tones: np.ndarray) -> p
     bottoms = outfits["bottom"].to_numpy()
     train = (outfits["split"] == "train").to_numpy()
     category = pd.Series(items["category"].to_numpy(object)[bottoms], outfits.index)
+    category = category.str.replace(r"([a-rt-z])$", r"\1s", regex=True)
     share = category.map(category[train].value_counts(normalize=True)).fillna(0)
     toned = pd.Series(tones[bottoms], outfits.index) + " " + category.replace("", "bottoms")
-    style = toned.where((share > 0.25) | (category == ""), category).str.capitalize()
-    sizes = style[train].value_counts().head(_MOST + 2)
+    style = toned.where((share > 0.2) | (category == ""), category).str.capitalize()
+    sizes = style[train].value_counts().head(_MOST)
     kept = sizes[sizes >= max(_LEAST_OUTFITS, 0.04 * train.sum())].index
     return style.where(style.isin(kept) & (len(kept) > 1), "")
 
 
 def tone(photo: bytes) -> str:
-    """Dark, light or colourful: how a garment reads from across a room."""
+    """Blue, colourful, dark or light: how a garment reads from across a room."""
     import cv2
 
     from garmrec.vision import cleaning, decode
@@ -35,6 +36,8 @@ def tone(photo: bytes) -> str:
     picture.thumbnail((160, 160))
     mask, _ = cleaning.first_mask(picture)
     lab = cv2.cvtColor(cleaning.rgb(picture) / np.float32(255), cv2.COLOR_RGB2Lab)[mask > 0]
+    if np.median(lab[:, 2]) < -6 and abs(np.median(lab[:, 1])) < 8 and np.median(lab[:, 0]) > 22:
+        return "blue"
     if np.median(np.hypot(lab[:, 1], lab[:, 2])) > 17:
         return "colourful"
     return "dark" if np.median(lab[:, 0]) < 48 else "light"

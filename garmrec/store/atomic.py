@@ -39,7 +39,7 @@ def flush(path: Path) -> None:
 
 def lock(name: str) -> FileLock:
     """A workspace-wide lock, which the system releases if its holder dies."""
-    return FileLock(workspace.folder("locks") / f"{name}.lock")
+    return FileLock(workspace.folder("locks") / f"{name}.lock", is_singleton=True)
 
 
 @contextmanager
@@ -50,7 +50,7 @@ def scratch() -> Iterator[Path]:
         for abandoned in root.iterdir():
             _remove_if_unowned(abandoned)
         owned = root / secrets.token_hex(6)
-        owner = FileLock(owned / "owner.lock")
+        owner = FileLock(owned / "owner.lock", thread_local=False)
         (owned / "files").mkdir(parents=True)
         owner.acquire()
     try:

@@ -17,6 +17,8 @@ class Outline(NamedTuple):
 
     mask: np.ndarray
     sure: bool
+    #: The backdrop's colour at each pixel, also behind the garment.
+    surface: np.ndarray
 
 
 def outline(rgb: np.ndarray) -> Outline | None:
@@ -41,7 +43,7 @@ def outline(rgb: np.ndarray) -> Outline | None:
     else:
         mask = _open_gaps(bold, apart) if contrast > 60 else bold
     mask = solid(cv2.morphologyEx(mask, cv2.MORPH_OPEN, disc(1)), fill=False)
-    return Outline(_snap(rgb, mask) if mask.any() else mask, not (pale or hollow))
+    return Outline(_snap(rgb, mask) if mask.any() else mask, not (pale or hollow), surface)
 
 
 def _closed(marks: np.ndarray, gap: int) -> np.ndarray:

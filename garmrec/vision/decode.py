@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -58,7 +59,7 @@ def encode(image: Image.Image, *, quality: int) -> bytes:
     """JPEG, or WebP where there is transparency to keep. No metadata is written."""
     buffer = io.BytesIO()
     if image.mode == "RGBA":
-        image.save(buffer, "WEBP", quality=quality, method=2)
+        image.save(buffer, "WEBP", quality=quality, alpha_quality=quality, method=4)
     else:
         image.save(buffer, "JPEG", quality=quality, subsampling=0 if quality > 90 else 2)
     return buffer.getvalue()
@@ -107,3 +108,13 @@ def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
             if converted is not None:
                 return converted
     return image.convert("RGB")
+
+
+def cropped(image: Image.Image, box: Sequence[float] | None) -> Image.Image:
+    """A part of a picture: left, top, right and bottom, from 0 to 1."""
+    if box is None:
+        return image
+    left, top, right, bottom = (round(v * side) for v, side in zip(box, image.size * 2, strict=True))
+    if min(box) < 0 or max(box) > 1 or min(right - left, bottom - top) < MIN_SIDE:
+        raise PhotoError("The crop leaves too little of the photo.")
+    return image.crop((left, top, right, bottom))

@@ -1,5 +1,6 @@
 """What the models know of a photo: the backbone's view of the cut-out, its colours and outline."""
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import cv2
@@ -14,6 +15,7 @@ from garmrec.vision import backbone, cleaning, finder
 
 #: `none` needs no download and knows colours and outlines only.
 Backbone = Literal["dinov2", "none"]
+Finding = Callable[[list[np.ndarray]], list[np.ndarray]]
 _SWATCHES = np.stack(
     np.meshgrid(np.linspace(8, 95, 7), np.linspace(-30, 50, 5), np.linspace(-35, 55, 5)), -1
 ).reshape(-1, 3).astype(np.float32)
@@ -35,16 +37,13 @@ def learned_width(name: Backbone) -> int:
     return (1 + len(backbone.TAPS)) * backbone.WIDTH if name == "dinov2" else 0
 
 
-def masks_of(
-    photos: list[Image.Image], name: Backbone, device: torch.device = CPU
-) -> list[np.ndarray]:
+def masks_of(photos: list[Image.Image], find: Finding | None) -> list[np.ndarray]:
     """Each garment's mask. The finder is asked only where the plain method is unsure."""
     first = [cleaning.first_mask(photo) for photo in photos]
     masks = [mask for mask, _ in first]
     unsure = [i for i, (_, sure) in enumerate(first) if not sure]
-    if unsure and name != "none":
-        found, _ = finder.find([cleaning.rgb(photos[i]) for i in unsure], device)
-        for i, mask in zip(unsure, found, strict=True):
+    if unsure and find:
+        for i, mask in zip(unsure, find([cleaning.rgb(photos[i]) for i in unsure]), strict=True):
             masks[i] = mask if cleaning.is_usable(mask) else masks[i]
     return masks
 
@@ -63,7 +62,7 @@ def describe(cutouts: np.ndarray, name: Backbone, device: torch.device = CPU) ->
 
 def see(photos: list[Image.Image], name: Backbone, device: torch.device = CPU) -> list[Seen]:
     """Clean and describe a batch of decoded photos."""
-    masks = masks_of(photos, name, device)
+    masks = masks_of(photos, None if name == "none" else lambda rgb: finder.find(rgb, device)[0])
     cutouts = np.stack([cleaning.cut_out(*pair) for pair in zip(photos, masks, strict=True)])
     return [Seen(*pair) for pair in zip(masks, describe(cutouts, name, device), strict=True)]
 

@@ -71,3 +71,8 @@ def _trained(device: torch.device) -> Finder:
     finder = Finder()
     finder.load_state_dict(load_file(WEIGHTS))
     return finder.eval().to(device)
+
+
+def summarise(photos: list[np.ndarray]) -> Tensor:
+    """The backbone's summary of whole photos."""
+    return backbone.tokens(squashed(photos)).summary

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from garmrec.catalog.catalog import Slot
+
 Point = tuple[float, float]
 Line = list[Point]
 
@@ -10,7 +12,7 @@ Line = list[Point]
 class Cut:
     """One cut. A symmetric cut gives its right half only, with x measured from the middle."""
 
-    slot: str
+    slot: Slot
     outline: Line
     seams: list[Line] = field(default_factory=list)
     folds: list[Line] = field(default_factory=list)

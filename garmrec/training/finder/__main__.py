@@ -59,6 +59,8 @@ def main() -> None:
     ]
     # The other scikit-image photos are kept for measuring.
     scenery = [data.coffee(), data.rocket(), data.hubble_deep_field(), np.dstack([data.brick()] * 3)]
+    # Corners of the phone photos: real beds and floors, and parts of other clothes lying about.
+    scenery = scenery * 8 + [rgb[: len(rgb) // 3, :140] for rgb in colours[::2]] + [rgb[-170:, -150:] for rgb in colours[1::2]]
     network = finder.Finder().to(device)
     masks = labels.first_guess(colours, device)
     for steps, with_real in ((options.steps // 4, False), (options.steps, True)):

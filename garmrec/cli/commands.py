@@ -1,0 +1,143 @@
+"""What each command does, `recommend` aside."""
+
+import shlex
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from typing import Any
+
+from garmrec import api, progress
+from garmrec.cli import printing
+from garmrec.errors import GarmrecError
+from garmrec.jobs import control
+from garmrec.store import catalogs, runs
+
+
+def serve(options: Namespace) -> None:
+    api.serve(port=options.port, browser=not options.no_browser, share=options.share, address=options.address)
+
+
+def import_(options: Namespace) -> None:
+    passed = {name: getattr(options, name) for name in ("format", "replace", "add", "borrow", "encoding", "variant")}
+    with progress.terminal() as bar:
+        made = api.import_catalog(options.source, options.name, max_gigabytes=options.max_gb, progress=bar, **passed)
+    if options.json:
+        printing.json_lines([{"id": made.name, "layout": made.layout, **made.counts, **made.report}])
+        return
+    print(f"Read the {made.layout} layout into {made.name!r}." if not options.add else f"Added to {made.name!r}.")
+    printing.import_report(made.counts, made.report)
+    active = runs.active_id(made)
+    print(printing.plain(f"It is shown with: {runs.get(active).name}") if active else f"Next: garmrec train {shlex.quote(made.name)}")
+
+
+def train(options: Namespace) -> None:
+    from garmrec.jobs import requests
+
+    request = requests.training(
+        options.catalog,
+        preset=options.preset,
+        changes=_changes(options),
+        models=options.models.split(",") if options.models else None,
+        device=options.device,
+        name=options.name,
+        activate=options.activate,
+    )
+    _report(_carry_out(lambda here: control.start(request, here=here), request.device, options))
+
+
+def sweep(options: Namespace) -> None:
+    from garmrec.jobs import requests
+
+    passed = {name: getattr(options, name) for name in ("preset", "device", "split", "seeds")}
+    request = requests.sweep(options.catalog, options.experiment, changes=_changes(options), **passed)
+    _report(_carry_out(lambda here: control.start(request, here=here), request.device, options), getattr(options, "json", False))
+
+
+def resume(options: Namespace) -> None:
+    device = runs.get(options.run).device
+    _report(_carry_out(lambda here: control.resume(options.run, here=here), device, options))
+
+
+def cancel(options: Namespace) -> None:
+    print(f"Cancelled {api.cancel(options.run).id}.")
+
+
+def activate(options: Namespace) -> None:
+    api.activate(options.run)
+    print(f"{catalogs.name_of(runs.get(options.run).catalog)} is now shown with {options.run}.")
+
+
+def evaluate(options: Namespace) -> None:
+    passed = {name: getattr(options, name) for name in ("run", "split", "against", "photos")}
+    with progress.terminal() as bar:
+        rows = [score._asdict() for score in api.evaluate(options.catalog, progress=bar, **passed)]
+    if options.json:
+        printing.json_lines(rows)
+    else:
+        printing.scores(rows)
+        print(f"The {options.split} split, with 95% intervals. --json prints every metric.")
+    manifest = catalogs.manifest(options.catalog)
+    if manifest.drawn:
+        print("These garments are drawn and their users simulated: no evidence of real quality.", file=sys.stderr)
+    if not manifest.has_photos:
+        print("This catalog has ids only. It cannot show pictures.", file=sys.stderr)
+
+
+def list_(options: Namespace) -> None:
+    catalog = options.catalog or "sample"
+    listers: dict[str, Callable[[], list[dict[str, Any]]]] = {
+        "catalogs": api.list_catalogs,
+        "tops": lambda: api.list_tops(catalog),
+        "users": lambda: api.list_users(catalog),
+        "runs": lambda: api.list_runs(options.catalog),
+    }
+    (printing.json_lines if options.json else printing.table)(listers[options.what]())
+
+
+def settings(options: Namespace) -> None:
+    from garmrec.settings import field_of, preset
+
+    values = preset(options.preset).flat()
+    printing.table([{"name": n, "value": v, "meaning": field_of(n).description} for n, v in values.items()])
+
+
+def _changes(options: Namespace) -> dict[str, Any]:
+    changes = {name: v for name in ("epochs", "seed") if (v := getattr(options, name)) is not None}
+    for setting in options.set:
+        name, equals, value = setting.partition("=")
+        if not equals:
+            raise GarmrecError(f"--set takes NAME=VALUE, not {setting!r}.")
+        changes[name] = value
+    return changes
+
+
+def _carry_out(claim: Callable[[bool], runs.Run], device: str, options: Namespace) -> runs.Run | None:
+    if options.detach:
+        run = claim(False)
+        printing.json_lines([{"id": run.id}]) if getattr(options, "json", False) else print(run.id)
+        return None
+    from garmrec.jobs import foreground
+
+    with progress.terminal() as bar:
+        return foreground.run_here(lambda: claim(True), device, bar)
+
+
+def _report(run: runs.Run | None, as_json: bool = False) -> None:
+    if run is None:
+        return
+    if run.sweep:
+        from garmrec.experiments import results
+
+        if as_json:
+            printing.json_lines(results.read(run).to_dict("records"))
+        else:
+            printing.scores(results.for_terminal(run))
+        return
+    from garmrec.jobs import monitor
+
+    name = catalogs.name_of(run.catalog)
+    print(f"The run {run.id} finished in {run.seconds:.0f} s on {run.device}.")
+    if sizes := [point for point in monitor.curves(run).get("memory", []) if point["name"] == "entries"]:
+        print(f"Its memory holds {sizes[-1]['y']:,} of {sizes[-1]['x']:,} pairs.")
+    shown = runs.active_id(catalogs.manifest(name)) == run.id
+    print(f"{name} is shown with it." if shown else f"To show it: garmrec activate {run.id}")

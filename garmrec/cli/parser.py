@@ -1,0 +1,111 @@
+"""The command line's words."""
+
+import argparse
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from garmrec.cli import commands, recommending
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"garmrec: {message}. See `{self.prog} --help`.\n")
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    """With no command, serve."""
+    root = _Parser(prog="garmrec", description="Show and debug outfit recommendation. With no command, open the app.")
+    verbs = root.add_subparsers(metavar="COMMAND", required=True)
+
+    def verb(name: str, command: Callable[[argparse.Namespace], int | None], about: str) -> Any:
+        parser = verbs.add_parser(name, help=about, description=about)
+        parser.set_defaults(command=command)
+        return parser.add_argument
+
+    add = verb("serve", commands.serve, "open the app")
+    add("--port", type=_port, help="default: 8501, or the next free one")
+    add("--no-browser", action="store_true")
+    add("--share", action="store_true", help="let guests in from the network, behind a secret")
+    add("--address", help="with --share, the address to listen on (default: all)")
+
+    add = verb("import", commands.import_, "make a catalog of a folder, an archive or a URL")
+    add("source")
+    add("--name", required=True)
+    add("--format", help="tables, mango, iqon3000, gpbpr, polyvore-u, polyvore-outfits, maryland or photos")
+    add("--replace", action="store_true", help="overwrite a catalog of that name")
+    add("--add", action="store_true", help="add the items to the catalog of that name")
+    add("--borrow", metavar="CATALOG", help="show it with this catalog's model")
+    add("--encoding", help="of tables that are not UTF-8, UTF-16 or Windows-1252")
+    add("--variant", help="630, 53, 519 or 32 of Polyvore-U; disjoint or nondisjoint")
+    add("--max-gb", type=float, default=50, help="the most to download or unpack (default: 50)")
+    _json(add)
+
+    add = verb("train", commands.train, "train a catalog's models")
+    _training(add)
+    add("--models", help="some of mann,mf,fhn; the others come from the active run")
+    add("--name", help="what to call the run")
+    add("--activate", action="store_true", help="show the catalog with this model when it is done")
+
+    add = verb("sweep", commands.sweep, "run an experiment for the Experiments page")
+    _training(add)
+    add("experiment", help="ranking, memory, bits, fhn, mann, rivals, likes or folds")
+    add("--split", choices=("valid", "test"), default="valid")
+    add("--seeds", type=int)
+    _json(add)
+
+    add = verb("recommend", recommending.recommend, "recommend bottoms and outfits for tops")
+    add("--catalog", default="sample")
+    for flag, metavar in (("top", "ID"), ("image", "FILE"), ("bottom", "ID"), ("shoes", "ID")):
+        add(f"--{flag}", dest="queries", action="append", metavar=metavar, type=lambda v, f=flag: (f, v), help="a garment to start from; repeat for more")
+    add("--user", metavar="ID", help="a profile, from `list users`")
+    add("--run", metavar="ID", help="default: the active one")
+    add("-k", type=int, default=10, help="entries in each list, up to 100")
+    for flag in ("pin-bottom", "pin-shoes"):
+        add(f"--{flag}", metavar="ID")
+    for flag in ("category", "colour"):
+        add(f"--{flag}", action="append", default=[], help=f"only bottoms of this {flag}")
+    add("--html", metavar="FILE", help="also write a self-contained page")
+    _json(add)
+
+    add = verb("evaluate", commands.evaluate, "score a model on held-out outfits, beside baselines")
+    add("catalog")
+    add("--run", metavar="ID", help="default: the active one")
+    add("--split", choices=("valid", "test"), default="test")
+    add("--against", metavar="RUN", help="another run to compare with")
+    add("--photos", action="store_true", help="also give the tops as uploads, clean and on clutter")
+    _json(add)
+
+    add = verb("list", commands.list_, "list what the workspace has")
+    add("what", choices=("catalogs", "tops", "users", "runs"))
+    add("--catalog")
+    _json(add)
+
+    verb("settings", commands.settings, "list a preset's settings")("--preset", default="default")
+    verb("cancel", commands.cancel, "end a run")("run")
+    add = verb("resume", commands.resume, "go on with a failed or cancelled run")
+    add("run")
+    add("--detach", action="store_true")
+    verb("activate", commands.activate, "show a run's catalog with its model")("run")
+
+    bare = not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help"))
+    return root.parse_args(["serve"] * bare + arguments)
+
+
+def _training(add: Any) -> None:
+    add("catalog")
+    add("--preset", default="default", help="default, quick, paper, paper-alexnet or finetune")
+    add("--epochs", type=int, help="for each model")
+    add("--seed", type=int)
+    add("--set", action="append", default=[], metavar="NAME=VALUE", help="see `garmrec settings`")
+    add("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps")
+    add("--detach", action="store_true", help="run in the background, and print the run's id")
+
+
+def _json(add: Any) -> None:
+    add("--json", action="store_true", help="print one JSON object a line")
+
+
+def _port(text: str) -> int:
+    if not (text.isdigit() and 0 < int(text) < 65536):
+        raise argparse.ArgumentTypeError("a port is a number from 1 to 65535")
+    return int(text)

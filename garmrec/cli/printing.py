@@ -1,0 +1,61 @@
+"""Output for people and for programs."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+_HEADLINES = (
+    ("accuracy@5", "accuracy@10", "accuracy_category@5", "map@10", "recall@10", "coverage@10"),
+    ("auc", "auc_matched", "ndcg_matched", "fitb_matched", "auc_users"),
+    ("pairwise_auc", "pairwise_auc_new"),
+)
+
+
+def json_lines(objects: Iterable[dict[str, Any]]) -> None:
+    """One object a line."""
+    for one in objects:
+        print(json.dumps(one))
+
+
+def plain(value: Any) -> str:
+    """Users' text with no characters that a terminal would obey."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", "" if value is None else str(value))
+
+
+def table(rows: list[dict[str, Any]]) -> None:
+    """Aligned columns."""
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    cells = [columns, *([plain(row.get(name)) for name in columns] for row in rows)]
+    widths = [max(len(line[i]) for line in cells) for i in range(len(columns))]
+    for line in cells:
+        print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+
+
+def scores(rows: list[dict[str, Any]]) -> None:
+    """The main metrics as tables of methods, each with its 95% interval."""
+    shown = {metric for metrics in _HEADLINES for metric in metrics}
+    headlines = _HEADLINES if any(row["metric"] in shown for row in rows) else [{row["metric"] for row in rows}]
+    for metrics in headlines:
+        methods: dict[str, dict[str, str]] = {}
+        for row in rows:
+            if row["metric"] in metrics:
+                line = methods.setdefault(row["method"], {"method": row["method"]})
+                line[row["metric"]] = f"{row['value']:.3f} ({row['low']:.3f}-{row['high']:.3f})"
+        if methods:
+            table(list(methods.values()))
+            print()
+
+
+def import_report(counts: dict[str, int], report: dict[str, Any]) -> None:
+    """What was kept, and what was skipped and why."""
+    print(
+        "Kept {top:,} tops, {bottom:,} bottoms, {shoes:,} pairs of shoes, {users:,} profiles and "
+        "{outfits:,} outfits ({train:,} train, {valid:,} valid, {test:,} test).".format(**counts)
+    )
+    for skipped in report["skipped"]:
+        cases = skipped["cases"][: 20 if skipped["count"] <= 20 else 3]
+        more = ", …" if skipped["count"] > len(cases) else ""
+        print(plain(f"Skipped {skipped['count']:,} {skipped['cause'].rstrip('.')} ({', '.join(cases)}{more})."))
+    for note in report["notes"]:
+        print(note)

@@ -1,0 +1,1 @@
+"""Sweeps: several models trained and measured the same way."""

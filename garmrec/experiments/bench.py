@@ -1,0 +1,50 @@
+"""What a measure works with, and the rows that it returns."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from garmrec.catalog.catalog import Catalog
+from garmrec.evaluation.intervals import Score
+from garmrec.models.model import Model
+from garmrec.recommender.item_index import ItemIndex
+from garmrec.recommender.recommender import Recommender
+from garmrec.settings import Settings
+from garmrec.training import pipeline
+from garmrec.training.session import Session
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Bench:
+    """One variant and seed of a sweep."""
+
+    catalog: Catalog
+    settings: Settings
+    session: Session
+    split: str
+    x: float
+
+    def changed(self, changes: dict[str, Any]) -> "Bench":
+        return replace(self, settings=self.settings.changed(changes))
+
+    def trained(self, parts: Collection[str] = pipeline.PARTS) -> Recommender:
+        return self.serve(pipeline.train(self.catalog, self.settings, self.session, parts=parts))
+
+    def serve(self, model: Model) -> Recommender:
+        index = ItemIndex(self.catalog, model)
+        if model.facts.has_photos:
+            index.update()
+        model.cpu()
+        return Recommender(index)
+
+
+def rows(scores: Iterable[Score], **labels: Any) -> list[Row]:
+    """Scores as rows. `labels` override the variant's series and x."""
+    return [score._asdict() | labels for score in scores]
+
+
+def fact(metric: str, value: float, **labels: Any) -> Row:
+    """A figure that has no interval."""
+    return rows([Score("garmrec", metric, value, value, value)], **labels)[0]

@@ -1,0 +1,86 @@
+"""Which models each experiment trains."""
+
+from typing import Any, NamedTuple
+
+from garmrec.errors import GarmrecError
+from garmrec.settings import PRESETS
+from garmrec.store.catalogs import Manifest
+
+
+class Variant(NamedTuple):
+    """One model of a sweep: a series of a chart, a place on its x axis, and changed settings."""
+
+    series: str
+    changes: dict[str, Any]
+    x: float = 0
+
+
+class Experiment(NamedTuple):
+    """`measure` names the function of `measures` that trains and scores a variant."""
+
+    title: str
+    measure: str
+    variants: list[Variant]
+    seeds: int = 1
+
+
+def _paper(*sections: str) -> dict[str, Any]:
+    return {n: v for n, v in PRESETS["paper"][1].items() if n.startswith(sections)}
+
+
+_SHARES = (0.03, 0.08, 0.2, 0.48)
+_PLAIN = {"fhn.pair_share": 0}
+EXPERIMENTS = {
+    "ranking": Experiment("Accuracy against K", "everything", [Variant("garmrec", {})]),
+    "memory": Experiment(
+        "Memory growth",
+        "memory",
+        [Variant("Controller", {"memory.share": share}, share) for share in _SHARES]
+        + [Variant("Everything", {"memory.writes": "all"}, 1)],
+    ),
+    "bits": Experiment(
+        "Code length",
+        "codes",
+        [Variant("FHN", {"fhn.bits": bits, **_PLAIN}, bits) for bits in (16, 32, 64, 128, 256)],
+        seeds=3,
+    ),
+    "fhn": Experiment(
+        "FHN ablations",
+        "codes",
+        [Variant("Default", {}), Variant("No pair bits", _PLAIN)]
+        + [Variant(f"Weighting {t}", {"fhn.weighting": t, **_PLAIN}) for t in ("T0", "T1", "T2")]
+        + [
+            Variant("Text only", {"fhn.modality": "text", **_PLAIN}),
+            Variant("Image and text", {"fhn.modality": "both", "fhn.bits": 128, **_PLAIN}),
+            Variant("Trained on match alone", {"fhn.terms": "match", **_PLAIN}),
+            Variant("Trained on taste alone", {"fhn.terms": "taste", **_PLAIN}),
+            Variant("Hard negatives (FHN-H)", {"fhn.hard": 0.8, **_PLAIN}),
+            Variant("The paper's loss", {"fhn.loss": "bpr", "fhn.epochs": 100, **_PLAIN}),
+        ],
+    ),
+    "mann": Experiment(
+        "MANN ablations",
+        "lists",
+        [
+            Variant("Default", {}),
+            Variant("Separate autoencoders", {"autoencoder.joint": False}),
+            Variant("Keyed by the autoencoder", {"memory.key": "autoencoder"}),
+            Variant("Without merging", {"memory.merge": False}),
+            Variant("The paper's MANN", _paper("autoencoder", "memory", "ranking")),
+        ],
+    ),
+    "rivals": Experiment("Rival methods", "rivals", [Variant("garmrec", {})]),
+    "likes": Experiment("Quality against likes", "likes", [Variant("garmrec", {})]),
+    "folds": Experiment("Cross-validation", "fold", [Variant("garmrec", {}, fold) for fold in range(5)]),
+}
+
+
+def for_catalog(name: str, catalog: Manifest) -> Experiment:
+    """The experiment, if the catalog has what it needs."""
+    if name not in EXPERIMENTS:
+        raise GarmrecError(f"There is no experiment {name!r}. There are: {', '.join(EXPERIMENTS)}.")
+    if name != "likes" and not catalog.has_photos:
+        raise GarmrecError(f"The catalog {catalog.name!r} has no photos, so only `likes` can run on it.")
+    if name == "likes" and catalog.counts["users"] < 3:
+        raise GarmrecError("That experiment needs at least three users.")
+    return EXPERIMENTS[name]

@@ -1,0 +1,50 @@
+"""A sweep's table: series, x, seed, method, metric, value, low, high."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from garmrec.store import atomic, runs
+from garmrec.store.catalogs import Manifest
+
+COLUMNS = ["series", "x", "seed", "method", "metric", "value", "low", "high"]
+
+
+def write(run: runs.Run, rows: list[dict[str, Any]]) -> None:
+    with atomic.replacing(_path(run)) as draft:
+        pd.DataFrame(rows, columns=COLUMNS).to_parquet(draft, compression="zstd")
+
+
+def read(run: runs.Run) -> pd.DataFrame:
+    """What has been measured so far."""
+    return pd.read_parquet(_path(run)) if _path(run).exists() else pd.DataFrame(columns=COLUMNS)
+
+
+def sweeps(catalog: Manifest, name: str) -> list[runs.Run]:
+    """A catalog's sweeps of one experiment, newest first."""
+    return [run for run in runs.listed(catalog) if run.sweep == name]
+
+
+def over_seeds(table: pd.DataFrame) -> pd.DataFrame:
+    """The mean of each figure and of its interval, and the least and most that a seed gave."""
+    grouped = table.groupby(["series", "x", "method", "metric"], sort=False)
+    return grouped.agg(
+        value=("value", "mean"), low=("low", "mean"), high=("high", "mean"), least=("value", "min"), most=("value", "max"), seeds=("value", "size")
+    ).reset_index()
+
+
+def for_terminal(run: runs.Run) -> list[dict[str, Any]]:
+    """Rows named by variant. Folds are averaged."""
+    table = read(run)
+    table = over_seeds(table.assign(x=0) if run.sweep == "folds" else table)
+    several = table["series"].nunique() > 1 or table["x"].nunique() > 1
+    if several and run.sweep != "likes":
+        table = table[table["method"] == "garmrec"]
+    place = table["x"].map(lambda x: f" {x:g}" if x else "")
+    names = table["series"] + place if several else table["method"]
+    return table.assign(method=names).to_dict("records")
+
+
+def _path(run: runs.Run) -> Path:
+    return run.folder / "results.parquet"

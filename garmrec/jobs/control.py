@@ -1,0 +1,118 @@
+"""Start, cancel, resume and delete runs. Nothing here loads torch."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import psutil
+
+from garmrec.errors import GarmrecError
+from garmrec.progress import Progress, silent
+from garmrec.store import atomic, runs, workspace
+from garmrec.store.runs import Run
+
+
+def start(run: Run, *, here: bool = False) -> Run:
+    """Queue a run in a process of its own or, with `here`, claim it for this process.
+
+    While the same request is queued or running, that run is returned instead.
+    """
+    with atomic.lock("records"):
+        for other in runs.listed():
+            if other.live and _request(other) == _request(run):
+                return other
+        return _own(run, here)
+
+
+def resume(run_id: str, *, here: bool = False) -> Run:
+    """Queue a failed or cancelled run again. It goes on from its last finished epoch."""
+    with atomic.lock("records"):
+        run = runs.get(run_id)
+        if run.live or run.state == "done":
+            raise GarmrecError(f"The run {run_id} is {run.state}, so there is nothing to resume.")
+        return _own(replace(run, state="queued", error="", queued=time.time()), here)
+
+
+def cancel(run_id: str) -> Run:
+    """End the run's process and all that it started."""
+    with atomic.lock("records"):
+        run = runs.get(run_id)
+        if not run.live:
+            raise GarmrecError(f"The run {run_id} is {run.state}, so there is nothing to cancel.")
+        family = []
+        if process := run.process():
+            with suppress(psutil.Error):
+                process.suspend()  # or it could start a child between the listing and the kill
+                family = [process, *process.children(recursive=True)]
+        for member in family:
+            with suppress(psutil.Error):
+                member.kill()  # psutil checks that the id has not been reused
+        cancelled = runs.update(run_id, state="cancelled", seconds_left=None, pid=None)
+    deadline = time.monotonic() + 4
+    while run.process() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return cancelled
+
+
+def wait(run_id: str, progress: Progress = silent) -> Run:
+    """Follow a run to its end, and raise its error if it did not finish."""
+    while (run := runs.get(run_id)).live:
+        progress(run.name, run.progress, 1)
+        time.sleep(0.2)
+    if run.state != "done":
+        raise GarmrecError(run.error or f"The run {run_id} was cancelled.")
+    return run
+
+
+def rename(run_id: str, name: str) -> None:
+    """Give a run another name."""
+    if not 0 < len(name.strip()) <= 80:
+        raise GarmrecError("A run's name has 1 to 80 characters.")
+    runs.update(run_id, name=name.strip())
+
+
+def delete(run_id: str) -> None:
+    """Remove a run that has ended, with its caches."""
+    with atomic.lock("records"):
+        run = runs.get(run_id)
+        if run.shipped or run.live:
+            raise GarmrecError("That run ships with the sample." if run.shipped else "Cancel the run first.")
+        atomic.remove_folder(run.folder)
+    for path in (workspace.home() / "cache").glob(f"*/{run_id}-*"):
+        path.unlink(missing_ok=True)
+
+
+def _request(run: Run) -> tuple:
+    return (run.catalog, run.settings, run.device, run.sweep, run.split, run.seeds, run.models, run.base, run.activate)
+
+
+def _own(run: Run, here: bool) -> Run:
+    run.folder.mkdir(parents=True, exist_ok=True)
+    pid = os.getpid() if here else _spawn(run)
+    return runs.save(replace(run, pid=pid, process_birth=runs.birth(psutil.Process(pid))))
+
+
+def _spawn(run: Run) -> int:
+    """The worker waits for the records lock, so it finds its record written."""
+    package_root = str(Path(__file__).resolve().parents[2])
+    path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), package_root]))
+    flags = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+    # Threads that spin while they wait would take the cores from the app.
+    environment = {"OMP_WAIT_POLICY": "PASSIVE", **os.environ, "GARMREC_HOME": str(workspace.home()), "PYTHONPATH": path}
+    with (run.folder / "log.txt").open("ab") as log:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "garmrec.jobs.worker", run.id],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            env=environment,
+            start_new_session=True,
+            creationflags=flags,
+        )
+    threading.Thread(target=process.wait, daemon=True).start()  # so that it leaves no zombie
+    return process.pid

@@ -1,0 +1,26 @@
+"""Carry out a run in this very process, as the command line does unless told to detach."""
+
+import os
+from collections.abc import Callable
+
+from garmrec.jobs import control, worker
+from garmrec.progress import Progress
+from garmrec.store import runs
+from garmrec.store.runs import Run
+
+
+def run_here(claim: Callable[[], Run], device: str, echo: Progress) -> Run | None:
+    """`claim` records the run. Under torchrun only the first process calls it, and has a result."""
+    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
+        run = claim()
+        return worker.execute(run, echo) if run.pid == os.getpid() else control.wait(run.id, echo)
+    from garmrec.jobs import distributed, work
+    from garmrec.training.session import Watcher
+
+    with distributed.joined(device):
+        if distributed.rank() == 0:
+            run = claim()
+            distributed.from_first(run.id)
+            return worker.execute(run, echo)
+        work.train(runs.get(distributed.from_first("")), Watcher())
+        return None

@@ -1,0 +1,94 @@
+"""Write down how a run goes, and read it back."""
+
+import io
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from garmrec.progress import Progress, silent
+from garmrec.store import atomic, formats, runs
+from garmrec.training.session import Point, Watcher
+
+
+class Monitor(Watcher):
+    """Keeps a run's record, curves, previews and log up to date."""
+
+    def __init__(self, run: runs.Run, echo: Progress = silent) -> None:
+        self.run, self._echo = run, echo
+        self._costs: dict[str, float] = {}
+        self._shares: dict[str, float] = {}
+        self._curves: dict[str, Any] = {}
+        self._stage, self._told, self._began = "", 0.0, time.monotonic()
+        self._work, self._ticked, self._timed = 0.0, self._began, 0.0
+
+    def plan(self, seconds: dict[str, float]) -> None:
+        self._costs = {stage: cost for stage, cost in seconds.items() if cost > 0}
+
+    def progress(self, stage: str, done: float, total: float) -> None:
+        self._echo(stage, done, total)
+        now, share = time.monotonic(), min(1, done / total)
+        if stage == self._stage:
+            # Only work that was watched sets the pace; what a resume skips took no time.
+            self._work += self._costs.get(stage, 0) * max(0, share - self._shares[stage])
+            self._timed += now - self._ticked
+        else:
+            self.log(stage)
+            if stage in self._costs:
+                order = list(self._costs)
+                self._shares |= dict.fromkeys(order[: order.index(stage)], 1.0)
+        changed, self._stage, self._ticked, self._shares[stage] = stage != self._stage, stage, now, share
+        if changed or now - self._told > 0.5:
+            self._told = now
+            left = sum(cost * (1 - self._shares.get(name, 0)) for name, cost in self._costs.items())
+            runs.update(
+                self.run.id,
+                stage=stage,
+                progress=1 - left / sum(self._costs.values()) if self._costs else share,
+                seconds_left=left * self._timed / self._work if self._work and self._timed > 2 else None,
+                seconds=self.seconds,
+            )
+
+    def curves(self, part: str, points: list[Point]) -> None:
+        if points and points != self._curves.get(part):
+            self._curves[part] = list(points)
+            formats.write(self.run.folder / "curves.json", self._curves)
+            latest = {point["name"]: point for point in points}.values()
+            self.log(f"{part}: " + ", ".join(f"{p['name']} {p['y']:.4g} at {p['x']}" for p in latest))
+
+    def preview(self, epoch: int, sketches: np.ndarray) -> None:
+        if epoch & (epoch - 1) == 0 or epoch == self.run.settings["autoencoder"]["epochs"]:
+            strip, file = Image.fromarray(np.concatenate(list(sketches), 1)), io.BytesIO()
+            strip.resize((128 * len(sketches), 128)).save(file, "WEBP", quality=80)
+            atomic.write_bytes(self.run.folder / "previews" / f"{epoch:05}.webp", file.getvalue())
+
+    def log(self, line: str) -> None:
+        with (self.run.folder / "log.txt").open("a", encoding="utf-8") as file:
+            file.write(f"{time.strftime('%H:%M:%S')} {line}\n")
+
+    @property
+    def seconds(self) -> float:
+        return self.run.seconds + time.monotonic() - self._began
+
+
+def curves(run: runs.Run) -> dict[str, list[Point]]:
+    """What has been measured of each part."""
+    with suppress(FileNotFoundError):
+        return formats.read(run.folder / "curves.json")
+    return {}
+
+
+def previews(run: runs.Run) -> dict[int, Path]:
+    """Strips of sketches by epoch; epoch 0 shows the real bottoms."""
+    return {int(path.stem): path for path in sorted(run.folder.glob("previews/*.webp"))}
+
+
+def log(run: runs.Run, lines: int = 200) -> str:
+    """The end of the log."""
+    with suppress(FileNotFoundError):
+        text = (run.folder / "log.txt").read_text(encoding="utf-8", errors="replace")
+        return "\n".join(text.splitlines()[-lines:])
+    return ""

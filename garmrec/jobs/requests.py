@@ -1,0 +1,104 @@
+"""Check what the user asked for, and make a run's record of it."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from garmrec import settings as presets
+from garmrec.errors import GarmrecError
+from garmrec.settings import Settings
+from garmrec.store import catalogs, runs, workspace
+from garmrec.store.runs import Run
+
+#: The parts that each model brings. Memory is keyed by FHN codes, so it follows either.
+MODELS = {"mann": ("autoencoder", "memory"), "mf": ("mf", "history"), "fhn": ("fhn", "memory")}
+
+
+def training(
+    catalog: str,
+    *,
+    preset: str = "default",
+    changes: dict[str, Any] | None = None,
+    models: Sequence[str] | None = None,
+    device: str = "auto",
+    name: str | None = None,
+    activate: bool = False,
+) -> Run:
+    """A training. Models that are left out are taken over from the catalog's active run."""
+    from garmrec import devices
+
+    manifest = catalogs.manifest(catalog)
+    settings = presets.preset(preset).changed(changes or {})
+    if not manifest.has_photos:  # the blend's weights are fitted on valid, so nothing else may be
+        settings = settings.changed({"fit_valid": False})
+    chosen = [model for model in MODELS if models is None or model in models]
+    if models is not None and (not models or set(models) - set(MODELS)):
+        raise GarmrecError(f"Choose the models to train from: {', '.join(MODELS)}.")
+    if not manifest.counts["train"]:
+        raise GarmrecError(f"The catalog {catalog!r} has no training outfits. It can borrow another catalog's model.")
+    base = ""
+    if len(chosen) < len(MODELS):
+        if runs.active_id(manifest) is None:
+            raise GarmrecError("A catalog's first run must train all the models.")
+        active = runs.with_model(manifest)
+        base, settings = active.id, _over(Settings(**active.settings), settings, chosen)
+    return Run(
+        id=workspace.new_id(),
+        name=(name or "").strip() or preset,
+        catalog=manifest.uid,
+        preset=preset,
+        settings=settings.model_dump(),
+        device=devices.resolve(device),
+        models=chosen,
+        base=base,
+        activate=activate,
+    )
+
+
+def sweep(
+    catalog: str,
+    name: str,
+    *,
+    preset: str = "default",
+    changes: dict[str, Any] | None = None,
+    device: str = "auto",
+    split: str = "valid",
+    seeds: int | None = None,
+) -> Run:
+    """An experiment. Judged on valid, its models do not train on it."""
+    from garmrec.experiments import definitions
+
+    experiment = definitions.for_catalog(name, catalogs.manifest(catalog))
+    if seeds is not None and not 1 <= seeds <= 20:
+        raise GarmrecError("A sweep takes 1 to 20 seeds.")
+    if split not in ("valid", "test"):
+        raise GarmrecError("A sweep is judged on the valid or the test split.")
+    split = "valid" if name == "folds" else split
+    changes = (changes or {}) | ({"fit_valid": False} if split == "valid" else {})
+    run = training(catalog, preset=preset, changes=changes, device=device, name=experiment.title)
+    return replace(run, sweep=name, split=split, seeds=seeds or experiment.seeds)
+
+
+def command(run: Run) -> str:
+    """The command line that asks for the same."""
+    words = ["garmrec", "sweep" if run.sweep else "train", catalogs.name_of(run.catalog)]
+    words += [run.sweep, "--split", run.split, "--seeds", str(run.seeds)] if run.sweep else []
+    words += ["--preset", run.preset, "--device", run.device]
+    if run.base:
+        words += ["--models", ",".join(run.models)]
+    for name, value in differences(run).items():
+        words += ["--set", f"{name}={str(value).lower() if isinstance(value, bool) else value}"]
+    return shlex.join(words + ["--activate"] * run.activate)
+
+
+def differences(run: Run) -> dict[str, Any]:
+    """The run's settings that are not its preset's."""
+    usual = presets.preset(run.preset).flat()
+    return {name: v for name, v in Settings(**run.settings).flat().items() if v != usual[name]}
+
+
+def _over(base: Settings, wanted: Settings, models: list[str]) -> Settings:
+    """The base's settings, with the wanted ones for what is trained anew."""
+    sections = {"seed", "ranking", *(part for model in models for part in MODELS[model])}
+    return base.changed({n: v for n, v in wanted.flat().items() if n.partition(".")[0] in sections})

@@ -1,0 +1,60 @@
+"""Rebuild the shipped sample and its model: python -m garmrec.jobs.sample [--sweeps]"""
+
+import argparse
+import os
+import shutil
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from garmrec import progress
+from garmrec.catalog import builder
+from garmrec.catalog.drawn import wardrobe
+from garmrec.jobs import control, requests, worker
+from garmrec.recommender.item_index import SHIPPED
+from garmrec.recommender.recommender import Recommender
+from garmrec.store import runs, workspace
+from garmrec.store.workspace import SAMPLE
+
+
+def draw() -> None:
+    """Write the wardrobe into assets/."""
+    folder = workspace.builtin("assets", SAMPLE)
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    replace(builder.build(wardrobe.draw(), folder, layout="drawn", token=SAMPLE), drawn=True).write()
+
+
+def ship(request: runs.Run, run_id: str, files: tuple[str, ...]) -> None:
+    """Carry out a run, and copy what the app needs of it into checkpoints/."""
+    with progress.terminal() as bar:
+        done = worker.execute(control.start(request, here=True), bar)
+    shipped = replace(done, id=run_id, name=done.name if done.sweep else "Shipped model", process_birth=None)
+    shutil.rmtree(shipped.folder, ignore_errors=True)
+    runs.save(shipped)
+    for name in files:
+        shutil.copyfile(done.folder / name, shipped.folder / name)
+    if not done.sweep:
+        Recommender.open(SAMPLE, run=done.id).index.write(shipped.folder / SHIPPED)
+    print(f"{run_id}: {done.seconds:.0f} s")
+
+
+def main() -> None:
+    from garmrec.experiments.definitions import EXPERIMENTS
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sweeps", action="store_true", help="also redo the charts' experiments")
+    parser.add_argument("--device", default="auto")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["GARMREC_HOME"] = str(Path(home))
+        draw()
+        ship(requests.training(SAMPLE, device=options.device), SAMPLE, ("model.json", "weights.safetensors", "curves.json"))
+        for name in EXPERIMENTS if options.sweeps else ():
+            if name != "folds":
+                request = requests.sweep(SAMPLE, name, split="test", device=options.device)
+                ship(request, f"{SAMPLE}-{name}", ("results.parquet",))
+
+
+if __name__ == "__main__":
+    main()

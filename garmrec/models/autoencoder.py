@@ -1,0 +1,124 @@
+"""The joint top-bottom autoencoder that sketches are decoded by."""
+
+from abc import ABC, abstractmethod
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from garmrec.models.inputs import Items
+
+
+class Autoencoder(nn.Module, ABC):
+    """Encodes a top as τ and a bottom as β, and decodes both from their blend."""
+
+    reads_pictures = False
+
+    def __init__(self, *, joint: bool) -> None:
+        super().__init__()
+        self.joint = joint
+
+    def blend(self, own: Tensor, other: Tensor) -> Tensor:
+        """φ, element by element. Separate autoencoders ignore the other garment."""
+        return (1 + own) * (1 + other) if self.joint else 1 + own
+
+    @abstractmethod
+    def encode(self, slot: int, items: Items) -> Tensor:
+        """τ for slot 0, β for slot 1."""
+
+    @abstractmethod
+    def draft(self, top: Tensor, bottom: Tensor) -> Tensor:
+        """The decoded bottom, at the size at which it is compared with real ones."""
+
+    @abstractmethod
+    def finish(self, drafts: Tensor) -> Tensor:
+        """Drafts as RGBA sketches for show."""
+
+    @abstractmethod
+    def read_back(self, drafts: Tensor) -> Tensor:
+        """The β that a draft looks like, from its pixels alone."""
+
+    @abstractmethod
+    def target(self, pictures: Tensor) -> Tensor:
+        """The draft that would be perfect for these RGBA pictures."""
+
+    @abstractmethod
+    def loss(self, tops: Items, bottoms: Items) -> Tensor:
+        """The reconstruction loss of a batch of pairs."""
+
+
+def _mlp(*widths: int) -> nn.Sequential:
+    layers: list[nn.Module] = []
+    for inputs, outputs in zip(widths, widths[1:], strict=False):
+        layers += [nn.Linear(inputs, outputs), nn.GELU()]
+    return nn.Sequential(*layers[:-1])
+
+
+class FeatureAutoencoder(Autoencoder):
+    """Encodes backbone features. Decodes a 32 px draft, which a second stage enlarges to 128 px.
+
+    Pictures are premultiplied RGBA inside, so no capacity goes to the backdrop.
+    """
+
+    CODE, DRAFT, SIDE, TOP = 96, 32, 128, 12
+
+    def __init__(self, width: int, *, joint: bool) -> None:
+        super().__init__(joint=joint)
+        self.encoders = nn.ModuleList(_mlp(width, hidden, self.CODE) for hidden in (96, 256))
+        self.top_decoder = _mlp(self.CODE, 128, 4 * self.TOP**2)
+        self.bottom_decoder = _mlp(self.CODE, 256, 256, 4 * self.DRAFT**2)
+        self.reader = nn.Linear(4 * self.DRAFT**2, self.CODE)
+        self.enlarger = nn.Sequential(
+            nn.Conv2d(4, 32, 5, padding=2),
+            nn.ReLU(),
+            nn.Conv2d(32, 32, 3, padding=1),
+            nn.ReLU(),
+            nn.Conv2d(32, 64, 3, padding=1),
+            nn.PixelShuffle(4),
+        )
+
+    def encode(self, slot: int, items: Items) -> Tensor:
+        code = F.layer_norm(self.encoders[slot](items.features).float(), (self.CODE,))
+        return code * (0.1, 0.6)[slot]  # the top tints a sketch; the bottom decides what it is
+
+    def draft(self, top: Tensor, bottom: Tensor) -> Tensor:
+        pixels = self.bottom_decoder(self.blend(bottom, top) - 1).sigmoid()
+        return pixels.unflatten(-1, (4, self.DRAFT, self.DRAFT))
+
+    def finish(self, drafts: Tensor) -> Tensor:
+        large = self._enlarged(drafts).clamp(0, 1)
+        colour = (large[:, :3] / large[:, 3:].clamp(min=0.02)).clamp(0, 1)
+        return torch.cat([colour, ((large[:, 3:] - 0.5) * 2.2 + 0.5).clamp(0, 1)], 1)
+
+    def read_back(self, drafts: Tensor) -> Tensor:
+        return self.reader(drafts.flatten(-3) - 0.25)
+
+    def target(self, pictures: Tensor) -> Tensor:
+        return _premultiplied(pictures, self.DRAFT)
+
+    def loss(self, tops: Items, bottoms: Items) -> Tensor:
+        # Half of the tops change partners, because a query meets bottoms it was never worn with.
+        half = len(tops.features) // 2
+        order = torch.cat([torch.arange(half), half + torch.randperm(len(tops.features) - half)])
+        top, bottom = self.encode(0, tops)[order], self.encode(1, bottoms)
+        drafts = self.draft(top, bottom).float()
+        top_again = self.top_decoder(self.blend(top, bottom) - 1).float().sigmoid()
+        top_target = _premultiplied(tops.need_pictures(), self.TOP)[order].flatten(1)
+        few = max(1, len(drafts) // 4)
+        large_target = _premultiplied(bottoms.need_pictures()[:few], self.SIDE)
+        misread = 1 - F.cosine_similarity(self.read_back(drafts).float(), bottom.detach()).mean()
+        return (
+            F.l1_loss(drafts, self.target(bottoms.need_pictures()))
+            + 0.5 * F.l1_loss(self._enlarged(drafts[:few].detach()), large_target)
+            + 0.1 * F.l1_loss(top_again, top_target)
+            + 0.05 * misread
+        )
+
+    def _enlarged(self, drafts: Tensor) -> Tensor:
+        detail = self.enlarger(drafts.contiguous(memory_format=torch.channels_last) - 0.25)
+        return F.interpolate(drafts.float(), self.SIDE, mode="bilinear") + 0.3 * detail.float()
+
+
+def _premultiplied(pictures: Tensor, side: int) -> Tensor:
+    small = F.interpolate(pictures.float(), side, mode="bilinear", antialias=side < 64)
+    return torch.cat([small[:, :3] * small[:, 3:], small[:, 3:]], 1)

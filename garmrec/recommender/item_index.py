@@ -1,0 +1,119 @@
+"""Every item's codes under one model. A cache that grows with the catalog."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save
+
+from garmrec.catalog.catalog import Catalog
+from garmrec.models.model import Model
+from garmrec.progress import Progress, silent
+from garmrec.recommender.encoding import Encoded, as_items, encode
+from garmrec.recommender.item_reader import ItemReader, rows_of
+from garmrec.search import products
+from garmrec.store import atomic, workspace
+
+SHIPPED = "index.safetensors"
+_FLOOR = -(2**30)
+
+
+class ItemIndex:
+    """Arrays with a row per catalog item. Hash codes are held as bits."""
+
+    def __init__(self, catalog: Catalog, model: Model) -> None:
+        self.catalog, self.model = catalog, model
+        self.arrays: dict[str, np.ndarray] = {"identity": np.zeros(0, np.uint64)}
+        #: Each row's place in the model's list of worn bottoms, or -1.
+        self.known = np.full(len(catalog.items) + 1, -1)
+        self.bottom_rows = rows_of(catalog, 1, model.facts.bottoms)
+        self.known[self.bottom_rows] = np.arange(len(self.bottom_rows))
+        self.known[-1] = -1
+        #: How often each row was worn in training.
+        self.worn = np.append(model.worn.cpu().numpy(), 0)[self.known]
+
+    def load(self, run_folder: Path, token: str, progress: Progress = silent) -> None:
+        """Start from the stored index, if there is one, and store what had to be added."""
+        path = workspace.home() / "cache" / "index" / f"{run_folder.name}-{token}"
+        for place in (run_folder / SHIPPED, path):
+            with suppress(OSError, SafetensorError):
+                self.arrays = load_file(place)
+                break
+        if self.update(progress):
+            self.write(path)
+
+    def write(self, path: Path) -> None:
+        atomic.write_bytes(path, save(self.arrays))
+
+    def update(self, progress: Progress = silent) -> bool:
+        """Encode the items that are new or changed. Returns whether there were any."""
+        columns = self.catalog.items[["slot", "id", "digest", "text"]]
+        identity = pd.util.hash_pandas_object(columns, index=False, categorize=False).to_numpy()
+        stale = np.flatnonzero(identity != _resized(self.arrays["identity"], len(identity)))
+        if not len(stale):
+            return False
+        self.arrays = {name: _resized(array, len(identity)) for name, array in self.arrays.items()}
+        self._encode(stale, progress)
+        if "fhn" in self.model:
+            self._raise_maxima(stale, progress)
+        self.arrays["identity"] = identity
+        return True
+
+    def hashes(self, rows: np.ndarray) -> np.ndarray:
+        """±1 codes; zeros for the row -1, and for the pair bits that a top does not have."""
+        fhn = self.model.fhn
+        shared = fhn.bits * len(fhn.modalities)
+        codes = np.unpackbits(self.arrays["bits"][rows], axis=-1, count=shared + fhn.pair_bits)
+        signs = codes.view(np.int8) * np.int8(2) - np.int8(1)
+        signs[self.catalog.slots[rows] == 0, shared:] = 0
+        signs[rows < 0] = 0
+        return signs
+
+    def encoded(self, rows: np.ndarray) -> Encoded:
+        none = np.zeros((len(rows), 0), np.float16)
+        code, key, factor = (
+            self.arrays[name][rows] if name in self.arrays else none
+            for name in ("codes", "keys", "factors")
+        )
+        return Encoded(self.hashes(rows), code, key, factor, self.arrays["looks"][rows])
+
+    def _encode(self, stale: np.ndarray, progress: Progress) -> None:
+        model, done = self.model, 0
+        reader = ItemReader(self.catalog, model.settings.backbone, model.worn.device)
+        reader.prepare(stale, progress=progress)
+        size = 128 if model.reads_pictures else 4096
+        for slot in range(3):
+            own = stale[self.catalog.slots[stale] == slot]
+            for rows in np.split(own, range(size, len(own), size)) if len(own) else ():
+                text = reader.text(rows) if model.facts.text_width else None
+                cutouts = reader.cutouts(rows) if model.reads_pictures else None
+                items = as_items(model, slot, reader.features(rows), text, cutouts)
+                parts = encode(model, slot, items, self.known[rows])._asdict()
+                parts["bits"] = np.packbits(parts.pop("hashes") > 0, axis=1)
+                for name, values in parts.items():
+                    if values.size:
+                        shape = (len(self.catalog.items), *values.shape[1:])
+                        self.arrays.setdefault(name, np.zeros(shape, values.dtype))[rows] = values
+                progress("Encoding items", done := done + len(rows), len(stale))
+
+    def _raise_maxima(self, stale: np.ndarray, progress: Progress) -> None:
+        """Only new items are compared. A maximum left by a removed item is still an upper bound."""
+        best = self.arrays.setdefault("best", np.zeros(len(self.catalog.items), np.int32))
+        best[stale] = _FLOOR
+        weights = self.model.fhn.rounded().match.astype(np.int8)
+        bottoms, shoes = self.catalog.rows("bottom"), self.catalog.rows("shoes")
+        new = np.isin(bottoms, stale)
+        for rows, columns in ((bottoms[new], shoes), (bottoms[~new], np.intersect1d(shoes, stale))):
+            if len(rows) and len(columns):
+                codes = self.hashes(rows) * weights, self.hashes(columns)
+                found = products.maxima(*codes, self.model.worn.device, progress)
+                for places, values in zip((rows, columns), found, strict=True):
+                    best[places] = np.maximum(best[places], values)
+
+
+def _resized(array: np.ndarray, length: int) -> np.ndarray:
+    grown = np.zeros((length, *array.shape[1:]), array.dtype)
+    grown[: len(array)] = array[:length]
+    return grown

@@ -1,0 +1,184 @@
+"""The recommender that the app, the command line and the evaluation all ask."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from garmrec.catalog.catalog import SLOTS, Catalog, Slot
+from garmrec.errors import GarmrecError
+from garmrec.models.model import Model
+from garmrec.profiles import Taste
+from garmrec.progress import Progress, silent
+from garmrec.recommender import stored_model
+from garmrec.recommender.answer import UPLOADED, Answer, Bottom, Garment, Limits, Outfit
+from garmrec.recommender.encoding import as_items, encode
+from garmrec.recommender.item_index import ItemIndex
+from garmrec.recommender.item_reader import rows_of
+from garmrec.recommender.outfitter import Outfitter
+from garmrec.recommender.recall import Recall
+from garmrec.recommender.reranking import Reranker
+from garmrec.recommender.tastes import Tastes
+from garmrec.store import runs
+from garmrec.store.profiles import Profile
+from garmrec.store.workspace import SAMPLE
+from garmrec.vision import decode, looks
+
+MAX_K = 100
+
+
+class Recommender:
+    """One catalog under one model. It holds nothing of any question, so threads can share it."""
+
+    def __init__(self, index: ItemIndex, *, run_id: str = "", token: str = "") -> None:
+        self.index, self.catalog, self.run_id, self.token = index, index.catalog, run_id, token
+        self.model: Model = index.model
+        self.tastes = Tastes(index)
+
+    @classmethod
+    def open(cls, catalog: str = SAMPLE, *, run: str | None = None, progress: Progress = silent) -> "Recommender":
+        """A catalog with its active model, or with that of another of its runs."""
+        opened = Catalog.open(catalog)
+        record = runs.with_model(opened.manifest, run)
+        model, token = stored_model.read(record.folder)
+        index = ItemIndex(opened, model)
+        if model.facts.has_photos:
+            index.load(record.folder, token, progress)
+        return cls(index, run_id=record.id, token=token)
+
+    def recommend(
+        self, start: str | Garment, profile: str | Profile | None = None, *, k: int = 10, limits: Limits | None = None
+    ) -> Answer:
+        """Every stage for a top's id, or for a garment from `item` or `photo`."""
+        if not 1 <= k <= MAX_K:
+            raise GarmrecError(f"k must be from 1 to {MAX_K}.")
+        start = self.item(start) if isinstance(start, str) else start
+        taste, limits = self.tastes.of(profile), limits or Limits()
+        masks = self.masks(limits)
+        pool = self._pool(start, taste, masks.get("bottom")) if start.slot == "top" else []
+        pins = {s: self.catalog.row(s, i) for s, i in limits.pins.items() if s != start.slot}
+        return Answer(start, taste, limits, k, pool, self.complete(start, taste, pins, k, masks))
+
+    def item(self, item_id: str, slot: Slot = "top") -> Garment:
+        """A catalog item to start from."""
+        self.require_photos()
+        row = self.catalog.row(slot, item_id)
+        return Garment(item_id, slot, row, self.index.encoded(np.array([row])), slot)
+
+    def photo(
+        self, source: bytes | str | Path, slot: Slot = "top", *, crop: Sequence[float] | None = None, clean: bool = True
+    ) -> Garment:
+        """A photo to start from. `crop` is left, top, right and bottom, from 0 to 1."""
+        self.require_photos()
+        if self.model.settings.fhn.modality == "text":
+            raise GarmrecError("This model reads text only, so it cannot score a photo.")
+        photo = decode.decode(source if isinstance(source, bytes) else decode.read_file(Path(source)))
+        look = looks.look_at(decode.cropped(photo, crop), self.model.settings.backbone, clean=clean)
+        items = as_items(self.model, SLOTS.index(slot), look.features[None], None, look.cutout[None])
+        encoded = encode(self.model, SLOTS.index(slot), items, np.array([-1]))
+        name = "photo" if isinstance(source, bytes) else str(source)
+        looks_like = None if look.slot is None else SLOTS[look.slot]
+        return Garment(name, slot, UPLOADED, encoded, looks_like, look.cutout)
+
+    def complete(
+        self, start: Garment, taste: Taste, pins: dict[Slot, int], k: int, masks: dict[Slot, np.ndarray]
+    ) -> list[Outfit]:
+        """The best outfits that hold the start and the pinned rows."""
+        fixed = {start.slot: start.row, **pins}
+        codes = {slot: self.hashes(np.array([row]), start)[0] for slot, row in fixed.items()}
+        found = [fixed | free for free in self.outfitter.best(codes, taste.code, k, masks)]
+        rows = np.array([[o["top"], -1, o["bottom"], o.get("shoes", -1)] for o in found], int).reshape(-1, 4)
+        scores = self.outfitter.weights.score([self.hashes(piece, start) for piece in rows.T], taste.code)
+        return [
+            Outfit({s: start.name if r == UPLOADED else self.catalog.ids[r] for s, r in outfit.items()}, outfit, float(liking), float(match))
+            for outfit, liking, match in zip(found, *scores, strict=True)
+        ]
+
+    def hashes(self, rows: np.ndarray, start: Garment) -> np.ndarray:
+        """Codes of these rows, the uploaded garment's among them."""
+        return np.where((rows == UPLOADED)[:, None], start.encoded.hashes, self.index.hashes(rows))
+
+    def masks(self, limits: Limits) -> dict[Slot, np.ndarray]:
+        """For each filtered slot, which of its items, in the order of their ids, are allowed."""
+        masks: dict[Slot, np.ndarray] = {}
+        for column, wanted in (("category", limits.categories), ("colour", limits.colours)):
+            for slot, values in wanted.items():
+                if values:
+                    mask = self.catalog.items[column].isin(values).to_numpy()[self.catalog.rows(slot)]
+                    masks[slot] = mask & masks.get(slot, True)
+        return masks
+
+    def sketches(self, answer: Answer, bottoms: list[Bottom] | None = None) -> np.ndarray:
+        """The sketches of an answer's nearest bottoms, or of others in its pool, as RGBA bytes."""
+        entries = [bottom.entry for bottom in (answer.nearest if bottoms is None else bottoms)]
+        if not entries:
+            return np.zeros((0, 1, 1, 4), np.uint8)
+        return self.recall.sketches(answer.start.encoded.codes[0], np.array(entries))
+
+    def score_pairs(self, users: np.ndarray, tops: np.ndarray, bottoms: np.ndarray) -> np.ndarray:
+        """How well each bottom suits its user and top: the re-ranking's score, without memory."""
+        vectors = self.tastes.of_users(users).vector
+        if self.model.facts.has_photos:
+            terms = self.reranker.terms(self.index.encoded(tops), vectors, bottoms[:, None])
+            return np.sum([getattr(self.model.settings.ranking, n) * t[:, 0] for n, t in terms.items()], 0)
+        places = (self.tastes.places[users], self._known_tops[tops], self.index.known[bottoms])
+        history, mf = self.model.history, self.model.mf
+        signals = history.signals(
+            *(torch.from_numpy(p) for p in places), tastes=torch.from_numpy(vectors), factors=mf.bottoms, worn=self.model.worn
+        )
+        return (signals @ history.weights).numpy()
+
+    def require_photos(self) -> None:
+        """Refuse what a catalog of ids cannot do."""
+        if not self.model.facts.has_photos:
+            raise GarmrecError(
+                f"The catalog {self.catalog.name!r} has ids but no photos, so it cannot show "
+                "pictures or recommend outfits. `garmrec evaluate` scores its model."
+            )
+        if not len(self.catalog.rows("bottom")):
+            raise GarmrecError(f"The catalog {self.catalog.name!r} has no bottoms to recommend.")
+
+    @cached_property
+    def recall(self) -> Recall:
+        return Recall(self.index, self._kinds)
+
+    @cached_property
+    def reranker(self) -> Reranker:
+        return Reranker(self.index, self._kinds)
+
+    @cached_property
+    def outfitter(self) -> Outfitter:
+        return Outfitter(self.index)
+
+    @cached_property
+    def top_rows(self) -> np.ndarray:
+        """The catalog rows of the model's training tops."""
+        return rows_of(self.catalog, 0, self.model.facts.tops)
+
+    @cached_property
+    def _known_tops(self) -> np.ndarray:
+        known = np.full(len(self.catalog.items) + 1, -1)
+        known[self.top_rows] = np.arange(len(self.top_rows))
+        return known
+
+    @cached_property
+    def _kinds(self) -> np.ndarray:
+        """What variety goes by: category and colour, and looks for whatever of those is missing."""
+        classes = self.catalog.classes
+        looks = np.where(classes["both"] < 0, self.index.arrays["looks"], 0)
+        label = (classes["category"] + 1) * (classes["colour"].max() + 2) + classes["colour"] + 1
+        return np.unique(label * 32 + looks, return_inverse=True)[1]
+
+    def _pool(self, top: Garment, taste: Taste, allowed: np.ndarray | None) -> list[Bottom]:
+        settings = self.model.settings.ranking
+        pool = self.recall.pool(top.encoded, settings, allowed)
+        ranking = self.reranker.rank(top.encoded, taste.vector[None], pool, settings, settings.pool)
+        ranks = {place: rank for rank, place in enumerate(ranking.order[0].tolist(), 1)}
+        terms = {name: values[0].tolist() for name, values in ranking.terms.items()}
+        return [
+            Bottom(self.catalog.ids[row], row, entry, similarity, closeness, place + 1, ranks[place], {n: v[place] for n, v in terms.items()})
+            for place, (entry, similarity, row, closeness) in enumerate(zip(*(part[0].tolist() for part in pool), strict=True))
+            if row >= 0
+        ]

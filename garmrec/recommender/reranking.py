@@ -1,0 +1,93 @@
+"""Reorder a pool. A bottom's score is the sum of its terms."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+
+from garmrec.recommender.encoding import Encoded
+from garmrec.recommender.item_index import ItemIndex
+from garmrec.recommender.recall import Pool
+from garmrec.settings import RankingSettings
+
+TERMS = ("memory", "match", "popularity", "taste", "variety")
+#: The chance of each kind is estimated from at most this many of the most worn bottoms.
+_REFERENCE = 4096
+
+
+class Ranking(NamedTuple):
+    """For each query, places in its pool from first to last (-1 pads), and the terms by place."""
+
+    order: np.ndarray
+    terms: dict[str, np.ndarray]
+
+    def rows(self, pool: Pool) -> np.ndarray:
+        return np.where(self.order >= 0, np.take_along_axis(pool.rows, self.order, 1), -1)
+
+
+class Reranker:
+    """Picks, again and again, the bottom that adds the most chance of a hit.
+
+    A hit is the exact bottom or, if the list has none of it yet, one of its kind.
+    """
+
+    def __init__(self, index: ItemIndex, kinds: np.ndarray) -> None:
+        self.index, self.kinds = index, kinds
+        weights = index.model.fhn.rounded()
+        self._match = (weights.match * weights.unit).astype(np.float32)
+        bottoms = index.catalog.rows("bottom")
+        self.reference = bottoms[np.argsort(-index.worn[bottoms], kind="stable")[:_REFERENCE]]
+        self._described = self._describe(self.reference)
+        count = len(self.reference)
+        self._of_kind = sparse.csr_array(
+            (np.ones(count), (kinds[self.reference], np.arange(count))), (kinds.max() + 1, count)
+        )
+
+    def terms(self, tops: Encoded, tastes: np.ndarray, rows: np.ndarray | None) -> dict[str, np.ndarray]:
+        """Unweighted terms for (queries, n) bottoms, or for the reference bottoms if None."""
+        hashes, factors, popularity = self._described if rows is None else self._describe(rows)
+        query = tops.hashes * self._match
+        if rows is None:
+            return {"match": query @ hashes.T, "popularity": popularity[None], "taste": tastes @ factors.T}
+        match, taste = ((a @ b[..., None])[..., 0] for a, b in ((hashes, query), (factors, tastes)))
+        return {"match": match, "popularity": popularity, "taste": taste}
+
+    def rank(
+        self, tops: Encoded, tastes: np.ndarray, pool: Pool, settings: RankingSettings, count: int
+    ) -> Ranking:
+        """The first `count` of each pool."""
+        there = pool.rows >= 0
+        raw = {"memory": pool.similarity, **self.terms(tops, tastes, pool.rows)}
+        terms = {}
+        for name, values in raw.items():  # each is shown against the pool's average
+            mean = (values * there).sum(1, keepdims=True) / there.sum(1, keepdims=True).clip(1)
+            terms[name] = getattr(settings, name) * (values - mean)
+        relevance = np.where(there, sum(terms.values()), -1e9)
+        chance = softmax(relevance, axis=1).clip(1e-30)
+        kinds = self.kinds[pool.rows]
+        unseen = np.take_along_axis(self._kind_chances(tops, tastes, settings), kinds, 1)
+        bonus = np.log1p(settings.variety * unseen / chance) * there
+        terms["variety"] = np.zeros_like(relevance)
+        order = np.full((len(there), min(count, there.shape[1])), -1)
+        each = np.arange(len(there))
+        for rank in range(order.shape[1]):
+            place = (relevance + bonus).argmax(1)
+            order[:, rank] = np.where(relevance[each, place] > -1e8, place, -1)
+            terms["variety"][each, place] += bonus[each, place]
+            relevance[each, place] = -1e9
+            bonus[kinds == kinds[each, place, None]] = 0
+        return Ranking(order, terms)
+
+    def _kind_chances(self, tops: Encoded, tastes: np.ndarray, settings: RankingSettings) -> np.ndarray:
+        terms = self.terms(tops, tastes, None)
+        logits = settings.match * terms["match"] + settings.taste * terms["taste"]
+        # Weighted by wear at most once over, since these are to be frequencies.
+        logits += min(1, settings.popularity) * terms["popularity"]
+        return (self._of_kind @ softmax(logits, axis=1).T).T
+
+    def _describe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        arrays = self.index.arrays
+        factors = arrays["factors"][rows] if "factors" in arrays else np.zeros((*rows.shape, 0))
+        popularity = np.log(self.index.worn[rows] + 0.5)
+        return self.index.hashes(rows).astype(np.float32), factors.astype(np.float32), popularity

@@ -1,0 +1,43 @@
+"""A model on disk: model.json and weights.safetensors, written once."""
+
+import hashlib
+from dataclasses import asdict
+from pathlib import Path
+
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+
+from garmrec.errors import GarmrecError
+from garmrec.models.model import Facts, Model
+from garmrec.settings import Settings
+from garmrec.store import atomic, formats
+from garmrec.vision import cleaning
+
+_WEIGHTS = "weights.safetensors"
+
+
+def write(model: Model, folder: Path) -> str:
+    """Store the model, and return the token that its caches are keyed by."""
+    weights = {f"{part}/{k}": v for part in model.parts for k, v in model.stored(part).items()}
+    data = save(weights | {"worn": model.worn.cpu()})
+    token = hashlib.sha256(data + model.settings.model_dump_json().encode()).hexdigest()[:20]
+    atomic.write_bytes(folder / _WEIGHTS, data)
+    about = {"token": token, "parts": list(model.parts), "settings": model.settings.model_dump()}
+    formats.write(folder / "model.json", about | {"facts": asdict(model.facts)})
+    return token
+
+
+def read(folder: Path) -> tuple[Model, str]:
+    """The model, on the CPU, and its token."""
+    try:
+        about, weights = formats.read(folder / "model.json"), load_file(folder / _WEIGHTS)
+    except (OSError, SafetensorError) as error:
+        raise GarmrecError(f"The model of the run {folder.name} is missing or damaged.") from error
+    model = Model(Settings(**about["settings"]), Facts(**about["facts"]))
+    if model.facts.preprocessing > cleaning.VERSION:
+        raise GarmrecError(f"The run {folder.name} was trained by a newer garmrec. Upgrade it.")
+    model.worn = weights["worn"]
+    for part in about["parts"]:
+        own = {k.removeprefix(f"{part}/"): v for k, v in weights.items() if k.startswith(f"{part}/")}
+        model.restore(part, own)
+    return model, about["token"]

@@ -1,0 +1,92 @@
+"""The board: every stage of one answer, in pictures."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from garmrec.catalog.catalog import SLOTS
+from garmrec.evaluation import mistakes
+from garmrec.recommender.answer import Answer
+from garmrec.recommender.recommender import Recommender
+from garmrec.report import html, people, pictures
+from garmrec.store.profiles import Profile
+
+
+def board(recommender: Recommender, answer: Answer, profile: str | Profile | None, *, live: bool = False) -> Markup:
+    """With `live`, it has the buttons that the app answers."""
+    traced = list({bottom.row: bottom for bottom in answer.nearest + answer.ranked}.values())
+    sketches = recommender.sketches(answer, traced)
+    return html.render(
+        "board",
+        **_common(recommender, answer),
+        sketches={b.row: pictures.on_paper(s) for b, s in zip(traced, sketches, strict=True)},
+        answer=answer,
+        who=people.name(recommender.catalog, profile),
+        built=profile if isinstance(profile, Profile) else None,
+        live=live,
+        honesty=honesty(recommender),
+    )
+
+
+def side_by_side(recommender: Recommender, answers: list[Answer], profiles: list[str | Profile | None]) -> Markup:
+    """Two profiles on one top. What only one of them is shown is marked."""
+    sides = [
+        {
+            "answer": answer,
+            "who": people.name(recommender.catalog, profile) or "No profile",
+            "wardrobe": pictures.items(recommender.catalog, people.wardrobe(recommender.catalog, profile, 4)),
+            "their_items": {row for outfit in other.outfits for row in outfit.rows.values()},
+            "their_bottoms": {bottom.row for bottom in other.ranked},
+        }
+        for answer, other, profile in zip(answers, answers[::-1], profiles, strict=True)
+    ]
+    return html.render("side_by_side", **_common(recommender, *answers), sides=sides, live=False, built=None)
+
+
+def start_card(recommender: Recommender, answer: Answer, profile: str | Profile | None) -> Markup:
+    """The garment asked about, what it was really worn with, and the profile in pictures."""
+    catalog, start = recommender.catalog, answer.start
+    worn = catalog.outfits[catalog.outfits[start.slot].to_numpy() == start.row]
+    trained = start.row in recommender.top_rows
+    return html.render(
+        "start",
+        start=pictures.item(catalog, start.row, start),
+        standing="" if start.slot != "top" else "Trained on" if trained and start.row >= 0 else "New to the model",
+        truth=pictures.items(catalog, worn["bottom"].unique()[:5]) if start.slot == "top" else [],
+        who=people.name(catalog, profile),
+        wardrobe=pictures.items(catalog, people.wardrobe(catalog, profile, 5)),
+        drawn=catalog.manifest.drawn,
+    )
+
+
+def honesty(recommender: Recommender) -> str:
+    """How good this model is known to be, in a sentence."""
+    if recommender.model.facts.fingerprint != recommender.catalog.fingerprint:
+        return "This model learned from other outfits than this catalog's. How good it is here is unknown."
+    if recommender.catalog.manifest.drawn:
+        return "These garments are drawn and the profiles simulated. They show how it works, not how good it is."
+    rates = mistakes.stored_rates(recommender)
+    if rates is None:
+        return "Scores rank outfits; they are not probabilities. The Errors page measures how good this model is."
+    return (
+        f"On {rates['cases']:,} held-out pairs, the bottom really worn was among the ten "
+        f"{rates['exact']:.0%} of the time, and one of its category and colour {rates['hit']:.0%}."
+    )
+
+
+def _common(recommender: Recommender, *answers: Answer) -> dict[str, Any]:
+    catalog, start = recommender.catalog, answers[0].start
+    parts = np.array([0.0, *(part for a in answers for o in a.outfits for part in (o.match, o.taste))])
+    low, span = parts.min(), max(np.ptp(parts), 1e-6)
+    worn = catalog.outfits["bottom"].to_numpy()[catalog.outfits["top"].to_numpy() == start.row]
+    return {
+        "item": cache(lambda row: pictures.item(catalog, row, start)),
+        "start": start,
+        "slots": [slot for slot in SLOTS if slot == start.slot or len(catalog.rows(slot))],
+        "truth": set(worn.tolist()),
+        "landmarks": recommender.model.fhn.landmarks.tolist(),
+        # A bar runs from zero, which is not at the edge when some part is negative.
+        "bar": lambda v: f"left:{100 * (min(v, 0) - low) / span:.1f}%;width:{100 * abs(v) / span:.1f}%",
+    }

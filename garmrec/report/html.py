@@ -1,0 +1,51 @@
+"""Templates. They escape everything, so users' text stays text."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+_HERE = Path(__file__).parent
+
+
+def render(template: str, **values: Any) -> Markup:
+    """Fill in one of the templates."""
+    return Markup(_environment().get_template(f"{template}.html").render(values))
+
+
+@cache
+def static(name: str) -> str:
+    """The board's style sheet or script."""
+    return (_HERE / "static" / name).read_text(encoding="utf-8")
+
+
+def _act(verb: str, **details: Any) -> Markup:
+    """The attribute that makes a button tell the app what was asked."""
+    return Markup('data-act="{}"').format(json.dumps({"do": verb, **details}, default=int))
+
+
+def _signed(value: float) -> str:
+    return "0.0" if abs(value) < 0.05 else f"{value:+.1f}".replace("-", "−")
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_HERE / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals |= {"act": _act, "zip": zip}
+    environment.filters |= {
+        "signed": _signed,
+        "fixed": lambda value, places=2: f"{value:.{places}f}".replace("-", "−"),
+        "percent": lambda value: f"{value:.0%}",
+        "count": lambda value: f"{value:,}",
+    }
+    return environment

@@ -1,0 +1,32 @@
+"""How a profile is named and pictured."""
+
+import numpy as np
+
+from garmrec.catalog.catalog import Catalog
+from garmrec.store.profiles import Profile, Profiles
+
+
+def names(catalog: Catalog) -> dict[str, str]:
+    """The catalog's users by id. A simulated one always says so."""
+    users = catalog.users
+    shown = ("User " + users["name"]).where(~users["simulated"], "Simulated: " + users["name"])
+    return dict(zip(users["id"], shown, strict=True))
+
+
+def name(catalog: Catalog, profile: str | Profile | None) -> str:
+    """Empty for no profile."""
+    if isinstance(profile, Profile) or not profile:
+        return profile.name if isinstance(profile, Profile) else ""
+    return names(catalog).get(profile) or name(catalog, Profiles(catalog.manifest.uid).find(profile))
+
+
+def wardrobe(catalog: Catalog, profile: str | Profile | None, count: int) -> list[int]:
+    """A user's most worn bottoms in training, or a built profile's latest likes."""
+    if isinstance(profile, Profile):
+        liked = [o["pieces"] for o in reversed(profile.opinions) if o["liked"]]
+        slots = [("bottom" if "bottom" in pieces else next(iter(pieces), "top"), pieces) for pieces in liked]
+        rows = [int(catalog.lookup(slot, [pieces.get(slot)])[0]) for slot, pieces in slots]  # type: ignore[arg-type]
+        return list(dict.fromkeys(rows))[:count]
+    user = np.flatnonzero(catalog.users["id"] == profile)
+    own = catalog.outfits[catalog.outfits["user"].to_numpy() == (user[0] if len(user) else -2)]
+    return own["bottom"][own["split"] == "train"].value_counts().index[:count].tolist()

@@ -1,0 +1,69 @@
+"""The only module that imports faiss. Run as a script, it serves one index over its pipes.
+
+faiss and torch each bring an OpenMP runtime, and on macOS the two crash in one process. This
+module therefore imports neither torch nor the rest of garmrec.
+"""
+
+import io
+import sys
+from typing import IO
+
+import numpy as np
+
+#: Above this many vectors, an inverted file takes over from the exact search.
+EXACT_UP_TO = 8192
+
+
+class Index:
+    """Inner-product search over unit vectors."""
+
+    def __init__(self, vectors: np.ndarray) -> None:
+        import faiss
+
+        self.faiss, self.size = faiss, len(vectors)
+        self.exact = faiss.IndexFlatIP(vectors.shape[1])
+        self.exact.add(vectors)
+        self.cells = None
+        if self.size > EXACT_UP_TO:
+            width, cells = vectors.shape[1], int(self.size**0.5)
+            self.cells = faiss.index_factory(width, f"IVF{cells},Flat", faiss.METRIC_INNER_PRODUCT)
+            self.cells.cp.niter, self.cells.nprobe = 4, 3
+            self.cells.train(vectors[:: max(1, self.size // (40 * cells))])
+            self.cells.add(vectors)
+
+    def search(self, queries: np.ndarray, count: int, allowed: np.ndarray) -> list[np.ndarray]:
+        """Similarities and places, -1 where there are too few. An empty `allowed` allows all."""
+        faiss = self.faiss
+        faiss.omp_set_num_threads(1)  # its idle threads would spin against torch's
+        if not len(allowed):
+            found = self.cells.search(queries, count) if self.cells else None
+            exact = found is None or (found[1] < 0).all(1).any() or count > 32
+            return list(self.exact.search(queries, count) if exact or found is None else found)
+        places = np.flatnonzero(allowed)
+        chosen = self.exact.reconstruct_batch(places)
+        similarity, at = faiss.knn(queries, chosen, count, faiss.METRIC_INNER_PRODUCT)
+        return [similarity, np.append(places, -1)[at]]
+
+
+def send(pipe: IO[bytes], *arrays: np.ndarray) -> None:
+    """Write arrays as one message."""
+    message = io.BytesIO()
+    np.savez(message, *arrays)
+    pipe.write(message.tell().to_bytes(8, "little") + message.getvalue())
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes]) -> list[np.ndarray]:
+    """Read one message; nothing once the other side has gone."""
+    size = int.from_bytes(pipe.read(8), "little")
+    return list(np.load(io.BytesIO(pipe.read(size))).values()) if size else []
+
+
+def _serve() -> None:
+    index = Index(*receive(sys.stdin.buffer))
+    while request := receive(sys.stdin.buffer):
+        send(sys.stdout.buffer, *index.search(request[0], int(request[1]), request[2]))
+
+
+if __name__ == "__main__":
+    _serve()

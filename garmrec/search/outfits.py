@@ -1,0 +1,134 @@
+"""The exact best outfits, without scoring every pair.
+
+For one fixed garment and one user, a pair (r, c) of the two free slots scores
+`a[r] + b[c] + pair(r, c)`. Each item's best pair term is known, which bounds what it can reach.
+A small block of promising items gives a score to beat, and the bounds rule out nearly all others.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from garmrec.search import products
+
+_OUT = -(2**29)
+_SEED = 192
+_BLOCK = 1 << 19
+
+
+class Side:
+    """One slot's codes, in the order of their ids, and each item's best pair term."""
+
+    def __init__(self, codes: np.ndarray, best: np.ndarray) -> None:
+        self.codes, self.best = products.operand(codes), best
+        packed = np.packbits(codes > 0, axis=1)
+        _, kind, sizes = np.unique(
+            packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True, return_counts=True
+        )
+        twins = np.flatnonzero(sizes[kind] > 1)
+        self._twins = twins[np.argsort(kind[twins], kind="stable")]
+        self._first_twin = np.searchsorted(kind[self._twins], kind[self._twins])
+
+    def own(self, query: np.ndarray, allowed: np.ndarray | None, keep: int) -> np.ndarray:
+        """Each item's own term. Of items with one code, only the first `keep` can ever be shown."""
+        scores = products.linear(self.codes, query)
+        if allowed is not None:
+            scores[~allowed] = _OUT
+        there = scores[self._twins] > _OUT
+        before = np.cumsum(there) - there
+        scores[self._twins[before - before[self._first_twin] >= keep]] = _OUT
+        return scores
+
+
+class OutfitSearch:
+    """Rows are shown once, columns at most twice; with too few results, columns are not limited."""
+
+    def __init__(self, rows: Side, columns: Side, weights: np.ndarray) -> None:
+        self.rows, self.columns = rows, columns
+        self._weights = products.operand(weights[None])
+
+    def best(
+        self,
+        query: np.ndarray,
+        k: int,
+        *,
+        rows: np.ndarray | None = None,
+        columns: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """(row, column, score) of up to k outfits, best first, ties by id. Masks allow items."""
+        a, b = self.rows.own(query, rows, k), self.columns.own(query, columns, (k + 1) // 2)
+        live = [np.flatnonzero(own > _OUT) for own in (a, b)]
+        if not (len(live[0]) and len(live[1])):
+            return np.zeros((0, 3), np.int64)
+        limit = 2 if min(len(live[0]), 2 * len(live[1])) >= k else k
+        reach_a, reach_b = a + self.rows.best, b + self.columns.best
+        seed = [_highest(reach, at) for reach, at in zip((reach_a, reach_b), live, strict=True)]
+        found = _walk(self._candidates(seed[0], seed[1], a, b, _OUT, k, limit), k, limit)
+        if len(seed[0]) == len(live[0]) and len(seed[1]) == len(live[1]):
+            return found
+        # A rectangle of rows × columns can only do worse than the whole, so this is safe to beat.
+        bar = found[-1, 2] if len(found) == k else _OUT // 2
+        rest = np.flatnonzero(reach_a >= bar - b.max())
+        open_ = np.flatnonzero(reach_b >= bar - a.max())
+        rest = rest[np.argsort(-reach_a[rest], kind="stable")]
+        kept = np.zeros((0, 3), np.int64)
+        while len(rest):
+            # Rows come in falling order of reach, so fewer and fewer columns stay open.
+            fits = (b[open_] >= bar - reach_a[rest[0]]) & (reach_b[open_] >= bar - a[rest].max())
+            open_ = open_[fits]
+            if not len(open_):
+                break
+            block, rest = np.split(rest, [max(64, _BLOCK // len(open_))])
+            new = self._candidates(block, open_, a, b, bar, k, limit)
+            if len(new):
+                kept = np.concatenate([kept[kept[:, 2] >= bar], new])
+                found = _walk(kept, k, limit)
+                bar = max(bar, found[-1, 2]) if len(found) == k else bar
+        return found
+
+    def _candidates(
+        self,
+        rows: np.ndarray,
+        columns: np.ndarray,
+        a: np.ndarray,
+        b: np.ndarray,
+        bar: int,
+        k: int,
+        limit: int,
+    ) -> np.ndarray:
+        """The pairs of a block that reach the bar and that the walk could take."""
+        scores = products.product(_take(self.rows, rows) * self._weights, _take(self.columns, columns))
+        scores += torch.from_numpy(b[columns])
+        good = scores.amax(1).numpy() + a[rows] >= bar
+        rows, block = rows[good], scores.numpy()[good]
+        each, pairs = np.arange(len(rows)), []
+        # Before the k-th outfit, at most (k - 1) // limit columns are used up.
+        for _ in range(min(len(columns), (k - 1) // limit + 1)):
+            at = block.argmax(1)
+            pairs.append(np.stack([rows, columns[at], block[each, at] + a[rows]], 1))
+            block[each, at] = _OUT
+        found = np.concatenate(pairs)
+        return found[found[:, 2] >= bar]
+
+
+def _take(side: Side, places: np.ndarray) -> Tensor:
+    return side.codes.index_select(0, torch.from_numpy(places))
+
+
+def _highest(reach: np.ndarray, live: np.ndarray) -> np.ndarray:
+    if len(live) <= _SEED:
+        return live
+    return np.sort(live[np.argpartition(reach[live], -_SEED)[-_SEED:]])
+
+
+def _walk(pairs: np.ndarray, k: int, limit: int) -> np.ndarray:
+    """Go down the ranking, and skip a row that was shown or a column that was shown `limit` times."""
+    pairs = pairs[np.lexsort((pairs[:, 1], pairs[:, 0], -pairs[:, 2]))]
+    taken: list[np.ndarray] = []
+    while len(pairs) and len(taken) < k:
+        taken.append(first := pairs[0])
+        left = pairs[:, 0] != first[0]
+        if sum(pair[1] == first[1] for pair in taken) >= limit:
+            left &= pairs[:, 1] != first[1]
+        pairs = pairs[left]
+    return np.array(taken, np.int64).reshape(-1, 3)

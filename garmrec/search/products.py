@@ -1,0 +1,51 @@
+"""Exact products of 8-bit codes, by the fastest route that the device has."""
+
+from functools import cache
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from garmrec.devices import CPU
+from garmrec.progress import Progress, silent
+
+
+@cache
+def _has_int8() -> bool:
+    return bool(torch.cpu._is_vnni_supported() and torch.backends.mkldnn.is_available())
+
+
+def operand(codes: np.ndarray, device: torch.device = CPU) -> Tensor:
+    """Codes in the type that `product` is fastest with. Sums stay far below float32's 2^24."""
+    tensor = torch.from_numpy(np.ascontiguousarray(codes, np.int8)).to(device)
+    return tensor if device.type == "cpu" and _has_int8() else tensor.float()
+
+
+def product(first: Tensor, second: Tensor) -> Tensor:
+    """first @ second.T as int32."""
+    if first.dtype == torch.int8:
+        return torch._int_mm(first, second.T)
+    return (first @ second.T).int()
+
+
+def linear(codes: Tensor, weights: np.ndarray) -> np.ndarray:
+    """codes @ weights, for whole weights of up to 14 bits."""
+    high, low = np.divmod(weights, 128)
+    both = product(operand(np.stack([high, low])), codes).numpy()
+    return both[0] * 128 + both[1]
+
+
+def maxima(
+    rows: np.ndarray, columns: np.ndarray, device: torch.device = CPU, progress: Progress = silent
+) -> tuple[np.ndarray, np.ndarray]:
+    """The largest product in each row and each column, computed in blocks."""
+    first, second = operand(rows, device), operand(columns, device)
+    best = [torch.full((len(x),), -(2**30), dtype=torch.int32, device=device) for x in (rows, columns)]
+    tall, wide = (512, 1024) if device.type == "cpu" else (8192, 16384)
+    for i in range(0, len(rows), tall):
+        progress("Building the search index", min(i + tall, len(rows)), len(rows))
+        for j in range(0, len(columns), wide):
+            block = product(first[i : i + tall], second[j : j + wide])
+            best[0][i : i + tall].clamp_(min=block.amax(1))
+            best[1][j : j + wide].clamp_(min=block.amax(0))
+    return best[0].cpu().numpy(), best[1].cpu().numpy()

@@ -1,0 +1,202 @@
+"""Every setting of the models and their training, and the presets."""
+
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic.fields import FieldInfo
+
+from garmrec.errors import GarmrecError
+
+
+class Section(BaseModel):
+    """Settings that are checked when made and never change."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Fitting(Section):
+    """What every gradient trainer needs."""
+
+    epochs: int = Field(30, ge=1, le=10_000, description="Passes over the training outfits")
+    batch: int = Field(256, ge=4, le=65_536, description="Outfits in one step")
+    rate: float = Field(3e-3, gt=0, le=10, description="Peak learning rate")
+    decay: float = Field(0.01, ge=0, le=10, description="Weight decay")
+
+
+class FHNSettings(Fitting):
+    batch: int = Field(512, ge=4, le=65_536, description="Outfits in one step")
+    rate: float = Field(6e-3, gt=0, le=10, description="Peak learning rate")
+    decay: float = Field(0.5, ge=0, le=10, description="Weight decay")
+    bits: int = Field(256, ge=8, le=512, multiple_of=8, description="Code length per modality")
+    pair_share: float = Field(
+        0.25, ge=0, le=0.5, description="Share of the bits that remember a bottom's shoes"
+    )
+    modality: Literal["image", "text", "both"] = Field("image", description="What codes are made of")
+    weighting: Literal["T0", "T1", "T2", "T3"] = Field(
+        "T3", description="Learned bit weights: none, taste, match, both"
+    )
+    terms: Literal["both", "match", "taste"] = Field("both", description="Which terms are trained")
+    loss: Literal["softmax", "bpr"] = Field(
+        "softmax", description="Rank against the whole batch, or one negative as in the paper"
+    )
+    hard: float = Field(0, ge=0, le=1, description="Share of negatives from other users (FHN-H)")
+    hidden: int = Field(512, ge=8, le=4096, description="Width of each hashing head")
+    dropout: float = Field(0.4, ge=0, le=0.9, description="Dropout in the heads")
+    noise: float = Field(0.35, ge=0, le=3, description="Noise on the features while training")
+    scale: float = Field(15, gt=0, le=100, description="The score of codes that agree in full")
+    same_group: float = Field(
+        3, ge=0, le=20, description="How much more negatives of the same season count"
+    )
+    finetune: Literal["no", "dinov2", "alexnet"] = Field(
+        "no", description="A backbone to train end to end"
+    )
+    pretrained: bool = Field(True, description="Start that backbone from ImageNet or DINOv2 weights")
+
+
+class AutoencoderSettings(Fitting):
+    epochs: int = Field(40, ge=1, le=10_000, description="Passes over the training pairs")
+    batch: int = Field(64, ge=4, le=65_536, description="Pairs in one step")
+    architecture: Literal["features", "paper"] = Field(
+        "features", description="Encode backbone features, or pixels as the paper does"
+    )
+    joint: bool = Field(True, description="Blend the top's and the bottom's code")
+
+
+class MemorySettings(Section):
+    writes: Literal["controller", "all", "random"] = Field(
+        "controller", description="What decides which pairs are kept"
+    )
+    share: float = Field(0.48, gt=0, le=1, description="Most of the pairs that memory may keep")
+    limit: int = Field(20_000, ge=16, le=1_000_000, description="Most entries in memory")
+    reads: int = Field(300, ge=1, le=2000, description="K of the best-of-K error")
+    error: Literal["codes", "pixels"] = Field("codes", description="Where that error is measured")
+    key: Literal["match", "autoencoder"] = Field("match", description="What tops are compared by")
+    merge: bool = Field(True, description="A pair that is not written joins the entry that has it")
+    epochs: int = Field(7, ge=1, le=100, description="Passes that train the controller")
+
+
+class MFSettings(Fitting):
+    epochs: int = Field(20, ge=1, le=10_000, description="Passes over the users' bottoms")
+    rate: float = Field(1e-2, gt=0, le=10, description="Peak learning rate")
+    factors: int = Field(32, ge=2, le=512, description="Numbers that describe a taste")
+
+
+class RankingSettings(Section):
+    pool: int = Field(100, ge=1, le=100, description="Bottoms that are reordered")
+    per_kind: int = Field(10, ge=1, le=100, description="Most memories of one category and colour")
+    habit: float = Field(0.06, ge=0, le=1, description="Preference for often merged memories")
+    memory: float = Field(1, ge=0, le=100, description="Weight of the memory key's similarity")
+    match: float = Field(0.65, ge=0, le=100, description="Weight of the FHN's top-bottom match")
+    popularity: float = Field(1.2, ge=0, le=100, description="Weight of how often it was worn")
+    taste: float = Field(1.5, ge=0, le=100, description="Weight of the profile's MF score")
+    variety: float = Field(1, ge=0, le=100, description="Weight of a kind not yet in the list")
+
+
+class Settings(Section):
+    seed: int = Field(0, ge=0, lt=2**31, description="Seed of the training; never of the split")
+    backbone: Literal["dinov2", "none"] = Field(
+        "dinov2", description="Frozen network for photo features; none uses colour and outline"
+    )
+    untidy_views: bool = Field(True, description="Also train on tops pasted on busy backdrops")
+    fit_valid: bool = Field(True, description="The valid split joins training near the end")
+    fhn: FHNSettings = FHNSettings()
+    autoencoder: AutoencoderSettings = AutoencoderSettings()
+    memory: MemorySettings = MemorySettings()
+    mf: MFSettings = MFSettings()
+    ranking: RankingSettings = RankingSettings()
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if self.memory.error == "pixels" and self.memory.reads > 50:
+            raise ValueError("with memory.error=pixels, memory.reads can be at most 50")
+        if self.fhn.terms == "taste" and self.fhn.pair_share:
+            raise ValueError("with fhn.terms=taste, fhn.pair_share must be 0")
+        return self
+
+    def flat(self) -> dict[str, Any]:
+        """Every value under its dotted name, such as fhn.bits."""
+        flat = {}
+        for name, value in self.model_dump().items():
+            inner = value.items() if isinstance(value, dict) else None
+            flat |= {f"{name}.{k}": v for k, v in inner} if inner else {name: value}
+        return flat
+
+    def changed(self, changes: dict[str, Any]) -> "Settings":
+        """A checked copy with these dotted names changed. `epochs` sets every trainer's."""
+        values, known = self.model_dump(), self.flat()
+        if "epochs" in changes:
+            every = {f"{name}.epochs": changes["epochs"] for name in ("fhn", "autoencoder", "mf")}
+            changes = every | {name: v for name, v in changes.items() if name != "epochs"}
+        for name, value in changes.items():
+            if name not in known:
+                raise GarmrecError(f"There is no setting {name!r}. `garmrec settings` lists them.")
+            section, _, key = name.rpartition(".")
+            (values[section] if section else values)[key] = value
+        try:
+            return Settings(**values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = ".".join(map(str, first["loc"])) or "settings"
+            cause = first["msg"].removeprefix("Value error, ")
+            raise GarmrecError(f"{where}: {cause[0].lower()}{cause[1:]}.") from error
+
+
+_PAPER = {
+    "untidy_views": False,
+    "autoencoder.architecture": "paper",
+    "autoencoder.epochs": 20,
+    "autoencoder.batch": 32,
+    "memory.key": "autoencoder",
+    "memory.error": "pixels",
+    "memory.reads": 10,
+    "memory.merge": False,
+    "memory.epochs": 4,
+    "fhn.bits": 128,
+    "fhn.pair_share": 0,
+    "fhn.loss": "bpr",
+    "fhn.hidden": 2048,
+    "fhn.dropout": 0.5,
+    "fhn.noise": 0,
+    "fhn.scale": 10,
+    "fhn.same_group": 0,
+    "fhn.epochs": 100,
+    "fhn.batch": 64,
+    "fhn.rate": 1e-4,
+    "fhn.decay": 0,
+    "ranking.per_kind": 100,
+    "ranking.habit": 0,
+    "ranking.memory": 0.01,
+    "ranking.match": 0,
+    "ranking.popularity": 0,
+    "ranking.variety": 0,
+}
+_FINETUNE = {"fhn.batch": 128, "fhn.rate": 1e-3, "fhn.epochs": 20, "untidy_views": False}
+
+#: Each preset's purpose, and how it differs from the defaults.
+PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
+    "default": ("The best recommendations; minutes on a laptop.", {}),
+    "quick": (
+        "A first look: colours and outlines only, few epochs, nothing to download.",
+        {"backbone": "none", "untidy_views": False, "epochs": 8, "memory.epochs": 4, "fhn.batch": 128},
+    ),
+    "paper": ("Both papers' models and losses, with the FHN on frozen features.", _PAPER),
+    "paper-alexnet": (
+        "As paper, with AlexNet fine-tuned end to end. For a GPU.",
+        _PAPER | {"fhn.finetune": "alexnet"},
+    ),
+    "finetune": ("As default, with DINOv2 fine-tuned. For a GPU.", _FINETUNE | {"fhn.finetune": "dinov2"}),
+}
+
+
+def preset(name: str) -> Settings:
+    """The settings of a preset."""
+    if name not in PRESETS:
+        raise GarmrecError(f"There is no preset {name!r}. There are: {', '.join(PRESETS)}.")
+    return Settings().changed(PRESETS[name][1])
+
+
+def field_of(name: str) -> FieldInfo:
+    """The type, bounds and meaning of the setting with this dotted name."""
+    section, _, key = name.rpartition(".")
+    owner = type(getattr(Settings(), section)) if section else Settings
+    return owner.model_fields[key]

@@ -1,0 +1,79 @@
+"""Saved cases: a question to the recommender with a note, in ordered lists."""
+
+import base64
+import time
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Literal
+
+from garmrec.errors import GarmrecError
+from garmrec.store import atomic, workspace
+from garmrec.store.documents import StoredShelf
+
+DEFAULT_LIST = "Review"
+_LIMITS = {"title": 120, "note": 5000, "list_name": 60}
+_SHELF = StoredShelf("cases")
+
+
+@dataclass(frozen=True)
+class Case:
+    """It holds ids, its photo and a copy of a built profile, so any run can replay it."""
+
+    catalog: str
+    run: str
+    title: str
+    slot: Literal["top", "bottom", "shoes"] = "top"
+    item: str = ""
+    #: An uploaded photo at working size, in base64; empty for a catalog item.
+    photo: str = ""
+    crop: list[float] | None = None
+    clean: bool = True
+    profile: str = ""
+    #: Name and opinions, if the profile was built from likes.
+    built_profile: dict[str, Any] | None = None
+    limits: dict[str, Any] = field(default_factory=dict)
+    note: str = ""
+    tags: list[str] = field(default_factory=list)
+    list_name: str = DEFAULT_LIST
+    position: float = field(default_factory=time.time)
+    id: str = field(default_factory=workspace.new_id)
+
+    @property
+    def photo_bytes(self) -> bytes:
+        return base64.b64decode(self.photo)
+
+
+def save(case: Case) -> Case:
+    """Store a new or changed case."""
+    for name, most in _LIMITS.items():
+        if len(getattr(case, name)) > most:
+            raise GarmrecError(f"A case's {name.replace('_', ' ')} has at most {most} characters.")
+    case = replace(case, list_name=case.list_name.strip() or DEFAULT_LIST)
+    _SHELF.put(case.id, asdict(case))
+    return case
+
+
+def listed(name: str | None = None) -> list[Case]:
+    """The cases of one list, or all, in order."""
+    found = [Case(**document) for key in _SHELF.ids() if (document := _SHELF.get(key))]
+    return sorted((c for c in found if name in (None, c.list_name)), key=lambda c: (c.list_name, c.position, c.id))
+
+
+def move(case: Case, steps: int) -> None:
+    """Move a case earlier or later in its list, by rewriting that case alone."""
+    with atomic.lock("cases"):
+        own = listed(case.list_name)
+        place = [c.id for c in own].index(case.id)
+        moved, others = own[place], [c.position for c in own if c.id != case.id]
+        if others:
+            edges = [others[0] - 2, *others, others[-1] + 2]
+            target = min(max(place + steps, 0), len(others))
+            save(replace(moved, position=(edges[target] + edges[target + 1]) / 2))
+
+
+def delete(case: Case) -> None:
+    _SHELF.remove(case.id)
+
+
+def using(run_id: str) -> list[Case]:
+    """The cases that were saved with this run."""
+    return [case for case in listed() if case.run == run_id]

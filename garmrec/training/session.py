@@ -1,0 +1,64 @@
+"""Where a training runs, where it keeps finished stages, and whom it tells."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor, distributed
+
+from garmrec.store import atomic
+
+#: One measurement: `{"name": "loss", "x": epoch or pairs seen, "y": value}`.
+Point = dict[str, Any]
+
+
+class Watcher:
+    """Is told how a training goes. This one ignores it all."""
+
+    def plan(self, seconds: dict[str, float]) -> None:
+        """The stages to come, each with a rough cost."""
+
+    def progress(self, stage: str, done: float, total: float) -> None:
+        """How far a stage has come."""
+
+    def curves(self, part: str, points: list[Point]) -> None:
+        """All that has been measured of a part so far."""
+
+    def preview(self, epoch: int, sketches: np.ndarray) -> None:
+        """A few fixed tops' sketches as RGBA bytes; for epoch 0, the real bottoms."""
+
+
+@dataclass
+class Session:
+    """Under torchrun each process has one, and only the first writes or tells anything."""
+
+    device: torch.device
+    #: Finished stages and checkpoints, named by a key of all that they depend on.
+    folder: Path
+    watcher: Watcher = field(default_factory=Watcher)
+    checkpoints: bool = True
+    rank: int = 0
+    world: int = 1
+
+    def together(self) -> None:
+        """Wait for the other processes."""
+        if self.world > 1:
+            distributed.barrier()
+
+    def keep(self, name: str, tensors: dict[str, Tensor], notes: Any) -> None:
+        if self.rank == 0:
+            plain = {key: value.detach().cpu().contiguous() for key, value in tensors.items()}
+            atomic.write_bytes(self.folder / name, save(plain, {"notes": json.dumps(notes)}))
+
+    def kept(self, name: str) -> tuple[dict[str, Tensor], Any] | None:
+        try:
+            with safe_open(self.folder / name, "pt") as file:
+                names = file.keys()
+                return {n: file.get_tensor(n).clone() for n in names}, json.loads(file.metadata()["notes"])
+        except (OSError, SafetensorError):
+            return None
