@@ -24,6 +24,19 @@ from garmrec.api import (
 from garmrec.errors import GarmrecError
 
 __all__ = [
-    "GarmrecError", "activate", "cancel", "evaluate", "import_catalog", "list_catalogs", "list_runs",
-    "list_tops", "list_users", "load", "recommend", "resume", "serve", "sweep", "train",
+    "GarmrecError",
+    "activate",
+    "cancel",
+    "evaluate",
+    "import_catalog",
+    "list_catalogs",
+    "list_runs",
+    "list_tops",
+    "list_users",
+    "load",
+    "recommend",
+    "resume",
+    "serve",
+    "sweep",
+    "train",
 ]

@@ -42,11 +42,21 @@ def train(
     from garmrec.jobs import control, requests
 
     changes = ({} if epochs is None else {"epochs": epochs}) | (settings or {})
-    request = requests.training(catalog, preset=preset, changes=changes, models=models, device=device, name=name, activate=activate)
+    request = requests.training(
+        catalog,
+        preset=preset,
+        changes=changes,
+        models=models,
+        device=device,
+        name=name,
+        activate=activate,
+    )
     return _followed(control.start(request), detach, progress)
 
 
-def sweep(catalog: str, name: str, *, detach: bool = False, progress: Progress = silent, **options: Any) -> runs.Run:
+def sweep(
+    catalog: str, name: str, *, detach: bool = False, progress: Progress = silent, **options: Any
+) -> runs.Run:
     """Run an experiment. The options are preset, changes, device, split and seeds."""
     from garmrec.jobs import control, requests
 
@@ -81,7 +91,12 @@ def load(catalog: str = SAMPLE, *, run: str | None = None) -> Recommender:
 
 
 def recommend(
-    *, top: str | None = None, image: bytes | str | Path | None = None, catalog: str = SAMPLE, user: str | None = None, k: int = 10
+    *,
+    top: str | None = None,
+    image: bytes | str | Path | None = None,
+    catalog: str = SAMPLE,
+    user: str | None = None,
+    k: int = 10,
 ) -> Answer:
     """Every stage's result for a catalog's top, or for a photo of one."""
     if (top is None) == (image is None):
@@ -91,7 +106,13 @@ def recommend(
 
 
 def evaluate(
-    catalog: str, *, run: str | None = None, split: str = "test", against: str | None = None, photos: bool = False, progress: Progress = silent
+    catalog: str,
+    *,
+    run: str | None = None,
+    split: str = "test",
+    against: str | None = None,
+    photos: bool = False,
+    progress: Progress = silent,
 ) -> list[Score]:
     """Score a run on held-out outfits, beside the baselines."""
     recommender = load(catalog, run=run)
@@ -99,10 +120,18 @@ def evaluate(
 
     other = load(catalog, run=against) if against else None
     scores = protocol.evaluate(recommender, split=split, against=other, progress=progress)
-    return scores + (protocol.as_photos(recommender, split=split, progress=progress) if photos else [])
+    return scores + (
+        protocol.as_photos(recommender, split=split, progress=progress) if photos else []
+    )
 
 
-def serve(*, port: int | None = None, browser: bool = True, share: bool = False, address: str | None = None) -> None:
+def serve(
+    *,
+    port: int | None = None,
+    browser: bool = True,
+    share: bool = False,
+    address: str | None = None,
+) -> None:
     """Run the app until it is stopped."""
     from garmrec.ui import server
 
@@ -112,7 +141,13 @@ def serve(*, port: int | None = None, browser: bool = True, share: bool = False,
 def list_catalogs() -> list[dict[str, Any]]:
     """Each catalog with its counts and its active run."""
     return [
-        {"id": m.name, "layout": m.layout, "drawn": m.drawn, **m.counts, "active_run": runs.active_id(m)}
+        {
+            "id": m.name,
+            "layout": m.layout,
+            "drawn": m.drawn,
+            **m.counts,
+            "active_run": runs.active_id(m),
+        }
         for m in map(catalogs.manifest, catalogs.names())
     ]
 
@@ -144,7 +179,11 @@ def list_runs(catalog: str | None = None) -> list[dict[str, Any]]:
             "device": run.device,
             "progress": round(run.progress, 3),
             "seconds": round(run.seconds),
-            **({"pid": run.pid, "stage": run.stage, "seconds_left": run.seconds_left} if run.live else {}),
+            **(
+                {"pid": run.pid, "stage": run.stage, "seconds_left": run.seconds_left}
+                if run.live
+                else {}
+            ),
             **({"error": run.error} if run.error else {}),
         }
         for manifest in manifests

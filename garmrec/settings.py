@@ -31,7 +31,9 @@ class FHNSettings(Fitting):
     pair_share: float = Field(
         0.25, ge=0, le=0.5, description="Share of the bits that remember a bottom's shoes"
     )
-    modality: Literal["image", "text", "both"] = Field("image", description="What codes are made of")
+    modality: Literal["image", "text", "both"] = Field(
+        "image", description="What codes are made of"
+    )
     weighting: Literal["T0", "T1", "T2", "T3"] = Field(
         "T3", description="Learned bit weights: none, taste, match, both"
     )
@@ -50,11 +52,13 @@ class FHNSettings(Fitting):
     finetune: Literal["no", "dinov2", "alexnet"] = Field(
         "no", description="A backbone to train end to end"
     )
-    pretrained: bool = Field(True, description="Start that backbone from ImageNet or DINOv2 weights")
+    pretrained: bool = Field(
+        True, description="Start that backbone from ImageNet or DINOv2 weights"
+    )
 
 
 class AutoencoderSettings(Fitting):
-    epochs: int = Field(40, ge=1, le=10_000, description="Passes over the training pairs")
+    epochs: int = Field(60, ge=1, le=10_000, description="Passes over the training pairs")
     batch: int = Field(64, ge=4, le=65_536, description="Pairs in one step")
     architecture: Literal["features", "paper"] = Field(
         "features", description="Encode backbone features, or pixels as the paper does"
@@ -88,7 +92,7 @@ class RankingSettings(Section):
     memory: float = Field(1, ge=0, le=100, description="Weight of the memory key's similarity")
     match: float = Field(0.65, ge=0, le=100, description="Weight of the FHN's top-bottom match")
     popularity: float = Field(1.2, ge=0, le=100, description="Weight of how often it was worn")
-    taste: float = Field(1.5, ge=0, le=100, description="Weight of the profile's MF score")
+    taste: float = Field(1, ge=0, le=100, description="Weight of the profile's MF score")
     variety: float = Field(1, ge=0, le=100, description="Weight of a kind not yet in the list")
 
 
@@ -177,14 +181,23 @@ PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
     "default": ("The best recommendations; minutes on a laptop.", {}),
     "quick": (
         "A first look: colours and outlines only, few epochs, nothing to download.",
-        {"backbone": "none", "untidy_views": False, "epochs": 8, "memory.epochs": 4, "fhn.batch": 128},
+        {
+            "backbone": "none",
+            "untidy_views": False,
+            "epochs": 8,
+            "memory.epochs": 4,
+            "fhn.batch": 128,
+        },
     ),
     "paper": ("Both papers' models and losses, with the FHN on frozen features.", _PAPER),
     "paper-alexnet": (
         "As paper, with AlexNet fine-tuned end to end. For a GPU.",
         _PAPER | {"fhn.finetune": "alexnet"},
     ),
-    "finetune": ("As default, with DINOv2 fine-tuned. For a GPU.", _FINETUNE | {"fhn.finetune": "dinov2"}),
+    "finetune": (
+        "As default, with DINOv2 fine-tuned. For a GPU.",
+        _FINETUNE | {"fhn.finetune": "dinov2"},
+    ),
 }
 
 

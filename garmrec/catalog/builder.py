@@ -36,7 +36,11 @@ def commit(staging: Path, manifest: Manifest) -> Manifest:
         path.replace(manifest.folder / path.name)
     manifest.write()
     for path in manifest.folder.iterdir():
-        if path.is_file() and path.name not in {MANIFEST, *manifest.files.values(), *manifest.packs}:
+        if path.is_file() and path.name not in {
+            MANIFEST,
+            *manifest.files.values(),
+            *manifest.packs,
+        }:
             path.unlink()
     return manifest
 
@@ -77,8 +81,11 @@ def build(
         folder=folder,
         uid=token,
         layout=layout,
-        fingerprint=fingerprint(outfits, items[["slot", "id", "digest", "text", "category", "colour", "group"]]),
-        counts=counts | {name: int((outfits["split"] == name).sum()) for name in ("train", "valid", "test")},
+        fingerprint=fingerprint(
+            outfits, items[["slot", "id", "digest", "text", "category", "colour", "group"]]
+        ),
+        counts=counts
+        | {name: int((outfits["split"] == name).sum()) for name in ("train", "valid", "test")},
         files=files,
         packs=[pack.name] if pack.exists() else [],
         report=draft.report.to_json(),

@@ -32,18 +32,24 @@ def add_items(name: str, draft: Draft, progress: Progress = silent) -> Manifest:
             new = new[~held].assign(pack=len(catalog.manifest.packs))
             # Phones reuse file names, so a new photo under a known name is another item.
             taken = new["id"].isin(catalog.items["id"])
-            new["id"] = new["model"] = new["id"].where(~taken, new["id"] + "-" + new["digest"].str[:6])
+            new["id"] = new["model"] = new["id"].where(
+                ~taken, new["id"] + "-" + new["digest"].str[:6]
+            )
             draft.report.notes.append(f"Added {len(new)} items.")
             manifest = catalog.manifest
             if len(new):
                 items = pd.concat([catalog.items, new], ignore_index=True)
-                manifest = _commit(staging, replace(manifest, packs=[*manifest.packs, pack.name]), items)
+                manifest = _commit(
+                    staging, replace(manifest, packs=[*manifest.packs, pack.name]), items
+                )
     return replace(manifest, report=draft.report.to_json())
 
 
 def unworn(catalog: Catalog) -> np.ndarray:
     """The rows of items that are in no outfit or official question."""
-    used = np.concatenate([t[PIECES].to_numpy().ravel() for t in (catalog.outfits, catalog.questions)])
+    used = np.concatenate(
+        [t[PIECES].to_numpy().ravel() for t in (catalog.outfits, catalog.questions)]
+    )
     return np.setdiff1d(np.arange(len(catalog.items)), used)
 
 
@@ -64,4 +70,6 @@ def _commit(staging: Path, manifest: Manifest, items: pd.DataFrame) -> Manifest:
     name = f"items-{secrets.token_hex(4)}.parquet"
     items.to_parquet(staging / name, compression="zstd")
     counts = manifest.counts | builder.item_counts(items)
-    return builder.commit(staging, replace(manifest, files=manifest.files | {"items": name}, counts=counts))
+    return builder.commit(
+        staging, replace(manifest, files=manifest.files | {"items": name}, counts=counts)
+    )

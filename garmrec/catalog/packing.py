@@ -24,21 +24,26 @@ def pack_items(draft: Draft, pack: Path, progress: Progress) -> pd.DataFrame:
     else:
         kept, places = [], []
         with pack.open("wb") as file:
-            for done, (item, packed) in enumerate(_prepared(items, draft.root)):
+            for done, (item, packed) in enumerate(prepared(items, draft.root)):
                 progress("Reading photos", done + 1, len(items))
                 if isinstance(packed, str):
                     draft.report.skip(f"items with an unusable photo: {packed}", item.id)
                     continue
                 kept.append(item)
-                places.append((packed.digest, file.tell(), len(packed.photo), len(packed.thumbnail)))
+                places.append(
+                    (packed.digest, file.tell(), len(packed.photo), len(packed.thumbnail))
+                )
                 file.write(packed.photo + packed.thumbnail)
-    table = pd.DataFrame({name: [getattr(item, name) for item in kept] for name in _LABELS}, dtype=str)
+    table = pd.DataFrame(
+        {name: [getattr(item, name) for item in kept] for name in _LABELS}, dtype=str
+    )
     table["model"] = table["model"].where(table["model"] != "", table["id"])
     table[_PLACES] = pd.DataFrame(places, columns=_PLACES)
     return table.assign(pack=0)
 
 
-def _prepared(items: list[Item], root: Path) -> Iterator[tuple[Item, photos.Packed | str]]:
+def prepared(items: list[Item], root: Path) -> Iterator[tuple[Item, photos.Packed | str]]:
+    """Each item with its photo ready to store, or with the reason why it is not."""
     from garmrec.vision import decode
 
     inside = os.path.join(root.resolve(), "")  # noqa: PTH118

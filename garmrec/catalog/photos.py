@@ -24,7 +24,9 @@ def prepare(data: bytes) -> Packed:
     photo = decode.decode(data)
     if len(data) > _KEEP_BYTES:
         data = decode.encode(photo, quality=95)
-    tiny = max(photo.size) <= (256 if photo.mode == "RGBA" else 100) and data.startswith(_BROWSER_FORMATS)
+    tiny = max(photo.size) <= (256 if photo.mode == "RGBA" else 100) and data.startswith(
+        _BROWSER_FORMATS
+    )
     thumbnail = b"" if tiny else decode.encode(cleaning.thumbnail(photo), quality=80)
     return Packed(hashlib.sha256(data).hexdigest()[:24], data, thumbnail)
 

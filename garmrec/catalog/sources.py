@@ -42,6 +42,23 @@ def opened(
             yield scratch / "source"
 
 
+def gathered(files: list[tuple[str, bytes]], folder: Path) -> Path:
+    """Write uploaded files into a folder. Returns the source: the folder, or a lone archive."""
+    for number, (name, data) in enumerate(files):
+        path = folder / (PureWindowsPath(name).name.strip(". ")[-120:] or "file")
+        path = path.with_stem(f"{path.stem}-{number}") if path.exists() else path
+        path.write_bytes(data)
+    lone = len(files) == 1 and path.suffix.casefold() in (
+        ".zip",
+        ".tar",
+        ".gz",
+        ".tgz",
+        ".bz2",
+        ".xz",
+    )
+    return path if lone else folder
+
+
 def _too_large(limit: float) -> GarmrecError:
     return GarmrecError(
         f"The source is larger than {limit / 1024**3:.3g} GB, which is the limit (--max-gb) or "
@@ -64,7 +81,9 @@ def _download(url: str, target: Path, limit: float, progress: Progress) -> Path:
                     file.write(chunk)
                     progress("Downloading", file.tell(), max(total, file.tell()))
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise GarmrecError(f"The download failed or broke off ({error}). Nothing was imported.") from error
+        raise GarmrecError(
+            f"The download failed or broke off ({error}). Nothing was imported."
+        ) from error
     return target
 
 
@@ -84,7 +103,14 @@ def _unpack(archive: Path, target: Path, limit: float, progress: Progress) -> No
             with file, (target / relative).open("wb") as copy:
                 shutil.copyfileobj(file, copy)
             progress("Unpacking", written, max(total, written))
-    except (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error, RuntimeError, OSError) as error:
+    except (
+        zipfile.BadZipFile,
+        tarfile.TarError,
+        EOFError,
+        zlib.error,
+        RuntimeError,
+        OSError,
+    ) as error:
         raise GarmrecError(
             "The source is not a folder, nor a zip or tar archive that can be unpacked. It may be "
             "cut off, damaged or locked with a password."

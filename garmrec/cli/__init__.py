@@ -20,7 +20,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as with `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
-        print(f"garmrec: {error.strerror or error}: {error.filename or 'the workspace'}", file=sys.stderr)
+        print(
+            f"garmrec: {error.strerror or error}: {error.filename or 'the workspace'}",
+            file=sys.stderr,
+        )
     except KeyboardInterrupt:
         print("garmrec: Stopped. Everything stored before is as it was.", file=sys.stderr)
         return 130

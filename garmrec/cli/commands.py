@@ -14,20 +14,40 @@ from garmrec.store import catalogs, runs
 
 
 def serve(options: Namespace) -> None:
-    api.serve(port=options.port, browser=not options.no_browser, share=options.share, address=options.address)
+    api.serve(
+        port=options.port,
+        browser=not options.no_browser,
+        share=options.share,
+        address=options.address,
+    )
 
 
 def import_(options: Namespace) -> None:
-    passed = {name: getattr(options, name) for name in ("format", "replace", "add", "borrow", "encoding", "variant")}
+    passed = {
+        name: getattr(options, name)
+        for name in ("format", "replace", "add", "borrow", "encoding", "variant")
+    }
     with progress.terminal() as bar:
-        made = api.import_catalog(options.source, options.name, max_gigabytes=options.max_gb, progress=bar, **passed)
+        made = api.import_catalog(
+            options.source, options.name, max_gigabytes=options.max_gb, progress=bar, **passed
+        )
     if options.json:
-        printing.json_lines([{"id": made.name, "layout": made.layout, **made.counts, **made.report}])
+        printing.json_lines(
+            [{"id": made.name, "layout": made.layout, **made.counts, **made.report}]
+        )
         return
-    print(f"Read the {made.layout} layout into {made.name!r}." if not options.add else f"Added to {made.name!r}.")
+    print(
+        f"Read the {made.layout} layout into {made.name!r}."
+        if not options.add
+        else f"Added to {made.name!r}."
+    )
     printing.import_report(made.counts, made.report)
     active = runs.active_id(made)
-    print(printing.plain(f"It is shown with: {runs.get(active).name}") if active else f"Next: garmrec train {shlex.quote(made.name)}")
+    print(
+        printing.plain(f"It is shown with: {runs.get(active).name}")
+        if active
+        else f"Next: garmrec train {shlex.quote(made.name)}"
+    )
 
 
 def train(options: Namespace) -> None:
@@ -49,8 +69,13 @@ def sweep(options: Namespace) -> None:
     from garmrec.jobs import requests
 
     passed = {name: getattr(options, name) for name in ("preset", "device", "split", "seeds")}
-    request = requests.sweep(options.catalog, options.experiment, changes=_changes(options), **passed)
-    _report(_carry_out(lambda here: control.start(request, here=here), request.device, options), getattr(options, "json", False))
+    request = requests.sweep(
+        options.catalog, options.experiment, changes=_changes(options), **passed
+    )
+    _report(
+        _carry_out(lambda here: control.start(request, here=here), request.device, options),
+        getattr(options, "json", False),
+    )
 
 
 def resume(options: Namespace) -> None:
@@ -78,7 +103,10 @@ def evaluate(options: Namespace) -> None:
         print(f"The {options.split} split, with 95% intervals. --json prints every metric.")
     manifest = catalogs.manifest(options.catalog)
     if manifest.drawn:
-        print("These garments are drawn and their users simulated: no evidence of real quality.", file=sys.stderr)
+        print(
+            "These garments are drawn and their users simulated: no evidence of real quality.",
+            file=sys.stderr,
+        )
     if not manifest.has_photos:
         print("This catalog has ids only. It cannot show pictures.", file=sys.stderr)
 
@@ -98,7 +126,9 @@ def settings(options: Namespace) -> None:
     from garmrec.settings import field_of, preset
 
     values = preset(options.preset).flat()
-    printing.table([{"name": n, "value": v, "meaning": field_of(n).description} for n, v in values.items()])
+    printing.table(
+        [{"name": n, "value": v, "meaning": field_of(n).description} for n, v in values.items()]
+    )
 
 
 def _changes(options: Namespace) -> dict[str, Any]:
@@ -111,7 +141,9 @@ def _changes(options: Namespace) -> dict[str, Any]:
     return changes
 
 
-def _carry_out(claim: Callable[[bool], runs.Run], device: str, options: Namespace) -> runs.Run | None:
+def _carry_out(
+    claim: Callable[[bool], runs.Run], device: str, options: Namespace
+) -> runs.Run | None:
     if options.detach:
         run = claim(False)
         printing.json_lines([{"id": run.id}]) if getattr(options, "json", False) else print(run.id)
@@ -137,7 +169,9 @@ def _report(run: runs.Run | None, as_json: bool = False) -> None:
 
     name = catalogs.name_of(run.catalog)
     print(f"The run {run.id} finished in {run.seconds:.0f} s on {run.device}.")
-    if sizes := [point for point in monitor.curves(run).get("memory", []) if point["name"] == "entries"]:
+    if sizes := [
+        point for point in monitor.curves(run).get("memory", []) if point["name"] == "entries"
+    ]:
         print(f"Its memory holds {sizes[-1]['y']:,} of {sizes[-1]['x']:,} pairs.")
     shown = runs.active_id(catalogs.manifest(name)) == run.id
     print(f"{name} is shown with it." if shown else f"To show it: garmrec activate {run.id}")

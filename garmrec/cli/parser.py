@@ -14,7 +14,10 @@ class _Parser(argparse.ArgumentParser):
 
 def parse(arguments: list[str]) -> argparse.Namespace:
     """With no command, serve."""
-    root = _Parser(prog="garmrec", description="Show and debug outfit recommendation. With no command, open the app.")
+    root = _Parser(
+        prog="garmrec",
+        description="Show and debug outfit recommendation. With no command, open the app.",
+    )
     verbs = root.add_subparsers(metavar="COMMAND", required=True)
 
     def verb(name: str, command: Callable[[argparse.Namespace], int | None], about: str) -> Any:
@@ -31,7 +34,10 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add = verb("import", commands.import_, "make a catalog of a folder, an archive or a URL")
     add("source")
     add("--name", required=True)
-    add("--format", help="tables, mango, iqon3000, gpbpr, polyvore-u, polyvore-outfits, maryland or photos")
+    add(
+        "--format",
+        help="tables, mango, iqon3000, gpbpr, polyvore-u, polyvore-outfits, maryland or photos",
+    )
     add("--replace", action="store_true", help="overwrite a catalog of that name")
     add("--add", action="store_true", help="add the items to the catalog of that name")
     add("--borrow", metavar="CATALOG", help="show it with this catalog's model")
@@ -56,7 +62,14 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add = verb("recommend", recommending.recommend, "recommend bottoms and outfits for tops")
     add("--catalog", default="sample")
     for flag, metavar in (("top", "ID"), ("image", "FILE"), ("bottom", "ID"), ("shoes", "ID")):
-        add(f"--{flag}", dest="queries", action="append", metavar=metavar, type=lambda v, f=flag: (f, v), help="a garment to start from; repeat for more")
+        add(
+            f"--{flag}",
+            dest="queries",
+            action="append",
+            metavar=metavar,
+            type=lambda v, f=flag: (f, v),
+            help="a garment to start from; repeat for more",
+        )
     add("--user", metavar="ID", help="a profile, from `list users`")
     add("--run", metavar="ID", help="default: the active one")
     add("-k", type=int, default=10, help="entries in each list, up to 100")

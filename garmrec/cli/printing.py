@@ -29,13 +29,19 @@ def table(rows: list[dict[str, Any]]) -> None:
     cells = [columns, *([plain(row.get(name)) for name in columns] for row in rows)]
     widths = [max(len(line[i]) for line in cells) for i in range(len(columns))]
     for line in cells:
-        print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+        print(
+            "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip()
+        )
 
 
 def scores(rows: list[dict[str, Any]]) -> None:
     """The main metrics as tables of methods, each with its 95% interval."""
     shown = {metric for metrics in _HEADLINES for metric in metrics}
-    headlines = _HEADLINES if any(row["metric"] in shown for row in rows) else [{row["metric"] for row in rows}]
+    headlines = (
+        _HEADLINES
+        if any(row["metric"] in shown for row in rows)
+        else [{row["metric"] for row in rows}]
+    )
     for metrics in headlines:
         methods: dict[str, dict[str, str]] = {}
         for row in rows:
@@ -56,6 +62,10 @@ def import_report(counts: dict[str, int], report: dict[str, Any]) -> None:
     for skipped in report["skipped"]:
         cases = skipped["cases"][: 20 if skipped["count"] <= 20 else 3]
         more = ", …" if skipped["count"] > len(cases) else ""
-        print(plain(f"Skipped {skipped['count']:,} {skipped['cause'].rstrip('.')} ({', '.join(cases)}{more})."))
+        print(
+            plain(
+                f"Skipped {skipped['count']:,} {skipped['cause'].rstrip('.')} ({', '.join(cases)}{more})."
+            )
+        )
     for note in report["notes"]:
         print(note)

@@ -27,7 +27,10 @@ def lists(held: HeldOut, tops: np.ndarray, k: int) -> dict[str, np.ndarray]:
     turn = np.empty(len(popular), int)
     turn[by_kind] = np.arange(len(popular)) - np.searchsorted(kinds[by_kind], kinds[by_kind])
     fixed = popular[np.lexsort((kinds, -_class_wear(held)[popular], turn))]
-    own_first = {g: popular[np.argsort(groups[popular] != g, kind="stable")[:k]] for g in np.unique(groups[tops])}
+    own_first = {
+        g: popular[np.argsort(groups[popular] != g, kind="stable")[:k]]
+        for g in np.unique(groups[tops])
+    }
     return {
         "random": np.stack([rng.choice(bottoms, k, replace=False) for _ in tops]),
         "popular": np.tile(popular[:k], (len(tops), 1)),

@@ -15,14 +15,18 @@ KS = (5, 10, 20, 30, 40, 50, 60)
 MEANINGS = {"both": "", "category": "_category", "colour": "_colour"}
 
 
-def evaluate(recommender: Recommender, held: HeldOut, *, stages: bool = True, progress: Progress = silent) -> list[Score]:
+def evaluate(
+    recommender: Recommender, held: HeldOut, *, stages: bool = True, progress: Progress = silent
+) -> list[Score]:
     """The product, the baselines and, with `stages`, the product less each of its parts."""
     found = method_lists(recommender, held, stages=stages, progress=progress)
     found |= baselines.lists(held, held.pairs[:, 0], KS[-1])
     return [score for method, rows in found.items() for score in measure(held, method, rows)]
 
 
-def method_lists(recommender: Recommender, held: HeldOut, *, stages: bool, progress: Progress = silent) -> dict[str, np.ndarray]:
+def method_lists(
+    recommender: Recommender, held: HeldOut, *, stages: bool, progress: Progress = silent
+) -> dict[str, np.ndarray]:
     """Each method's bottoms for each held-out pair."""
     settings, k = recommender.model.settings.ranking, KS[-1]
     rng, found = np.random.default_rng(0), defaultdict(list)
@@ -34,7 +38,9 @@ def method_lists(recommender: Recommender, held: HeldOut, *, stages: bool, progr
             continue
         pool = queries.pool.rows
         found["no-reranking"].append(pool[:, :k])
-        found["random-reranking"].append(np.take_along_axis(pool, np.argsort(rng.random(pool.shape) + (pool < 0))[:, :k], 1))
+        found["random-reranking"].append(
+            np.take_along_axis(pool, np.argsort(rng.random(pool.shape) + (pool < 0))[:, :k], 1)
+        )
         direct = lists.without_memory(recommender, queries, users)
         found["no-memory"].append(lists.ranked(recommender, direct, users, k))
         for term in ("match", "popularity", "variety"):
@@ -51,7 +57,9 @@ def method_lists(recommender: Recommender, held: HeldOut, *, stages: bool, progr
 def relevance(held: HeldOut, rows: np.ndarray, meaning: str) -> np.ndarray:
     """Which listed bottoms share the true one's class. One without a label matches itself only."""
     truth, classes = held.pairs[:, 2, None], held.catalog.classes[meaning]
-    return (rows == truth) | ((classes[rows] == classes[truth]) & (classes[truth] >= 0) & (rows >= 0))
+    return (rows == truth) | (
+        (classes[rows] == classes[truth]) & (classes[truth] >= 0) & (rows >= 0)
+    )
 
 
 def measure(held: HeldOut, method: str, rows: np.ndarray) -> list[Score]:
@@ -62,6 +70,13 @@ def measure(held: HeldOut, method: str, rows: np.ndarray) -> list[Score]:
         if (held.catalog.classes[meaning][truth] >= 0).any():
             relevant = relevance(held, rows, meaning)
             for name, metric in (("accuracy", metrics.hit), ("map", metrics.average_precision)):
-                scores += [resampler.mean(method, f"{name}{suffix}@{k}", metric(relevant, k)) for k in KS]
-    scores += [resampler.mean(method, f"recall@{k}", metrics.hit(rows == truth[:, None], k)) for k in KS]
-    return [*scores, resampler.coverage(method, "coverage@10", rows[:, :10], len(held.catalog.rows("bottom")))]
+                scores += [
+                    resampler.mean(method, f"{name}{suffix}@{k}", metric(relevant, k)) for k in KS
+                ]
+    scores += [
+        resampler.mean(method, f"recall@{k}", metrics.hit(rows == truth[:, None], k)) for k in KS
+    ]
+    return [
+        *scores,
+        resampler.coverage(method, "coverage@10", rows[:, :10], len(held.catalog.rows("bottom"))),
+    ]

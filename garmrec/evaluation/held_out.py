@@ -22,12 +22,16 @@ class HeldOut:
                 "nothing is known to be held out. Train on this catalog to evaluate it."
             )
         if split == "valid" and model.settings.fit_valid:
-            raise GarmrecError("This run was trained on the valid split too. Train with --set fit_valid=false.")
+            raise GarmrecError(
+                "This run was trained on the valid split too. Train with --set fit_valid=false."
+            )
         self.outfits = np.unique(self._of(split), axis=0)
         if not len(self.outfits):
             raise GarmrecError(f"The catalog {catalog.name!r} has no {split} outfits.")
         #: What the model learned from, which is all that a baseline may know.
-        self.training = self._of("train", "valid") if model.settings.fit_valid else self._of("train")
+        self.training = (
+            self._of("train", "valid") if model.settings.fit_valid else self._of("train")
+        )
         self.worn = recommender.index.worn
         #: Simulated users are no evidence, so quality is reported without them.
         self.personal = catalog.has_real_users
@@ -35,7 +39,9 @@ class HeldOut:
     @cached_property
     def pairs(self) -> np.ndarray:
         """Each top and bottom once (per user, where users are real), without shoes."""
-        _, first = np.unique(self.outfits[:, [0, 2, 4] if self.personal else [0, 2]], axis=0, return_index=True)
+        _, first = np.unique(
+            self.outfits[:, [0, 2, 4] if self.personal else [0, 2]], axis=0, return_index=True
+        )
         return self.outfits[first]
 
     @cached_property

@@ -37,10 +37,15 @@ class Resampler:
         """The share of the catalog in any list. A resample covers less, so only its spread is used."""
         case, rank = np.nonzero(lists >= 0)
         _, item = np.unique(lists[case, rank], return_inverse=True)
-        shown = sparse.csr_array((np.ones(len(item), np.float32), (item, self.units[case])), (item.max() + 1, self._draws.shape[1]))
+        shown = sparse.csr_array(
+            (np.ones(len(item), np.float32), (item, self.units[case])),
+            (item.max() + 1, self._draws.shape[1]),
+        )
         covered = (shown @ self._draws[:100].T > 0).sum(0) / items
         value, spread = shown.shape[0] / items, 1.96 * float(covered.std())
-        return Score(method, metric, float(value), max(0.0, value - spread), min(1.0, value + spread))
+        return Score(
+            method, metric, float(value), max(0.0, value - spread), min(1.0, value + spread)
+        )
 
 
 @lru_cache(4)

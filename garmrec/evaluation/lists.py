@@ -22,29 +22,49 @@ class Queries(NamedTuple):
     pool: Pool
 
 
-def recalled(recommender: Recommender, tops: np.ndarray | Encoded, progress: Progress = silent) -> Iterator[Queries]:
+def recalled(
+    recommender: Recommender, tops: np.ndarray | Encoded, progress: Progress = silent
+) -> Iterator[Queries]:
     """Pools for catalog rows, or for tops that were encoded from photos."""
     total = len(tops.hashes if isinstance(tops, Encoded) else tops)
     for start in range(0, total, _CHUNK):
         at = slice(start, min(total, start + _CHUNK))
-        encoded = tops.take(np.r_[at]) if isinstance(tops, Encoded) else recommender.index.encoded(tops[at])
-        yield Queries(at, encoded, recommender.recall.pool(encoded, recommender.model.settings.ranking))
+        encoded = (
+            tops.take(np.r_[at])
+            if isinstance(tops, Encoded)
+            else recommender.index.encoded(tops[at])
+        )
+        yield Queries(
+            at, encoded, recommender.recall.pool(encoded, recommender.model.settings.ranking)
+        )
         progress("Recommending for held-out tops", at.stop, total)
 
 
 def ranked(
-    recommender: Recommender, queries: Queries, users: np.ndarray, k: int, settings: RankingSettings | None = None
+    recommender: Recommender,
+    queries: Queries,
+    users: np.ndarray,
+    k: int,
+    settings: RankingSettings | None = None,
 ) -> np.ndarray:
     """The rows of each query's first k bottoms; -1 pads."""
     tastes = recommender.tastes.of_users(users).vector
     settings = settings or recommender.model.settings.ranking
-    return recommender.reranker.rank(queries.tops, tastes, queries.pool, settings, k).rows(queries.pool)
+    return recommender.reranker.rank(queries.tops, tastes, queries.pool, settings, k).rows(
+        queries.pool
+    )
 
 
 def without_memory(recommender: Recommender, queries: Queries, users: np.ndarray) -> Queries:
     """The same queries, with a pool that the re-ranking's own terms take from the catalog."""
     reranker, settings = recommender.reranker, recommender.model.settings.ranking
     terms = reranker.terms(queries.tops, recommender.tastes.of_users(users).vector, None)
-    scores = terms["match"] * settings.match + terms["popularity"] * settings.popularity + terms["taste"] * settings.taste
+    scores = (
+        terms["match"] * settings.match
+        + terms["popularity"] * settings.popularity
+        + terms["taste"] * settings.taste
+    )
     rows = reranker.reference[np.argsort(-scores, axis=1, kind="stable")[:, : settings.pool]]
-    return queries._replace(pool=Pool(np.full_like(rows, -1), np.zeros(rows.shape), rows, np.zeros(rows.shape)))
+    return queries._replace(
+        pool=Pool(np.full_like(rows, -1), np.zeros(rows.shape), rows, np.zeros(rows.shape))
+    )

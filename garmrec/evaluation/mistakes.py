@@ -28,7 +28,9 @@ def cases(recommender: Recommender, progress: Progress = silent) -> pd.DataFrame
     table = _compute(recommender, HeldOut(recommender), progress)
     with atomic.replacing(path) as draft:
         table.to_parquet(draft)
-    formats.write(path.with_suffix(".json"), {"cases": len(table), **table[["exact", "hit"]].mean()})
+    formats.write(
+        path.with_suffix(".json"), {"cases": len(table), **table[["exact", "hit"]].mean()}
+    )
     return table
 
 
@@ -71,7 +73,9 @@ def slices(table: pd.DataFrame, measure: str = "hit") -> pd.DataFrame:
     n, rate, z = found["units"], found["rate"], 1.96
     centre = (rate + z**2 / (2 * n)) / (1 + z**2 / n)
     spread = z * np.sqrt(rate * (1 - rate) / n + z**2 / (4 * n**2)) / (1 + z**2 / n)
-    found = found.assign(low=centre - spread, high=centre + spread).sort_values("high", kind="stable")
+    found = found.assign(low=centre - spread, high=centre + spread).sort_values(
+        "high", kind="stable"
+    )
     return found[["facet", "value", "cases", "rate", "low", "high"]].reset_index(drop=True)
 
 

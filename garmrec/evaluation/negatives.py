@@ -28,7 +28,9 @@ def lists_of(held: HeldOut) -> np.ndarray:
     if held.personal:
         return units
     _, models = np.unique(units, return_inverse=True)
-    return np.random.default_rng(0).permutation(models.max() + 1)[models] % max(1, len(units) // _LIST)
+    return np.random.default_rng(0).permutation(models.max() + 1)[models] % max(
+        1, len(units) // _LIST
+    )
 
 
 def trials(held: HeldOut) -> dict[str, Trial]:
@@ -55,7 +57,11 @@ def trials(held: HeldOut) -> dict[str, Trial]:
 
 
 def _redrawn(
-    held: HeldOut, kind: str, owners: np.ndarray, pieces: range | list[int], rng: np.random.Generator
+    held: HeldOut,
+    kind: str,
+    owners: np.ndarray,
+    pieces: range | list[int],
+    rng: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Copies of true outfits with these pieces replaced, and which are no true outfit themselves.
 
@@ -66,7 +72,10 @@ def _redrawn(
     outfits, pending = true[owners], np.arange(len(owners))
     groups = held.catalog.classes["group"][true[:, 0]]
     order = np.argsort(groups, kind="stable")
-    first, last = np.searchsorted(groups[order], groups, "left"), np.searchsorted(groups[order], groups, "right")
+    first, last = (
+        np.searchsorted(groups[order], groups, "left"),
+        np.searchsorted(groups[order], groups, "right"),
+    )
     known = _hashed(true)
     for _ in range(8):
         own = owners[pending]

@@ -10,13 +10,17 @@ from garmrec.evaluation.intervals import Resampler, Score
 from garmrec.recommender.recommender import Recommender
 
 
-def fhn_scorer(recommender: Recommender, held: HeldOut, *, personal: bool | None = None, drop: str = "") -> Scorer:
+def fhn_scorer(
+    recommender: Recommender, held: HeldOut, *, personal: bool | None = None, drop: str = ""
+) -> Scorer:
     """The score that `recommend` gives an outfit, or that score less one of its terms."""
     weights = recommender.outfitter.weights.without(drop) if drop else recommender.outfitter.weights
 
     def score(outfits: np.ndarray) -> np.ndarray:
         pieces = [recommender.index.hashes(piece) for piece in outfits.T[:4]]
-        taste, match = weights.score(pieces, recommender.tastes.of_users(held.users(outfits, personal=personal)).code)
+        taste, match = weights.score(
+            pieces, recommender.tastes.of_users(held.users(outfits, personal=personal)).code
+        )
         return taste + match
 
     return score
@@ -45,7 +49,10 @@ def evaluate(held: HeldOut, methods: dict[str, Scorer]) -> list[Score]:
         if not both or not len(trial.questions):
             continue
         by_list, ndcgs = Resampler(np.arange(len(both))), []
-        by_outfit, by_question = Resampler(held.units(true)), Resampler(held.units(trial.questions[:, 0]))
+        by_outfit, by_question = (
+            Resampler(held.units(true)),
+            Resampler(held.units(trial.questions[:, 0])),
+        )
         for method, scorer in methods.items():
             plus, minus = positive[method], _scored(scorer, trial.negatives)
             if held.personal:
@@ -58,11 +65,15 @@ def evaluate(held: HeldOut, methods: dict[str, Scorer]) -> list[Score]:
             answers = _scored(scorer, trial.questions.reshape(-1, 5)).reshape(-1, 4)
             scores.append(by_question.mean(method, f"fitb{kind}", metrics.first_wins(answers)))
             if len(ndcgs) > 1:
-                scores.append(by_list.mean(method, f"garmrec_wins{kind}", metrics.wins(ndcgs[0], ndcgs[-1])))
+                scores.append(
+                    by_list.mean(method, f"garmrec_wins{kind}", metrics.wins(ndcgs[0], ndcgs[-1]))
+                )
     return scores
 
 
-def pairwise(recommender: Recommender, held: HeldOut, others: dict[str, Scorer] | None = None) -> list[Score]:
+def pairwise(
+    recommender: Recommender, held: HeldOut, others: dict[str, Scorer] | None = None
+) -> list[Score]:
     """GP-BPR's AUC on a source's fixed negatives: all rows, and pairs that training never had."""
     rows = as_array(held.official("pairwise"))
     if not len(rows):
@@ -85,7 +96,10 @@ def pairwise(recommender: Recommender, held: HeldOut, others: dict[str, Scorer] 
     scores = []
     for method, scorer in methods.items():
         won = metrics.first_wins(_scored(scorer, rows).reshape(-1, 2))
-        for metric, chosen in (("pairwise_auc", np.ones(len(true), bool)), ("pairwise_auc_new", unseen)):
+        for metric, chosen in (
+            ("pairwise_auc", np.ones(len(true), bool)),
+            ("pairwise_auc_new", unseen),
+        ):
             if chosen.any():
                 scores.append(Resampler(true[chosen, 4]).mean(method, metric, won[chosen]))
     return scores

@@ -32,15 +32,23 @@ def evaluate(
         if against:
             name, other = f"run {against.run_id}", HeldOut(against, split)
             methods[name] = outfits.fhn_scorer(against, other)
-            scores += bottoms.measure(held, name, bottoms.method_lists(against, other, stages=False)["garmrec"])
+            scores += bottoms.measure(
+                held, name, bottoms.method_lists(against, other, stages=False)["garmrec"]
+            )
         scores += outfits.evaluate(held, methods)
     if not scores:
-        raise GarmrecError(f"The {split} split has neither photos nor fixed negatives to evaluate on.")
+        raise GarmrecError(
+            f"The {split} split has neither photos nor fixed negatives to evaluate on."
+        )
     return scores
 
 
 def as_photos(
-    recommender: Recommender, *, split: str = "test", scenery: list[np.ndarray] | None = None, progress: Progress = silent
+    recommender: Recommender,
+    *,
+    split: str = "test",
+    scenery: list[np.ndarray] | None = None,
+    progress: Progress = silent,
 ) -> list[Score]:
     """The list metrics when held-out tops arrive as uploads: as they are, and pasted on clutter.
 
@@ -54,14 +62,20 @@ def as_photos(
     for done, row in enumerate(tops):
         backdrop = clutter.busy_backdrop(rng, 400, 320)
         if scenery and done % 2:
-            backdrop = np.asarray(Image.fromarray(scenery[rng.integers(len(scenery))]).resize((320, 400)))
+            backdrop = np.asarray(
+                Image.fromarray(scenery[rng.integers(len(scenery))]).resize((320, 400))
+            )
         pasted, _ = clutter.paste(reader.cutouts(np.array([row]), side=336)[0], backdrop, rng)
         seen["as-photo"].append(recommender.photo(catalog.photo(row)).encoded)
-        seen["on-clutter"].append(recommender.photo(decode.encode(Image.fromarray(pasted), quality=88)).encoded)
+        seen["on-clutter"].append(
+            recommender.photo(decode.encode(Image.fromarray(pasted), quality=88)).encoded
+        )
         progress("Uploading held-out tops", done + 1, len(tops))
     scores = []
     for method, garments in seen.items():
-        encoded = Encoded(*(np.concatenate(parts) for parts in zip(*garments, strict=True))).take(places)
+        encoded = Encoded(*(np.concatenate(parts) for parts in zip(*garments, strict=True))).take(
+            places
+        )
         rows = [
             lists.ranked(recommender, queries, held.users(held.pairs[queries.at]), bottoms.KS[-1])
             for queries in lists.recalled(recommender, encoded)

@@ -71,7 +71,9 @@ EXPERIMENTS = {
     ),
     "rivals": Experiment("Rival methods", "rivals", [Variant("garmrec", {})]),
     "likes": Experiment("Quality against likes", "likes", [Variant("garmrec", {})]),
-    "folds": Experiment("Cross-validation", "fold", [Variant("garmrec", {}, fold) for fold in range(5)]),
+    "folds": Experiment(
+        "Cross-validation", "fold", [Variant("garmrec", {}, fold) for fold in range(5)]
+    ),
 }
 
 
@@ -80,7 +82,9 @@ def for_catalog(name: str, catalog: Manifest) -> Experiment:
     if name not in EXPERIMENTS:
         raise GarmrecError(f"There is no experiment {name!r}. There are: {', '.join(EXPERIMENTS)}.")
     if name != "likes" and not catalog.has_photos:
-        raise GarmrecError(f"The catalog {catalog.name!r} has no photos, so only `likes` can run on it.")
+        raise GarmrecError(
+            f"The catalog {catalog.name!r} has no photos, so only `likes` can run on it."
+        )
     if name == "likes" and catalog.counts["users"] < 3:
         raise GarmrecError("That experiment needs at least three users.")
     return EXPERIMENTS[name]

@@ -27,35 +27,60 @@ def likes(bench: Bench) -> list[Row]:
     catalog, rng = bench.catalog, np.random.default_rng(bench.settings.seed)
     full = bench.trained(_PARTS)
     held = HeldOut(full, bench.split)
-    users = rng.permutation(np.setdiff1d(np.intersect1d(held.complete[:, 4], held.training[:, 4]), [-1]))
+    users = rng.permutation(
+        np.setdiff1d(np.intersect1d(held.complete[:, 4], held.training[:, 4]), [-1])
+    )
     found: dict[tuple[str, int, str], list[float]] = defaultdict(list)
     for fold in range(_FOLDS):
         hidden = users[:_MOST_USERS][fold::_FOLDS]
-        outfits = catalog.outfits.assign(user=catalog.outfits["user"].mask(catalog.outfits["user"].isin(hidden), -1))
-        strangers = replace(bench, catalog=Catalog(catalog.manifest, outfits=outfits)).trained(_PARTS)
+        outfits = catalog.outfits.assign(
+            user=catalog.outfits["user"].mask(catalog.outfits["user"].isin(hidden), -1)
+        )
+        strangers = replace(bench, catalog=Catalog(catalog.manifest, outfits=outfits)).trained(
+            _PARTS
+        )
         for user in hidden:
-            own, others = (held.complete[(held.complete[:, 4] == user) == side] for side in (True, False))
+            own, others = (
+                held.complete[(held.complete[:, 4] == user) == side] for side in (True, False)
+            )
             cases = own, others[rng.permutation(len(others))[:300]]
             worn = held.training[held.training[:, 4] == user][:, :4]
             tastes = {("No profile", 0): [strangers.tastes.of(None)]}
             for count in LIKES:
-                draws = [rng.permutation(worn)[:count].ravel() for _ in range(1 if held.personal else 8)]
-                tastes["Built from likes", count] = [strangers.tastes.fit(d[d >= 0], d[d >= 0] >= 0) for d in draws]
+                draws = [
+                    rng.permutation(worn)[:count].ravel() for _ in range(1 if held.personal else 8)
+                ]
+                tastes["Built from likes", count] = [
+                    strangers.tastes.fit(d[d >= 0], d[d >= 0] >= 0) for d in draws
+                ]
             tastes["Full training", 0] = [full.tastes.of_users(np.asarray(user))]
             for (series, count), tries in tastes.items():
-                aucs = [_aucs(full if series == "Full training" else strangers, taste, *cases) for taste in tries]
+                aucs = [
+                    _aucs(full if series == "Full training" else strangers, taste, *cases)
+                    for taste in tries
+                ]
                 for metric in aucs[0]:
-                    found[series, count, metric].append(float(np.mean([auc[metric] for auc in aucs])))
+                    found[series, count, metric].append(
+                        float(np.mean([auc[metric] for auc in aucs]))
+                    )
     return [
         row
         for (series, count, metric), values in found.items()
-        for row in rows([Resampler(np.arange(len(values))).mean("garmrec", metric, np.array(values))], series=series, x=count)
+        for row in rows(
+            [Resampler(np.arange(len(values))).mean("garmrec", metric, np.array(values))],
+            series=series,
+            x=count,
+        )
     ]
 
 
-def _aucs(recommender: Recommender, taste: Taste, own: np.ndarray, others: np.ndarray) -> dict[str, float]:
+def _aucs(
+    recommender: Recommender, taste: Taste, own: np.ndarray, others: np.ndarray
+) -> dict[str, float]:
     scores = {"mf_auc": [recommender.tastes.factors(o[:, 2]) @ taste.vector for o in (own, others)]}
     if "fhn" in recommender.model:
         weights, hashes = recommender.outfitter.weights, recommender.index.hashes
-        scores["fhn_auc"] = [sum(weights.score([hashes(p) for p in o.T[:4]], taste.code)) for o in (own, others)]
+        scores["fhn_auc"] = [
+            sum(weights.score([hashes(p) for p in o.T[:4]], taste.code)) for o in (own, others)
+        ]
     return {metric: float(metrics.auc(*pair).mean()) for metric, pair in scores.items()}

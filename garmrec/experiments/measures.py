@@ -18,7 +18,10 @@ from garmrec.training.session import Point, Watcher
 def everything(bench: Bench) -> list[Row]:
     """The whole report of `garmrec evaluate`."""
     recommender = bench.trained()
-    return [*rows(protocol.evaluate(recommender, split=bench.split)), fact("entries", len(recommender.model.memory))]
+    return [
+        *rows(protocol.evaluate(recommender, split=bench.split)),
+        fact("entries", len(recommender.model.memory)),
+    ]
 
 
 def fold(bench: Bench) -> list[Row]:
@@ -45,7 +48,9 @@ def codes(bench: Bench) -> list[Row]:
     """The FHN alone: its quality, its size and the time of a search."""
     settings, catalog = bench.settings.fhn, bench.catalog
     no_text = catalog.text_vectors is None and not catalog.items["text"].any()
-    if (settings.modality != "image" and no_text) or (settings.terms == "taste" and not len(catalog.users)):
+    if (settings.modality != "image" and no_text) or (
+        settings.terms == "taste" and not len(catalog.users)
+    ):
         return []
     recommender = bench.trained(("projection", "fhn"))
     held = HeldOut(recommender, bench.split)

@@ -30,7 +30,12 @@ def over_seeds(table: pd.DataFrame) -> pd.DataFrame:
     """The mean of each figure and of its interval, and the least and most that a seed gave."""
     grouped = table.groupby(["series", "x", "method", "metric"], sort=False)
     return grouped.agg(
-        value=("value", "mean"), low=("low", "mean"), high=("high", "mean"), least=("value", "min"), most=("value", "max"), seeds=("value", "size")
+        value=("value", "mean"),
+        low=("low", "mean"),
+        high=("high", "mean"),
+        least=("value", "min"),
+        most=("value", "max"),
+        seeds=("value", "size"),
     ).reset_index()
 
 

@@ -17,7 +17,9 @@ from garmrec.training import rivals as training
 
 def rivals(bench: Bench) -> list[Row]:
     """Outfit metrics for all, and lists of bottoms for GP-BPR, which is the MANN paper's rival."""
-    with pipeline.prepared(bench.catalog, bench.settings, bench.session, parts=pipeline.PARTS) as data:
+    with pipeline.prepared(
+        bench.catalog, bench.settings, bench.session, parts=pipeline.PARTS
+    ) as data:
         names = [name for name in training.NAMES if name != "GP-BPR" or data.facts.users]
         trained = {name: training.train(data, name, bench.session) for name in names}
     recommender = bench.serve(data.model)
@@ -29,8 +31,12 @@ def rivals(bench: Bench) -> list[Row]:
         label = f"{name}, simulated profile" if personal and not held.personal else name
         methods[label] = partial(_score, rival, recommender, features, personal)
         if isinstance(rival, GPBPR):
-            scores += bottoms.measure(held, label, _lists(rival, recommender, features, personal, held.pairs))
-    return rows(scores + outfits.evaluate(held, methods) + outfits.pairwise(recommender, held, methods))
+            scores += bottoms.measure(
+                held, label, _lists(rival, recommender, features, personal, held.pairs)
+            )
+    return rows(
+        scores + outfits.evaluate(held, methods) + outfits.pairwise(recommender, held, methods)
+    )
 
 
 def _features(recommender: Recommender) -> torch.Tensor:
@@ -45,18 +51,36 @@ def _features(recommender: Recommender) -> torch.Tensor:
 
 
 def _users(recommender: Recommender, personal: bool, cases: np.ndarray) -> torch.Tensor:
-    return torch.from_numpy(recommender.tastes.places[cases[:, 4] if personal else np.full(len(cases), -1)])
+    return torch.from_numpy(
+        recommender.tastes.places[cases[:, 4] if personal else np.full(len(cases), -1)]
+    )
 
 
-def _score(rival: Rival, recommender: Recommender, features: torch.Tensor, personal: bool, cases: np.ndarray) -> np.ndarray:
+def _score(
+    rival: Rival,
+    recommender: Recommender,
+    features: torch.Tensor,
+    personal: bool,
+    cases: np.ndarray,
+) -> np.ndarray:
     pieces = [features[cases[:, i]].float() for i in (0, 2, 3) if (cases[:, i] >= 0).any()]
     known = torch.from_numpy(recommender.index.known[cases[:, 2]])
     return rival.score(pieces, _users(recommender, personal, cases), known).numpy()
 
 
-def _lists(rival: GPBPR, recommender: Recommender, features: torch.Tensor, personal: bool, pairs: np.ndarray) -> np.ndarray:
+def _lists(
+    rival: GPBPR,
+    recommender: Recommender,
+    features: torch.Tensor,
+    personal: bool,
+    pairs: np.ndarray,
+) -> np.ndarray:
     candidates = recommender.catalog.rows("bottom")
-    described = rival.bottom(features[candidates].float(), torch.from_numpy(recommender.index.known[candidates]))
+    described = rival.bottom(
+        features[candidates].float(), torch.from_numpy(recommender.index.known[candidates])
+    )
     queries = rival.query(features[pairs[:, 0]].float(), _users(recommender, personal, pairs))
     k = min(bottoms.KS[-1], len(candidates))
-    return candidates[torch.cat([(part @ described.T).topk(k).indices for part in queries.split(256)])]
+    return candidates[
+        torch.cat([(part @ described.T).topk(k).indices for part in queries.split(256)])
+    ]

@@ -36,19 +36,34 @@ def sweep(run: Run, catalog: Catalog, device: torch.device, watcher: Watcher) ->
     """Measure every variant with every seed, writing the table as it grows."""
     experiment, base = EXPERIMENTS[run.sweep], Settings(**run.settings)
     steps = [(v, base.seed + seed) for seed in range(run.seeds) for v in experiment.variants]
-    labels = [f"Model {i} of {len(steps)}: {v.series}" + f" {v.x:g}" * bool(v.x) for i, (v, _) in enumerate(steps, 1)]
+    labels = [
+        f"Model {i} of {len(steps)}: {v.series}" + f" {v.x:g}" * bool(v.x)
+        for i, (v, _) in enumerate(steps, 1)
+    ]
     watcher.plan(dict.fromkeys(labels, 1.0))
     shelf = workspace.folder("cache", "sweeps", catalog.manifest.uid)
     table: list[Row] = []
     for label, (variant, seed) in zip(labels, steps, strict=True):
         watcher.progress(label, 0, 1)
         settings = base.changed(variant.changes | {"seed": seed})
-        key = formats.digest(experiment.measure, settings.model_dump(), variant.x, run.split, catalog.manifest.files, catalog.fingerprint)
+        key = formats.digest(
+            experiment.measure,
+            settings.model_dump(),
+            variant.x,
+            run.split,
+            catalog.manifest.files,
+            catalog.fingerprint,
+        )
         kept = shelf / f"{key}.json"
         if not kept.exists():
             session = Session(device, shelf, _Step(watcher, label), checkpoints=False)
-            found = MEASURES[experiment.measure](Bench(catalog, settings, session, run.split, variant.x))
+            found = MEASURES[experiment.measure](
+                Bench(catalog, settings, session, run.split, variant.x)
+            )
             formats.write(kept, {"rows": found})
-        table += [{"series": variant.series, "x": variant.x, "seed": seed} | row for row in formats.read(kept)["rows"]]
+        table += [
+            {"series": variant.series, "x": variant.x, "seed": seed} | row
+            for row in formats.read(kept)["rows"]
+        ]
         results.write(run, table)
         watcher.progress(label, 1, 1)

@@ -33,8 +33,12 @@ def import_catalog(
     """Make a catalog of a folder, an archive or a URL or, with `add`, add its photos to one."""
     check_target(name, replace=replace, add=add, borrow=borrow)
     with sources.opened(source, max_gigabytes=max_gigabytes, progress=progress) as folder:
-        layout, draft = read(folder, format=format, encoding=encoding, variant=variant, progress=progress)
-        return store(draft, layout, name, replace=replace, add=add, borrow=borrow, progress=progress)
+        layout, draft = read(
+            folder, format=format, encoding=encoding, variant=variant, progress=progress
+        )
+        return store(
+            draft, layout, name, replace=replace, add=add, borrow=borrow, progress=progress
+        )
 
 
 def check_target(name: str, *, replace: bool, add: bool, borrow: str | None) -> None:
@@ -47,14 +51,26 @@ def check_target(name: str, *, replace: bool, add: bool, borrow: str | None) -> 
 
 
 def read(
-    folder: Path, *, format: str | None = None, encoding: str | None = None, variant: str | None = None, progress: Progress = silent
+    folder: Path,
+    *,
+    format: str | None = None,
+    encoding: str | None = None,
+    variant: str | None = None,
+    progress: Progress = silent,
 ) -> tuple[str, Draft]:
     """A source's layout and content. Nothing is stored."""
     return importers.read(folder, Options(encoding, variant, progress, _guess_slot), format)
 
 
 def store(
-    draft: Draft, layout: str, name: str, *, replace: bool = False, add: bool = False, borrow: str | None = None, progress: Progress = silent
+    draft: Draft,
+    layout: str,
+    name: str,
+    *,
+    replace: bool = False,
+    add: bool = False,
+    borrow: str | None = None,
+    progress: Progress = silent,
 ) -> Manifest:
     """Store what was read. A new wardrobe without outfits borrows the sample's model by default."""
     if add:
@@ -71,7 +87,9 @@ def borrow_model(name: str, lender: str) -> runs.Run:
     """Show a catalog with a copy of another's active model."""
     manifest, lent = catalogs.editable(name), _lent(lender)
     label = f"Borrowed from {lender}" + " (learned from drawings)" * catalogs.manifest(lender).drawn
-    copy = replace(lent, id=workspace.new_id(), name=label, catalog=manifest.uid, base="", created=time.time())
+    copy = replace(
+        lent, id=workspace.new_id(), name=label, catalog=manifest.uid, base="", created=time.time()
+    )
     copy.folder.mkdir(parents=True)
     for file in ("model.json", "weights.safetensors"):
         shutil.copyfile(lent.folder / file, copy.folder / file)
@@ -99,7 +117,9 @@ def delete_catalog(name: str) -> None:
 def _lent(lender: str) -> runs.Run:
     manifest = catalogs.manifest(lender)
     if not manifest.has_photos:
-        raise GarmrecError(f"The catalog {lender!r} has no photos, so its model cannot be borrowed.")
+        raise GarmrecError(
+            f"The catalog {lender!r} has no photos, so its model cannot be borrowed."
+        )
     return runs.with_model(manifest)
 
 

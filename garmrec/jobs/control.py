@@ -81,14 +81,26 @@ def delete(run_id: str) -> None:
     with atomic.lock("records"):
         run = runs.get(run_id)
         if run.shipped or run.live:
-            raise GarmrecError("That run ships with the sample." if run.shipped else "Cancel the run first.")
+            raise GarmrecError(
+                "That run ships with the sample." if run.shipped else "Cancel the run first."
+            )
         atomic.remove_folder(run.folder)
     for path in (workspace.home() / "cache").glob(f"*/{run_id}-*"):
         path.unlink(missing_ok=True)
 
 
 def _request(run: Run) -> tuple:
-    return (run.catalog, run.settings, run.device, run.sweep, run.split, run.seeds, run.models, run.base, run.activate)
+    return (
+        run.catalog,
+        run.settings,
+        run.device,
+        run.sweep,
+        run.split,
+        run.seeds,
+        run.models,
+        run.base,
+        run.activate,
+    )
 
 
 def _own(run: Run, here: bool) -> Run:
@@ -101,9 +113,16 @@ def _spawn(run: Run) -> int:
     """The worker waits for the records lock, so it finds its record written."""
     package_root = str(Path(__file__).resolve().parents[2])
     path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), package_root]))
-    flags = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+    flags = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(
+        subprocess, "CREATE_NEW_PROCESS_GROUP", 0
+    )
     # Threads that spin while they wait would take the cores from the app.
-    environment = {"OMP_WAIT_POLICY": "PASSIVE", **os.environ, "GARMREC_HOME": str(workspace.home()), "PYTHONPATH": path}
+    environment = {
+        "OMP_WAIT_POLICY": "PASSIVE",
+        **os.environ,
+        "GARMREC_HOME": str(workspace.home()),
+        "PYTHONPATH": path,
+    }
     with (run.folder / "log.txt").open("ab") as log:
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "garmrec.jobs.worker", run.id],

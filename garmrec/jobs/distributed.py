@@ -34,7 +34,9 @@ def device(wanted: str) -> torch.device:
 def joined(wanted: str) -> Iterator[None]:
     """Be one of torchrun's processes."""
     on_gpu = devices.resolve(wanted).startswith("cuda")
-    distributed.init_process_group("cpu:gloo,cuda:nccl" if on_gpu else "gloo", timeout=timedelta(hours=24))
+    distributed.init_process_group(
+        "cpu:gloo,cuda:nccl" if on_gpu else "gloo", timeout=timedelta(hours=24)
+    )
     try:
         device(wanted)
         yield

@@ -18,6 +18,8 @@ def explain(error: BaseException) -> str:
     full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
     if full or "disk is full" in text or "no space left" in text:
         return "The disk is full. Free some space, for example by deleting old runs, and resume."
-    if "cuda" in text and any(word in text for word in ("driver", "no cuda", "not compiled", "unavailable")):
+    if "cuda" in text and any(
+        word in text for word in ("driver", "no cuda", "not compiled", "unavailable")
+    ):
         return "The GPU cannot be reached. Check its driver, or train with the device cpu."
     return f"The run stopped on an unexpected error ({type(error).__name__}: {error}). Its log has more."

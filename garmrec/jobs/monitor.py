@@ -40,7 +40,12 @@ class Monitor(Watcher):
             if stage in self._costs:
                 order = list(self._costs)
                 self._shares |= dict.fromkeys(order[: order.index(stage)], 1.0)
-        changed, self._stage, self._ticked, self._shares[stage] = stage != self._stage, stage, now, share
+        changed, self._stage, self._ticked, self._shares[stage] = (
+            stage != self._stage,
+            stage,
+            now,
+            share,
+        )
         if changed or now - self._told > 0.5:
             self._told = now
             left = sum(cost * (1 - self._shares.get(name, 0)) for name, cost in self._costs.items())
@@ -48,7 +53,9 @@ class Monitor(Watcher):
                 self.run.id,
                 stage=stage,
                 progress=1 - left / sum(self._costs.values()) if self._costs else share,
-                seconds_left=left * self._timed / self._work if self._work and self._timed > 2 else None,
+                seconds_left=left * self._timed / self._work
+                if self._work and self._timed > 2
+                else None,
                 seconds=self.seconds,
             )
 
@@ -57,7 +64,9 @@ class Monitor(Watcher):
             self._curves[part] = list(points)
             formats.write(self.run.folder / "curves.json", self._curves)
             latest = {point["name"]: point for point in points}.values()
-            self.log(f"{part}: " + ", ".join(f"{p['name']} {p['y']:.4g} at {p['x']}" for p in latest))
+            self.log(
+                f"{part}: " + ", ".join(f"{p['name']} {p['y']:.4g} at {p['x']}" for p in latest)
+            )
 
     def preview(self, epoch: int, sketches: np.ndarray) -> None:
         if epoch & (epoch - 1) == 0 or epoch == self.run.settings["autoencoder"]["epochs"]:

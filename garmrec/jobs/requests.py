@@ -36,7 +36,9 @@ def training(
     if models is not None and (not models or set(models) - set(MODELS)):
         raise GarmrecError(f"Choose the models to train from: {', '.join(MODELS)}.")
     if not manifest.counts["train"]:
-        raise GarmrecError(f"The catalog {catalog!r} has no training outfits. It can borrow another catalog's model.")
+        raise GarmrecError(
+            f"The catalog {catalog!r} has no training outfits. It can borrow another catalog's model."
+        )
     base = ""
     if len(chosen) < len(MODELS):
         if runs.active_id(manifest) is None:

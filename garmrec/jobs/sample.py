@@ -22,14 +22,18 @@ def draw() -> None:
     folder = workspace.builtin("assets", SAMPLE)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    replace(builder.build(wardrobe.draw(), folder, layout="drawn", token=SAMPLE), drawn=True).write()
+    replace(
+        builder.build(wardrobe.draw(), folder, layout="drawn", token=SAMPLE), drawn=True
+    ).write()
 
 
 def ship(request: runs.Run, run_id: str, files: tuple[str, ...]) -> None:
     """Carry out a run, and copy what the app needs of it into checkpoints/."""
     with progress.terminal() as bar:
         done = worker.execute(control.start(request, here=True), bar)
-    shipped = replace(done, id=run_id, name=done.name if done.sweep else "Shipped model", process_birth=None)
+    shipped = replace(
+        done, id=run_id, name=done.name if done.sweep else "Shipped model", process_birth=None
+    )
     shutil.rmtree(shipped.folder, ignore_errors=True)
     runs.save(shipped)
     for name in files:
@@ -49,7 +53,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         os.environ["GARMREC_HOME"] = str(Path(home))
         draw()
-        ship(requests.training(SAMPLE, device=options.device), SAMPLE, ("model.json", "weights.safetensors", "curves.json"))
+        ship(
+            requests.training(SAMPLE, device=options.device),
+            SAMPLE,
+            ("model.json", "weights.safetensors", "curves.json"),
+        )
         for name in EXPERIMENTS if options.sweeps else ():
             if name != "folds":
                 request = requests.sweep(SAMPLE, name, split="test", device=options.device)

@@ -41,9 +41,19 @@ def train(run: Run, watcher: Watcher) -> tuple[Catalog, Model]:
         given, _ = stored_model.read(runs.get(run.base).folder)
         parts = tuple(part for model in run.models for part in MODELS[model])
         if given.facts.fingerprint != catalog.fingerprint:
-            raise GarmrecError("The active model was trained on other outfits. Train all the models.")
-    session = Session(distributed.device(run.device), run.folder / "stages", watcher, rank=distributed.rank(), world=distributed.world())
-    return catalog, pipeline.train(catalog, Settings(**run.settings), session, parts=parts, given=given)
+            raise GarmrecError(
+                "The active model was trained on other outfits. Train all the models."
+            )
+    session = Session(
+        distributed.device(run.device),
+        run.folder / "stages",
+        watcher,
+        rank=distributed.rank(),
+        world=distributed.world(),
+    )
+    return catalog, pipeline.train(
+        catalog, Settings(**run.settings), session, parts=parts, given=given
+    )
 
 
 def _catalog(run: Run) -> Catalog:

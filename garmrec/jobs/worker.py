@@ -28,7 +28,15 @@ def execute(run: Run, echo: Progress = silent) -> Run:
         seconds = work.carry_out(run, echo)
         reserve.unlink()
         with atomic.lock("records"):
-            done = runs.update(run.id, state="done", stage="", progress=1.0, seconds_left=None, seconds=seconds, pid=None)
+            done = runs.update(
+                run.id,
+                state="done",
+                stage="",
+                progress=1.0,
+                seconds_left=None,
+                seconds=seconds,
+                pid=None,
+            )
             first = runs.active_id(catalogs.manifest(catalogs.name_of(run.catalog))) is None
             if not run.sweep and (run.activate or first):
                 runs.activate(run.id)
@@ -39,7 +47,9 @@ def execute(run: Run, echo: Progress = silent) -> Run:
         raise
     except Exception as error:
         reserve.unlink(missing_ok=True)
-        runs.update(run.id, state="failed", error=failures.explain(error), seconds_left=None, pid=None)
+        runs.update(
+            run.id, state="failed", error=failures.explain(error), seconds_left=None, pid=None
+        )
         with suppress(OSError), (run.folder / "log.txt").open("a", encoding="utf-8") as log:
             traceback.print_exc(file=log)
         raise GarmrecError(failures.explain(error)) from error
@@ -47,7 +57,9 @@ def execute(run: Run, echo: Progress = silent) -> Run:
 
 def _someone_is_ahead(run: Run) -> bool:
     return any(
-        other.live and other.device == run.device and (other.state == "running" or (other.queued, other.id) < (run.queued, run.id))
+        other.live
+        and other.device == run.device
+        and (other.state == "running" or (other.queued, other.id) < (run.queued, run.id))
         for other in runs.listed()
         if other.id != run.id
     )

@@ -22,6 +22,10 @@ class Autoencoder(nn.Module, ABC):
         """φ, element by element. Separate autoencoders ignore the other garment."""
         return (1 + own) * (1 + other) if self.joint else 1 + own
 
+    def likeness(self, bottom: Tensor) -> Tensor:
+        """What sketches are compared with, for real bottoms with these codes."""
+        return bottom
+
     @abstractmethod
     def encode(self, slot: int, items: Items) -> Tensor:
         """τ for slot 0, β for slot 1."""
@@ -92,6 +96,10 @@ class FeatureAutoencoder(Autoencoder):
 
     def read_back(self, drafts: Tensor) -> Tensor:
         return self.reader(drafts.flatten(-3) - 0.25)
+
+    def likeness(self, bottom: Tensor) -> Tensor:
+        """Each bottom drawn with a blank top, so that both sides have the decoder's blur."""
+        return self.read_back(self.draft(torch.zeros_like(bottom), bottom))
 
     def target(self, pictures: Tensor) -> Tensor:
         return _premultiplied(pictures, self.DRAFT)

@@ -111,10 +111,14 @@ class FHN(nn.Module):
                 continue
             if self.training and self.settings.noise:
                 source = source + self.settings.noise * torch.randn_like(source)
-            parts.append(F.layer_norm(self.heads[f"{modality}{slot}"](source).float(), (self.bits,)))
+            parts.append(
+                F.layer_norm(self.heads[f"{modality}{slot}"](source).float(), (self.bits,))
+            )
         return torch.stack(parts, 1)
 
     def _head(self, width: int, modality: str) -> nn.Module:
         hidden = self.settings.hidden // (2 if modality == "text" else 1)
         drop = nn.Dropout(self.settings.dropout)
-        return nn.Sequential(nn.Linear(width, hidden), nn.GELU(), drop, nn.Linear(hidden, self.bits))
+        return nn.Sequential(
+            nn.Linear(width, hidden), nn.GELU(), drop, nn.Linear(hidden, self.bits)
+        )

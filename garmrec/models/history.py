@@ -26,7 +26,14 @@ class History(nn.Module):
             self.register_buffer(name, torch.zeros(0))
 
     def signals(
-        self, users: Tensor, tops: Tensor, bottoms: Tensor, *, tastes: Tensor, factors: Tensor, worn: Tensor
+        self,
+        users: Tensor,
+        tops: Tensor,
+        bottoms: Tensor,
+        *,
+        tastes: Tensor,
+        factors: Tensor,
+        worn: Tensor,
     ) -> Tensor:
         """(n, signals) for n triples. An unknown top or bottom is -1."""
         known = (bottoms >= 0).float()

@@ -62,7 +62,9 @@ class Model(nn.Module):
             part = FHN(fhn, text_width=facts.text_width, backbone=backbone, **sizes)
         elif name == "autoencoder":
             joint, paper = settings.autoencoder.joint, settings.autoencoder.architecture == "paper"
-            part = PaperAutoencoder(joint=joint) if paper else FeatureAutoencoder(width, joint=joint)
+            part = (
+                PaperAutoencoder(joint=joint) if paper else FeatureAutoencoder(width, joint=joint)
+            )
         elif name == "mf":
             part = MF(factors=settings.mf.factors, **sizes)
         else:
@@ -82,7 +84,9 @@ class Model(nn.Module):
     def stored(self, name: str) -> dict[str, Tensor]:
         """A part's weights as they are stored: on the CPU, in half precision."""
         weights = self.parts[name].state_dict().items()
-        return {k: (v.half() if v.is_floating_point() else v).cpu().contiguous() for k, v in weights}
+        return {
+            k: (v.half() if v.is_floating_point() else v).cpu().contiguous() for k, v in weights
+        }
 
     @property
     def reads_pictures(self) -> bool:

@@ -55,7 +55,9 @@ class PaperAutoencoder(Autoencoder):
 
     def target(self, pictures: Tensor) -> Tensor:
         flat = pictures[:, :3] * pictures[:, 3:] + 0.85 * (1 - pictures[:, 3:])
-        return F.interpolate(flat, SIDE, mode="bilinear").contiguous(memory_format=torch.channels_last)
+        return F.interpolate(flat, SIDE, mode="bilinear").contiguous(
+            memory_format=torch.channels_last
+        )
 
     def loss(self, tops: Items, bottoms: Items) -> Tensor:
         real = [self.target(items.need_pictures()) for items in (tops, bottoms)]

@@ -23,7 +23,9 @@ class Rival(nn.Module):
     def loss(self, pieces: list[Tensor], users: Tensor, known: Tensor) -> Tensor:
         """By default, rank each outfit above a mixture of the batch's pieces."""
         mixed = [piece[torch.randperm(len(piece), device=piece.device)] for piece in pieces]
-        return losses.ranking_loss(self.score(pieces, users, known), self.score(mixed, users, known))
+        return losses.ranking_loss(
+            self.score(pieces, users, known), self.score(mixed, users, known)
+        )
 
 
 def _embedders(width: int, out: int = _WIDTH) -> nn.ModuleList:
@@ -52,7 +54,9 @@ class SiameseNet(Rival):
         return torch.stack(terms).mean()
 
     def _pairs(self, pieces: list[Tensor]) -> list[tuple[Tensor, Tensor]]:
-        return list(combinations([F.normalize(self.embed[i](x).float()) for i, x in enumerate(pieces)], 2))
+        return list(
+            combinations([F.normalize(self.embed[i](x).float()) for i, x in enumerate(pieces)], 2)
+        )
 
 
 class CSN(Rival):
@@ -66,7 +70,10 @@ class CSN(Rival):
 
     def score(self, pieces: list[Tensor], users: Tensor, known: Tensor) -> Tensor:
         pairs = combinations([self.embed[i](x).float() for i, x in enumerate(pieces)], 2)
-        products = [F.normalize(a * m) * F.normalize(b * m) for (a, b), m in zip(pairs, self.masks.relu(), strict=False)]
+        products = [
+            F.normalize(a * m) * F.normalize(b * m)
+            for (a, b), m in zip(pairs, self.masks.relu(), strict=False)
+        ]
         return (torch.stack(products) * self.metric).sum(2).mean(0)
 
 
@@ -80,19 +87,28 @@ class BiLSTM(Rival):
         self.drop = nn.Dropout(0.4)
 
     def score(self, pieces: list[Tensor], users: Tensor, known: Tensor) -> Tensor:
-        return torch.stack([(guess * truth).sum(1) for guess, truth in self._guesses(pieces)]).mean(0)
+        return torch.stack([(guess * truth).sum(1) for guess, truth in self._guesses(pieces)]).mean(
+            0
+        )
 
     def loss(self, pieces: list[Tensor], users: Tensor, known: Tensor) -> Tensor:
         everyone = torch.ones_like(users, dtype=torch.bool)
         guesses = self._guesses(pieces)
-        return torch.stack([losses.batch_ranking_loss((g @ t.T).float(), everyone) for g, t in guesses]).mean()
+        return torch.stack(
+            [losses.batch_ranking_loss((g @ t.T).float(), everyone) for g, t in guesses]
+        ).mean()
 
     def _guesses(self, pieces: list[Tensor]) -> list[tuple[Tensor, Tensor]]:
         items = torch.stack([self.embed[i](x) for i, x in enumerate(pieces)], 1)
-        ahead, back = (8 * F.normalize(h.float(), dim=2) for h in self.drop(self.lstm(self.drop(items))[0]).chunk(2, 2))
+        ahead, back = (
+            8 * F.normalize(h.float(), dim=2)
+            for h in self.drop(self.lstm(self.drop(items))[0]).chunk(2, 2)
+        )
         items = F.normalize(items.float(), dim=2)
         steps = range(len(pieces) - 1)
-        return [(ahead[:, i], items[:, i + 1]) for i in steps] + [(back[:, i + 1], items[:, i]) for i in steps]
+        return [(ahead[:, i], items[:, i + 1]) for i in steps] + [
+            (back[:, i + 1], items[:, i]) for i in steps
+        ]
 
 
 class GPBPR(Rival):
@@ -114,7 +130,9 @@ class GPBPR(Rival):
 
     def bottom(self, bottoms: Tensor, known: Tensor) -> Tensor:
         own = F.embedding(known + 1, self.bottoms) * (known >= 0)[:, None]
-        return torch.cat([F.normalize(self.embed[1](bottoms).float()), self.looks(bottoms).float(), own], 1)
+        return torch.cat(
+            [F.normalize(self.embed[1](bottoms).float()), self.looks(bottoms).float(), own], 1
+        )
 
     def score(self, pieces: list[Tensor], users: Tensor, known: Tensor) -> Tensor:
         return (self.query(pieces[0], users) * self.bottom(pieces[1], known)).sum(1)

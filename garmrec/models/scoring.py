@@ -33,7 +33,9 @@ class BitWeights:
         """
         there = [piece.any(-1).astype(int) for piece in pieces]
         pairs = [(i, j) for i, j in combinations(range(4), 2) if (i, j) != (0, 1)]
-        match = sum(self.pair(pieces[i], pieces[j]) for i, j in pairs if there[i].any() and there[j].any())
+        match = sum(
+            self.pair(pieces[i], pieces[j]) for i, j in pairs if there[i].any() and there[j].any()
+        )
         taste = self.liking(np.sum(pieces, 0, dtype=np.int8), user)
         per_pair, per_item = self.factors(sum(there[i] * there[j] for i, j in pairs), sum(there))
         return taste * per_item, match * per_pair

@@ -15,7 +15,9 @@ class TunedBackbone(nn.Module):
         super().__init__()
         self.name = name
         self.width = 4096 if name == "alexnet" else backbone.WIDTH
-        self.network = _alexnet(pretrained) if name == "alexnet" else backbone.create(pretrained=pretrained)
+        self.network = (
+            _alexnet(pretrained) if name == "alexnet" else backbone.create(pretrained=pretrained)
+        )
 
     def forward(self, pictures: Tensor) -> Tensor:
         flat = backbone.normalise(features.flatten(pictures))

@@ -93,15 +93,32 @@ class Answer:
             "looks_like": self.start.looks_like,
             "sketches": [{"entry": b.entry, "similarity": b.similarity} for b in self.nearest],
             "nearest": [
-                {"id": b.id, "score": b.closeness, "sketch": b.pool_rank - 1, "entry": b.entry, "rank": b.rank}
+                {
+                    "id": b.id,
+                    "score": b.closeness,
+                    "sketch": b.pool_rank - 1,
+                    "entry": b.entry,
+                    "rank": b.rank,
+                }
                 for b in self.nearest
             ],
             "ranked": [
-                {"id": b.id, "score": b.score, "pool_rank": b.pool_rank, "entry": b.entry, "terms": b.terms}
+                {
+                    "id": b.id,
+                    "score": b.score,
+                    "pool_rank": b.pool_rank,
+                    "entry": b.entry,
+                    "terms": b.terms,
+                }
                 for b in self.ranked
             ],
             "outfits": [
-                {**{s: o.ids.get(s) for s in SLOTS}, "score": o.score, "taste": o.taste, "match": o.match}
+                {
+                    **{s: o.ids.get(s) for s in SLOTS},
+                    "score": o.score,
+                    "taste": o.taste,
+                    "match": o.match,
+                }
                 for o in self.outfits
             ],
         }

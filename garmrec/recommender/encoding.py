@@ -15,7 +15,7 @@ class Encoded(NamedTuple):
     """A row per item. A part that the model or the slot lacks has no columns."""
 
     hashes: np.ndarray  # the FHN's ±1 code
-    codes: np.ndarray  # the autoencoder's τ or β
+    codes: np.ndarray  # a top's τ, or what a bottom is matched with sketches by
     keys: np.ndarray  # a top's memory key
     factors: np.ndarray  # a bottom's MF factors and bias
     looks: np.ndarray  # a rough kind by appearance, for items without labels
@@ -25,7 +25,11 @@ class Encoded(NamedTuple):
 
 
 def as_items(
-    model: Model, slot: int, features: np.ndarray, text: np.ndarray | None, cutouts: np.ndarray | None
+    model: Model,
+    slot: int,
+    features: np.ndarray,
+    text: np.ndarray | None,
+    cutouts: np.ndarray | None,
 ) -> Items:
     """Raw inputs as tensors on the model's device."""
     device = model.worn.device
@@ -40,7 +44,9 @@ def memory_code(model: Model, tops: Items) -> Tensor:
     """What a top's memory key is made from."""
     if model.settings.memory.key == "autoencoder":
         return model.autoencoder.encode(0, tops)
-    return model.fhn.relaxed(0, tops._replace(text=None) if "image" in model.fhn.modalities else tops, 3)[:, 0]
+    return model.fhn.relaxed(
+        0, tops._replace(text=None) if "image" in model.fhn.modalities else tops, 3
+    )[:, 0]
 
 
 @torch.no_grad()
@@ -52,6 +58,7 @@ def encode(model: Model, slot: int, items: Items, known: np.ndarray) -> Encoded:
         hashes = model.fhn.codes(slot, items, places)
     if "autoencoder" in model and slot < 2:
         codes = model.autoencoder.encode(slot, items)
+        codes = model.autoencoder.likeness(codes) if slot else codes
     if "memory" in model and slot == 0:
         keys = model.memory.key(memory_code(model, items), items.features)
     if "mf" in model and slot == 1:

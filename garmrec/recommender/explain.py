@@ -43,23 +43,34 @@ def outfit_parts(recommender: Recommender, answer: Answer, outfit: Outfit) -> Ou
     rows = np.array([outfit.rows[slot] for slot in slots])
     codes = dict(zip(slots, recommender.hashes(rows, answer.start), strict=True))
     per_pair, per_item = weights.factors(len(slots) * (len(slots) - 1) // 2, len(slots))
-    pairs = {(a, b): float(per_pair * weights.pair(codes[a], codes[b])) for a, b in combinations(slots, 2)}
+    pairs = {
+        (a, b): float(per_pair * weights.pair(codes[a], codes[b]))
+        for a, b in combinations(slots, 2)
+    }
     tastes = {s: float(per_item * weights.liking(codes[s], answer.taste.code)) for s in slots}
     weakest = min(
         (slot for slot in slots if slot != answer.start.slot),
         key=lambda slot: tastes[slot] + sum(v for pair, v in pairs.items() if slot in pair),
     )
-    return OutfitParts(pairs, tastes, weakest, next(iter(swaps(recommender, answer, outfit, weakest, 1)), None))
+    return OutfitParts(
+        pairs, tastes, weakest, next(iter(swaps(recommender, answer, outfit, weakest, 1)), None)
+    )
 
 
-def swaps(recommender: Recommender, answer: Answer, outfit: Outfit, slot: Slot, k: int) -> list[Outfit]:
+def swaps(
+    recommender: Recommender, answer: Answer, outfit: Outfit, slot: Slot, k: int
+) -> list[Outfit]:
     """The best outfits that differ from this one in that slot alone."""
     kept = {s: row for s, row in outfit.rows.items() if s not in (slot, answer.start.slot)}
-    found = recommender.complete(answer.start, answer.taste, kept, k + 1, recommender.masks(answer.limits))
+    found = recommender.complete(
+        answer.start, answer.taste, kept, k + 1, recommender.masks(answer.limits)
+    )
     return [other for other in found if other.rows != outfit.rows][:k]
 
 
-def faults(recommender: Recommender, entries: np.ndarray, ranked: np.ndarray, wanted: np.ndarray, k: int) -> np.ndarray:
+def faults(
+    recommender: Recommender, entries: np.ndarray, ranked: np.ndarray, wanted: np.ndarray, k: int
+) -> np.ndarray:
     """For many queries, the stage that lost the wanted row. `ranked` is each whole pool, in order."""
     remembered = np.append(recommender.recall.remembered, -1)
     found = ranked == wanted[:, None]
@@ -85,7 +96,9 @@ def why_not(recommender: Recommender, answer: Answer, bottom_id: str) -> Verdict
         own = next(bottom for bottom in pool if bottom.row == row)
         text = f"It was number {own.pool_rank} in the pool, and re-ranking made it number {own.rank} of {len(pool)}."
         if stage != SHOWN:
-            against = min(own.terms, key=lambda term: own.terms[term] - pool[answer.k - 1].terms[term])
+            against = min(
+                own.terms, key=lambda term: own.terms[term] - pool[answer.k - 1].terms[term]
+            )
             text += f" It lost most on {against}."
         return Verdict(stage, own.rank, len(pool), text)
     if stage == "not recalled":
@@ -93,10 +106,24 @@ def why_not(recommender: Recommender, answer: Answer, bottom_id: str) -> Verdict
         _, order = memory.read(torch.from_numpy(answer.start.encoded.keys).float(), len(memory))
         rank = int(np.argmax(recall.remembered[order[0]] == row)) + 1
         text = f"Memory has it, but with a top that is only number {rank} of {len(memory)} in likeness to this one."
-        return Verdict(stage, rank, len(memory), f"{text} The pool took {len(pool)} entries, few of any one kind.")
+        return Verdict(
+            stage,
+            rank,
+            len(memory),
+            f"{text} The pool took {len(pool)} entries, few of any one kind.",
+        )
     own_entries = entries[0][recall.remembered[entries[0]] == row]
     sketches = own_entries if stage == "sketch far off" else entries[0]
     _, neighbours = recall.neighbours(answer.start.encoded.codes[0], sketches[:10], total)
     rank = int(np.argmax(neighbours == row, axis=1).min()) + 1
-    start = "Memory recalled it, but of the" if len(own_entries) else "Memory has no outfit with it. Of the"
-    return Verdict(stage, rank, total, f"{start} {total} real bottoms it is at best number {rank} in likeness to a sketch.")
+    start = (
+        "Memory recalled it, but of the"
+        if len(own_entries)
+        else "Memory has no outfit with it. Of the"
+    )
+    return Verdict(
+        stage,
+        rank,
+        total,
+        f"{start} {total} real bottoms it is at best number {rank} in likeness to a sketch.",
+    )

@@ -32,7 +32,9 @@ class ItemReader:
         """The rows whose features have yet to be computed."""
         return rows[self.cache.missing(self._keys(rows, untidy))]
 
-    def prepare(self, rows: np.ndarray, *, untidy: bool = False, progress: Progress = silent) -> None:
+    def prepare(
+        self, rows: np.ndarray, *, untidy: bool = False, progress: Progress = silent
+    ) -> None:
         """Compute what the cache lacks."""
         rows = self.missing(rows, untidy=untidy)
         for done, (batch, seen) in enumerate(self._seen(rows, untidy)):
@@ -66,13 +68,19 @@ class ItemReader:
     def _seen(self, rows: np.ndarray, untidy: bool) -> Iterator[tuple[np.ndarray, list[Seen]]]:
         # Small batches on one thread each keep every core busy, in cleaning and network alike.
         def work(batch: np.ndarray) -> list[Seen]:
-            photos = self._untidy(batch) if untidy else [decode.decode(self.catalog.photo(r)) for r in batch]
+            photos = (
+                self._untidy(batch)
+                if untidy
+                else [decode.decode(self.catalog.photo(r)) for r in batch]
+            )
             return see(photos, self.backbone, self.device)
 
         threads, size = torch.get_num_threads(), 8 if self.device.type == "cpu" else 32
         workers = threads if self.device.type == "cpu" else min(12, os.cpu_count() or 1)
         try:
-            with ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+            with ThreadPoolExecutor(
+                workers, initializer=torch.set_num_threads, initargs=(1,)
+            ) as pool:
                 for start in range(0, len(rows), self._chunk):
                     chunk = rows[start : start + self._chunk]
                     batches = np.split(chunk, range(size, len(chunk), size))

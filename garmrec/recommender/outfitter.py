@@ -27,10 +27,15 @@ class Outfitter:
             return [{}]
         # A lone pair has one match term and two taste terms, so its match counts twice.
         emphasis = 2 if len(fixed) + len(free) == 2 else 1
-        query = emphasis * self.weights.match * np.sum(list(fixed.values()), 0) + self.weights.taste * user
+        query = (
+            emphasis * self.weights.match * np.sum(list(fixed.values()), 0)
+            + self.weights.taste * user
+        )
         if len(free) == 2:
             first, second = free
-            found = self._search(first, second).best(query, k, rows=masks.get(first), columns=masks.get(second))
+            found = self._search(first, second).best(
+                query, k, rows=masks.get(first), columns=masks.get(second)
+            )
             rows, columns = self.catalog.rows(first), self.catalog.rows(second)
             return [{first: int(rows[r]), second: int(columns[c])} for r, c, _ in found]
         (slot,) = free

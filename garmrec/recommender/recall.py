@@ -41,17 +41,23 @@ class Recall:
         self._kinds = np.where(self.remembered >= 0, kinds[self.remembered], unique)
         self._habit = memory.strength.log().numpy()
 
-    def read(self, tops: Encoded, settings: RankingSettings) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def read(
+        self, tops: Encoded, settings: RankingSettings
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """For each top, the entries to decode and their keys' similarity, closest first."""
         read = self.model.memory.read(torch.from_numpy(tops.keys).float(), _CONSIDERED)
         for similarity, entries in zip(*(part.numpy() for part in read), strict=True):
             chosen = self._choose(similarity, entries, settings)
             yield entries[chosen], similarity[chosen]
 
-    def pool(self, tops: Encoded, settings: RankingSettings, allowed: np.ndarray | None = None) -> Pool:
+    def pool(
+        self, tops: Encoded, settings: RankingSettings, allowed: np.ndarray | None = None
+    ) -> Pool:
         """`allowed` is a mask over the bottoms in the order of their ids."""
         read = zip(tops.codes, self.read(tops, settings), strict=True)
-        pools = [self._fetch(code, entries, similarity, allowed) for code, (entries, similarity) in read]
+        pools = [
+            self._fetch(code, entries, similarity, allowed) for code, (entries, similarity) in read
+        ]
         return Pool(*(np.stack(parts) for parts in zip(*pools, strict=True)))
 
     @torch.no_grad()
@@ -73,7 +79,9 @@ class Recall:
         top = torch.from_numpy(code).float().expand(len(entries), -1)
         return self.model.autoencoder.draft(top, self.model.memory.values[entries])
 
-    def _choose(self, similarity: np.ndarray, entries: np.ndarray, settings: RankingSettings) -> np.ndarray:
+    def _choose(
+        self, similarity: np.ndarray, entries: np.ndarray, settings: RankingSettings
+    ) -> np.ndarray:
         """The closest entries, then the others by closeness and habit, few of any one kind."""
         closest = np.lexsort((entries, -similarity.round(5)))
         priority = (similarity + settings.habit * self._habit[entries])[closest]
@@ -89,12 +97,20 @@ class Recall:
         return np.resize(closest[chosen], settings.pool)  # a small memory is gone through again
 
     def _fetch(
-        self, code: np.ndarray, entries: np.ndarray, similarity: np.ndarray, allowed: np.ndarray | None
+        self,
+        code: np.ndarray,
+        entries: np.ndarray,
+        similarity: np.ndarray,
+        allowed: np.ndarray | None,
     ) -> Pool:
         size = len(entries)
         wanted = min(size, len(self.bottoms) if allowed is None else int(allowed.sum()))
         taken: dict[int, tuple[int, float]] = {}
-        closeness, rows = (part.tolist() for part in self.neighbours(code, entries, _NEIGHBOURS, allowed)) if wanted else ([], [])
+        closeness, rows = (
+            (part.tolist() for part in self.neighbours(code, entries, _NEIGHBOURS, allowed))
+            if wanted
+            else ([], [])
+        )
         for sketch in range(wanted):
             if all(row < 0 or row in taken for row in rows[sketch]):
                 further = self.neighbours(code, entries[sketch:], size, allowed)
@@ -105,7 +121,12 @@ class Recall:
                     break
         pool = Pool(np.full(size, -1), np.zeros(size), np.full(size, -1), np.zeros(size))
         sketches = [sketch for sketch, _ in taken.values()]
-        found = (entries[sketches], similarity[sketches], list(taken), [v for _, v in taken.values()])
+        found = (
+            entries[sketches],
+            similarity[sketches],
+            list(taken),
+            [v for _, v in taken.values()],
+        )
         for part, values in zip(pool, found, strict=True):
             part[: len(taken)] = values
         return pool

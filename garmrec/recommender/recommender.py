@@ -38,7 +38,9 @@ class Recommender:
         self.tastes = Tastes(index)
 
     @classmethod
-    def open(cls, catalog: str = SAMPLE, *, run: str | None = None, progress: Progress = silent) -> "Recommender":
+    def open(
+        cls, catalog: str = SAMPLE, *, run: str | None = None, progress: Progress = silent
+    ) -> "Recommender":
         """A catalog with its active model, or with that of another of its runs."""
         opened = Catalog.open(catalog)
         record = runs.with_model(opened.manifest, run)
@@ -49,7 +51,12 @@ class Recommender:
         return cls(index, run_id=record.id, token=token)
 
     def recommend(
-        self, start: str | Garment, profile: str | Profile | None = None, *, k: int = 10, limits: Limits | None = None
+        self,
+        start: str | Garment,
+        profile: str | Profile | None = None,
+        *,
+        k: int = 10,
+        limits: Limits | None = None,
     ) -> Answer:
         """Every stage for a top's id, or for a garment from `item` or `photo`."""
         if not 1 <= k <= MAX_K:
@@ -68,31 +75,57 @@ class Recommender:
         return Garment(item_id, slot, row, self.index.encoded(np.array([row])), slot)
 
     def photo(
-        self, source: bytes | str | Path, slot: Slot = "top", *, crop: Sequence[float] | None = None, clean: bool = True
+        self,
+        source: bytes | str | Path,
+        slot: Slot = "top",
+        *,
+        crop: Sequence[float] | None = None,
+        clean: bool = True,
     ) -> Garment:
         """A photo to start from. `crop` is left, top, right and bottom, from 0 to 1."""
         self.require_photos()
         if self.model.settings.fhn.modality == "text":
             raise GarmrecError("This model reads text only, so it cannot score a photo.")
-        photo = decode.decode(source if isinstance(source, bytes) else decode.read_file(Path(source)))
+        photo = decode.decode(
+            source if isinstance(source, bytes) else decode.read_file(Path(source))
+        )
         look = looks.look_at(decode.cropped(photo, crop), self.model.settings.backbone, clean=clean)
-        items = as_items(self.model, SLOTS.index(slot), look.features[None], None, look.cutout[None])
+        items = as_items(
+            self.model, SLOTS.index(slot), look.features[None], None, look.cutout[None]
+        )
         encoded = encode(self.model, SLOTS.index(slot), items, np.array([-1]))
         name = "photo" if isinstance(source, bytes) else str(source)
         looks_like = None if look.slot is None else SLOTS[look.slot]
         return Garment(name, slot, UPLOADED, encoded, looks_like, look.cutout)
 
     def complete(
-        self, start: Garment, taste: Taste, pins: dict[Slot, int], k: int, masks: dict[Slot, np.ndarray]
+        self,
+        start: Garment,
+        taste: Taste,
+        pins: dict[Slot, int],
+        k: int,
+        masks: dict[Slot, np.ndarray],
     ) -> list[Outfit]:
         """The best outfits that hold the start and the pinned rows."""
         fixed = {start.slot: start.row, **pins}
         codes = {slot: self.hashes(np.array([row]), start)[0] for slot, row in fixed.items()}
         found = [fixed | free for free in self.outfitter.best(codes, taste.code, k, masks)]
-        rows = np.array([[o["top"], -1, o["bottom"], o.get("shoes", -1)] for o in found], int).reshape(-1, 4)
-        scores = self.outfitter.weights.score([self.hashes(piece, start) for piece in rows.T], taste.code)
+        rows = np.array(
+            [[o["top"], -1, o["bottom"], o.get("shoes", -1)] for o in found], int
+        ).reshape(-1, 4)
+        scores = self.outfitter.weights.score(
+            [self.hashes(piece, start) for piece in rows.T], taste.code
+        )
         return [
-            Outfit({s: start.name if r == UPLOADED else self.catalog.ids[r] for s, r in outfit.items()}, outfit, float(liking), float(match))
+            Outfit(
+                {
+                    s: start.name if r == UPLOADED else self.catalog.ids[r]
+                    for s, r in outfit.items()
+                },
+                outfit,
+                float(liking),
+                float(match),
+            )
             for outfit, liking, match in zip(found, *scores, strict=True)
         ]
 
@@ -106,7 +139,9 @@ class Recommender:
         for column, wanted in (("category", limits.categories), ("colour", limits.colours)):
             for slot, values in wanted.items():
                 if values:
-                    mask = self.catalog.items[column].isin(values).to_numpy()[self.catalog.rows(slot)]
+                    mask = (
+                        self.catalog.items[column].isin(values).to_numpy()[self.catalog.rows(slot)]
+                    )
                     masks[slot] = mask & masks.get(slot, True)
         return masks
 
@@ -122,11 +157,16 @@ class Recommender:
         vectors = self.tastes.of_users(users).vector
         if self.model.facts.has_photos:
             terms = self.reranker.terms(self.index.encoded(tops), vectors, bottoms[:, None])
-            return np.sum([getattr(self.model.settings.ranking, n) * t[:, 0] for n, t in terms.items()], 0)
+            return np.sum(
+                [getattr(self.model.settings.ranking, n) * t[:, 0] for n, t in terms.items()], 0
+            )
         places = (self.tastes.places[users], self._known_tops[tops], self.index.known[bottoms])
         history, mf = self.model.history, self.model.mf
         signals = history.signals(
-            *(torch.from_numpy(p) for p in places), tastes=torch.from_numpy(vectors), factors=mf.bottoms, worn=self.model.worn
+            *(torch.from_numpy(p) for p in places),
+            tastes=torch.from_numpy(vectors),
+            factors=mf.bottoms,
+            worn=self.model.worn,
         )
         return (signals @ history.weights).numpy()
 
@@ -178,7 +218,18 @@ class Recommender:
         ranks = {place: rank for rank, place in enumerate(ranking.order[0].tolist(), 1)}
         terms = {name: values[0].tolist() for name, values in ranking.terms.items()}
         return [
-            Bottom(self.catalog.ids[row], row, entry, similarity, closeness, place + 1, ranks[place], {n: v[place] for n, v in terms.items()})
-            for place, (entry, similarity, row, closeness) in enumerate(zip(*(part[0].tolist() for part in pool), strict=True))
+            Bottom(
+                self.catalog.ids[row],
+                row,
+                entry,
+                similarity,
+                closeness,
+                place + 1,
+                ranks[place],
+                {n: v[place] for n, v in terms.items()},
+            )
+            for place, (entry, similarity, row, closeness) in enumerate(
+                zip(*(part[0].tolist() for part in pool), strict=True)
+            )
             if row >= 0
         ]

@@ -44,12 +44,18 @@ class Reranker:
             (np.ones(count), (kinds[self.reference], np.arange(count))), (kinds.max() + 1, count)
         )
 
-    def terms(self, tops: Encoded, tastes: np.ndarray, rows: np.ndarray | None) -> dict[str, np.ndarray]:
+    def terms(
+        self, tops: Encoded, tastes: np.ndarray, rows: np.ndarray | None
+    ) -> dict[str, np.ndarray]:
         """Unweighted terms for (queries, n) bottoms, or for the reference bottoms if None."""
         hashes, factors, popularity = self._described if rows is None else self._describe(rows)
         query = tops.hashes * self._match
         if rows is None:
-            return {"match": query @ hashes.T, "popularity": popularity[None], "taste": tastes @ factors.T}
+            return {
+                "match": query @ hashes.T,
+                "popularity": popularity[None],
+                "taste": tastes @ factors.T,
+            }
         match, taste = ((a @ b[..., None])[..., 0] for a, b in ((hashes, query), (factors, tastes)))
         return {"match": match, "popularity": popularity, "taste": taste}
 
@@ -79,7 +85,9 @@ class Reranker:
             bonus[kinds == kinds[each, place, None]] = 0
         return Ranking(order, terms)
 
-    def _kind_chances(self, tops: Encoded, tastes: np.ndarray, settings: RankingSettings) -> np.ndarray:
+    def _kind_chances(
+        self, tops: Encoded, tastes: np.ndarray, settings: RankingSettings
+    ) -> np.ndarray:
         terms = self.terms(tops, tastes, None)
         logits = settings.match * terms["match"] + settings.taste * terms["taste"]
         # Weighted by wear at most once over, since these are to be frequencies.

@@ -38,6 +38,8 @@ def read(folder: Path) -> tuple[Model, str]:
         raise GarmrecError(f"The run {folder.name} was trained by a newer garmrec. Upgrade it.")
     model.worn = weights["worn"]
     for part in about["parts"]:
-        own = {k.removeprefix(f"{part}/"): v for k, v in weights.items() if k.startswith(f"{part}/")}
+        own = {
+            k.removeprefix(f"{part}/"): v for k, v in weights.items() if k.startswith(f"{part}/")
+        }
         model.restore(part, own)
     return model, about["token"]

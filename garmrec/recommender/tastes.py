@@ -18,8 +18,14 @@ class Tastes:
     def __init__(self, index: ItemIndex) -> None:
         self.index, self.catalog = index, index.catalog
         model, count = index.model, len(index.model.facts.users)
-        codes = model.fhn.user_codes().cpu().numpy() if "fhn" in model else np.zeros((count, 0), np.int8)
-        vectors = model.mf.tastes().cpu().numpy() if "mf" in model else np.zeros((count, 0), np.float32)
+        codes = (
+            model.fhn.user_codes().cpu().numpy()
+            if "fhn" in model
+            else np.zeros((count, 0), np.int8)
+        )
+        vectors = (
+            model.mf.tastes().cpu().numpy() if "mf" in model else np.zeros((count, 0), np.float32)
+        )
         self._table = Taste(*(np.pad(part, ((0, 1), (0, 0))) for part in (codes, vectors)))
         places = {user: place for place, user in enumerate(model.facts.users)}
         #: The model's place for each of the catalog's users; -1, which ends the array, is nobody.
@@ -49,7 +55,9 @@ class Tastes:
         slots = self.catalog.slots[rows]
         if len(code):
             weights = self.index.model.fhn.rounded().taste
-            code = profiles.fit_code(self.index.hashes(rows), liked, self._usual_codes[slots], weights)
+            code = profiles.fit_code(
+                self.index.hashes(rows), liked, self._usual_codes[slots], weights
+            )
         if len(vector):
             rated = self.factors(rows[slots == 1])
             vector = profiles.fit_vector(rated, liked[slots == 1], self._usual_factors)

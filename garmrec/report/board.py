@@ -14,7 +14,9 @@ from garmrec.report import html, people, pictures
 from garmrec.store.profiles import Profile
 
 
-def board(recommender: Recommender, answer: Answer, profile: str | Profile | None, *, live: bool = False) -> Markup:
+def board(
+    recommender: Recommender, answer: Answer, profile: str | Profile | None, *, live: bool = False
+) -> Markup:
     """With `live`, it has the buttons that the app answers."""
     traced = list({bottom.row: bottom for bottom in answer.nearest + answer.ranked}.values())
     sketches = recommender.sketches(answer, traced)
@@ -30,19 +32,25 @@ def board(recommender: Recommender, answer: Answer, profile: str | Profile | Non
     )
 
 
-def side_by_side(recommender: Recommender, answers: list[Answer], profiles: list[str | Profile | None]) -> Markup:
+def side_by_side(
+    recommender: Recommender, answers: list[Answer], profiles: list[str | Profile | None]
+) -> Markup:
     """Two profiles on one top. What only one of them is shown is marked."""
     sides = [
         {
             "answer": answer,
             "who": people.name(recommender.catalog, profile) or "No profile",
-            "wardrobe": pictures.items(recommender.catalog, people.wardrobe(recommender.catalog, profile, 4)),
+            "wardrobe": pictures.items(
+                recommender.catalog, people.wardrobe(recommender.catalog, profile, 4)
+            ),
             "their_items": {row for outfit in other.outfits for row in outfit.rows.values()},
             "their_bottoms": {bottom.row for bottom in other.ranked},
         }
         for answer, other, profile in zip(answers, answers[::-1], profiles, strict=True)
     ]
-    return html.render("side_by_side", **_common(recommender, *answers), sides=sides, live=False, built=None)
+    return html.render(
+        "side_by_side", **_common(recommender, *answers), sides=sides, live=False, built=None
+    )
 
 
 def start_card(recommender: Recommender, answer: Answer, profile: str | Profile | None) -> Markup:
@@ -53,7 +61,11 @@ def start_card(recommender: Recommender, answer: Answer, profile: str | Profile 
     return html.render(
         "start",
         start=pictures.item(catalog, start.row, start),
-        standing="" if start.slot != "top" else "Trained on" if trained and start.row >= 0 else "New to the model",
+        standing=""
+        if start.slot != "top"
+        else "Trained on"
+        if trained and start.row >= 0
+        else "New to the model",
         truth=pictures.items(catalog, worn["bottom"].unique()[:5]) if start.slot == "top" else [],
         who=people.name(catalog, profile),
         wardrobe=pictures.items(catalog, people.wardrobe(catalog, profile, 5)),
@@ -78,7 +90,9 @@ def honesty(recommender: Recommender) -> str:
 
 def _common(recommender: Recommender, *answers: Answer) -> dict[str, Any]:
     catalog, start = recommender.catalog, answers[0].start
-    parts = np.array([0.0, *(part for a in answers for o in a.outfits for part in (o.match, o.taste))])
+    parts = np.array(
+        [0.0, *(part for a in answers for o in a.outfits for part in (o.match, o.taste))]
+    )
     low, span = parts.min(), max(np.ptp(parts), 1e-6)
     worn = catalog.outfits["bottom"].to_numpy()[catalog.outfits["top"].to_numpy() == start.row]
     return {
@@ -88,5 +102,7 @@ def _common(recommender: Recommender, *answers: Answer) -> dict[str, Any]:
         "truth": set(worn.tolist()),
         "landmarks": recommender.model.fhn.landmarks.tolist(),
         # A bar runs from zero, which is not at the edge when some part is negative.
-        "bar": lambda v: f"left:{100 * (min(v, 0) - low) / span:.1f}%;width:{100 * abs(v) / span:.1f}%",
+        "bar": lambda v: (
+            f"left:{100 * (min(v, 0) - low) / span:.1f}%;width:{100 * abs(v) / span:.1f}%"
+        ),
     }

@@ -20,7 +20,14 @@ def cases(catalog: Catalog, tables: dict[str, pd.DataFrame]) -> Markup:
                 "run": run,
                 "stage": table.at[number, "stage"],
                 "bottoms": [
-                    (pictures.item(catalog, row), "exact" if row == truth else "kind" if kinds[row] == kinds[truth] >= 0 else "")
+                    (
+                        pictures.item(catalog, row),
+                        "exact"
+                        if row == truth
+                        else "kind"
+                        if kinds[row] == kinds[truth] >= 0
+                        else "",
+                    )
                     for row in table.loc[number, SHOWN].astype(int)
                     if row >= 0
                 ],

@@ -19,7 +19,16 @@ class Chart(NamedTuple):
     table: pd.DataFrame
 
 
-def lines(table: pd.DataFrame, x: str, y: str, by: str, *, titles: tuple[str, str], band: tuple[str, str] | None = None, log: bool = False) -> go.Figure:
+def lines(
+    table: pd.DataFrame,
+    x: str,
+    y: str,
+    by: str,
+    *,
+    titles: tuple[str, str],
+    band: tuple[str, str] | None = None,
+    log: bool = False,
+) -> go.Figure:
     """A line per value of `by`. `band` names the columns of each point's error bar."""
     figure = _figure(*titles)
     for number, (name, own) in enumerate(table.groupby(by, sort=False)):
@@ -34,7 +43,9 @@ def lines(table: pd.DataFrame, x: str, y: str, by: str, *, titles: tuple[str, st
         )
     if log:
         ticks = sorted(table[x].unique())
-        figure.update_xaxes(type="log", **({"tickvals": ticks} if len(ticks) < 9 else {"dtick": "D2"}))
+        figure.update_xaxes(
+            type="log", **({"tickvals": ticks} if len(ticks) < 9 else {"dtick": "D2"})
+        )
     return figure
 
 
@@ -48,36 +59,68 @@ def dots(table: pd.DataFrame, label: str, title: str) -> go.Figure:
         marker={"size": 9, "color": [PALETTE[min(i, 1)] for i in range(len(table))]},
         error_x=_errors(table, "value", ("low", "high")) | {"color": PALETTE[5]},
     )
-    return figure.update_layout(height=90 + 26 * len(table), yaxis={"autorange": "reversed", "type": "category"}, showlegend=False)
+    return figure.update_layout(
+        height=90 + 26 * len(table),
+        yaxis={"autorange": "reversed", "type": "category"},
+        showlegend=False,
+    )
 
 
 def bars(counts: pd.Series, title: str) -> go.Figure:
     """A count for each label."""
     figure = _figure(title, "")
-    figure.add_bar(x=counts.tolist(), y=[escape(str(name)) for name in counts.index], orientation="h", marker_color=PALETTE[1])
-    return figure.update_layout(height=80 + 22 * len(counts), yaxis={"autorange": "reversed", "type": "category"}, showlegend=False)
+    figure.add_bar(
+        x=counts.tolist(),
+        y=[escape(str(name)) for name in counts.index],
+        orientation="h",
+        marker_color=PALETTE[1],
+    )
+    return figure.update_layout(
+        height=80 + 22 * len(counts),
+        yaxis={"autorange": "reversed", "type": "category"},
+        showlegend=False,
+    )
 
 
 def histogram(values: list[int], titles: tuple[str, str]) -> go.Figure:
     """How values are spread."""
-    return _figure(*titles).add_histogram(x=values, marker_color=PALETTE[1], nbinsx=60).update_layout(height=220, showlegend=False)
+    return (
+        _figure(*titles)
+        .add_histogram(x=values, marker_color=PALETTE[1], nbinsx=60)
+        .update_layout(height=220, showlegend=False)
+    )
 
 
 def training(curves: dict[str, list[dict[str, Any]]]) -> list[tuple[str, go.Figure]]:
     """A small chart for each thing that a run has measured."""
-    names = {"fhn": "FHN", "autoencoder": "Autoencoder", "mf": "MF", "memory": "Controller", "history": "Blend"}
+    names = {
+        "fhn": "FHN",
+        "autoencoder": "Autoencoder",
+        "mf": "MF",
+        "memory": "Controller",
+        "history": "Blend",
+    }
     found = []
     for part, points in curves.items():
         table = pd.DataFrame(points)
         for kind, own in table.groupby(table["name"].str.removeprefix("valid "), sort=False):
-            title, x = ("Memory filling", "Pairs seen") if kind == "entries" else (f"{names[part]}: {'valid ' * (kind == 'AUC')}{kind}", "Epoch")
+            title, x = (
+                ("Memory filling", "Pairs seen")
+                if kind == "entries"
+                else (f"{names[part]}: {'valid ' * (kind == 'AUC')}{kind}", "Epoch")
+            )
             figure = lines(own, "x", "y", "name", titles=(x, ""))
-            found.append((title, figure.update_layout(height=170, showlegend=own["name"].nunique() > 1)))
+            found.append(
+                (title, figure.update_layout(height=170, showlegend=own["name"].nunique() > 1))
+            )
     return found
 
 
 def _errors(table: pd.DataFrame, value: str, band: tuple[str, str]) -> dict[str, Any]:
-    below, above = (table[value] - table[band[0]]).tolist(), (table[band[1]] - table[value]).tolist()
+    below, above = (
+        (table[value] - table[band[0]]).tolist(),
+        (table[band[1]] - table[value]).tolist(),
+    )
     return {"array": above, "arrayminus": below, "thickness": 1, "width": 3}
 
 

@@ -17,6 +17,7 @@ NAMES = {
     "ndcg_matched": "NDCG, matched negatives",
     "fitb_matched": "Fill in the blank, matched",
     "auc_users": "AUC against other users' outfits",
+    "pairwise_auc": "Pairwise AUC",
     "bytes_per_item": "Bytes per item",
     "search_ms": "Milliseconds per search",
     "mf_auc": "MF: AUC of own bottoms",
@@ -30,43 +31,120 @@ def of(name: str, table: pd.DataFrame) -> list[Chart]:
     return [chart for chart in _CHARTS[name](table) if len(chart.table)]
 
 
+def of_runs(scores: pd.DataFrame, curves: pd.DataFrame) -> list[Chart]:
+    """Several runs' test scores and curves."""
+    metrics = ("accuracy@5", "recall@10", "auc_matched", "fitb_matched", "pairwise_auc")
+    found = [_compared(scores, metric, "method", "On the test split.") for metric in metrics]
+    for part, name, title, x, reading in (
+        (
+            "fhn",
+            "valid AUC",
+            "FHN: valid AUC",
+            "Epoch",
+            "How well each run told real outfits from shuffled ones as it trained.",
+        ),
+        (
+            "memory",
+            "entries",
+            "Memory growth",
+            "Pairs seen",
+            "A flatter curve keeps fewer of the pairs.",
+        ),
+    ):
+        own = curves[(curves["part"] == part) & (curves["name"] == name)] if len(curves) else curves
+        if len(own):
+            found.append(Chart(title, reading, lines(own, "x", "y", "run", titles=(x, name)), own))
+    return [chart for chart in found if len(chart.table)]
+
+
 def _only(table: pd.DataFrame, metric: str, *methods: str) -> pd.DataFrame:
     return table[(table["metric"] == metric) & (table["method"].isin(methods) if methods else True)]
 
 
 def _compared(table: pd.DataFrame, metric: str, label: str, reading: str) -> Chart:
     own = _only(table, metric)
-    return Chart(NAMES[metric], f"{reading} Bars are 95% intervals; where they overlap, the gap may be chance.", dots(own, label, NAMES[metric]), own)
+    return Chart(
+        NAMES[metric],
+        f"{reading} Bars are 95% intervals; where they overlap, the gap may be chance.",
+        dots(own, label, NAMES[metric]),
+        own,
+    )
 
 
 def _ranking(table: pd.DataFrame) -> list[Chart]:
     shown = table[table["method"].isin(["garmrec", "simulated-profile", "no-profile", *BASELINES])]
     readings = {
-        "accuracy": ("Accuracy@K", "How often the first K hold a bottom of the true category and colour. A fixed, varied list does well on this without looking at the top."),
-        "map": ("mAP@K", "How early in the first K the bottoms of the true category and colour come. Higher is earlier."),
-        "recall": ("Recall@K", "How often the first K hold the very bottom that was worn. Variety alone does not help here."),
+        "accuracy": (
+            "Accuracy@K",
+            "How often the first K hold a bottom of the true category and colour. A fixed, varied list does well on this without looking at the top.",
+        ),
+        "map": (
+            "mAP@K",
+            "How early in the first K the bottoms of the true category and colour come. Higher is earlier.",
+        ),
+        "recall": (
+            "Recall@K",
+            "How often the first K hold the very bottom that was worn. Variety alone does not help here.",
+        ),
     }
     found = []
     for metric, (title, reading) in readings.items():
         own = shown[shown["metric"].str.startswith(f"{metric}@")]
         own = own.assign(k=own["metric"].str.split("@").str[-1].astype(int))
-        found.append(Chart(title, reading, lines(own, "k", "value", "method", titles=("K", title), band=_INTERVAL), own))
+        found.append(
+            Chart(
+                title,
+                reading,
+                lines(own, "k", "value", "method", titles=("K", title), band=_INTERVAL),
+                own,
+            )
+        )
     reading = "Each `no-` row is the product without that part, so its distance from the top row is what the part adds."
-    return found + [_compared(table, metric, "method", reading) for metric in ("accuracy@5", "recall@10", "auc_matched")]
+    return found + [
+        _compared(table, metric, "method", reading)
+        for metric in ("accuracy@5", "recall@10", "auc_matched")
+    ]
 
 
 def _memory(table: pd.DataFrame) -> list[Chart]:
     table = table[table["method"] == "garmrec"]
     growth = table[table["metric"].str.startswith("entries_after:") & (table["series"] != "Random")]
-    labels = [f"Controller, up to {x:.0%}" if s == "Controller" else "Writing everything" for s, x in zip(growth["series"], growth["x"], strict=True)]
-    growth = growth.assign(seen=growth["metric"].str.split(":").str[-1].astype(int), setting=labels)[["setting", "seen", "value"]]
+    labels = [
+        f"Controller, up to {x:.0%}" if s == "Controller" else "Writing everything"
+        for s, x in zip(growth["series"], growth["x"], strict=True)
+    ]
+    growth = growth.assign(
+        seen=growth["metric"].str.split(":").str[-1].astype(int), setting=labels
+    )[["setting", "seen", "value"]]
     reading = "Writing everything is the diagonal. A controller's curve flattens as new pairs repeat what it can already recall."
-    found = [Chart("Memory growth", reading, lines(growth, "seen", "value", "setting", titles=("Pairs seen", "Entries")), growth)]
+    found = [
+        Chart(
+            "Memory growth",
+            reading,
+            lines(growth, "seen", "value", "setting", titles=("Pairs seen", "Entries")),
+            growth,
+        )
+    ]
     sizes = _only(table, "entries")[["series", "x", "value"]].rename(columns={"value": "entries"})
     for metric in ("accuracy@5", "accuracy@10", "recall@10"):
         own = _only(table, metric).merge(sizes).round({"entries": 0})
-        figure = lines(own, "entries", "value", "series", titles=("Entries in memory", NAMES[metric]), band=_INTERVAL, log=True)
-        found.append(Chart(f"{NAMES[metric]}, by memory size", "The controller earns its place where it lies above a random memory of the same size.", figure, own))
+        figure = lines(
+            own,
+            "entries",
+            "value",
+            "series",
+            titles=("Entries in memory", NAMES[metric]),
+            band=_INTERVAL,
+            log=True,
+        )
+        found.append(
+            Chart(
+                f"{NAMES[metric]}, by memory size",
+                "The controller earns its place where it lies above a random memory of the same size.",
+                figure,
+                own,
+            )
+        )
     return found
 
 
@@ -81,8 +159,23 @@ def _bits(table: pd.DataFrame) -> list[Chart]:
     found = []
     for metric, reading in readings.items():
         own = _only(table, metric, "garmrec").rename(columns={"x": "bits"})
-        figure = lines(own, "bits", "value", "series", titles=("Bits", NAMES[metric]), band=("least", "most"), log=True)
-        found.append(Chart(NAMES[metric], f"{reading} Bars span the seeds.", figure.update_layout(showlegend=False, height=280), own))
+        figure = lines(
+            own,
+            "bits",
+            "value",
+            "series",
+            titles=("Bits", NAMES[metric]),
+            band=("least", "most"),
+            log=True,
+        )
+        found.append(
+            Chart(
+                NAMES[metric],
+                f"{reading} Bars span the seeds.",
+                figure.update_layout(showlegend=False, height=280),
+                own,
+            )
+        )
     return found
 
 
@@ -91,25 +184,48 @@ def _fhn(table: pd.DataFrame) -> list[Chart]:
     plain = table[table["series"] == "No pair bits"]
     dropped = [
         plain[plain["method"].isin(methods)].assign(series=f"{term} dropped after training")
-        for term, methods in (("Match", ["taste-only", "simulated-taste-only"]), ("Taste", ["garmrec" if simulated else "no-profile"]))
+        for term, methods in (
+            ("Match", ["taste-only", "simulated-taste-only"]),
+            ("Taste", ["garmrec" if simulated else "no-profile"]),
+        )
     ]
     general = table[table["method"] == "garmrec"]
-    personal = pd.concat([table[table["method"] == ("simulated-profile" if simulated else "garmrec")], *dropped])
+    personal = pd.concat(
+        [table[table["method"] == ("simulated-profile" if simulated else "garmrec")], *dropped]
+    )
     reading = "Each row changes one thing of `No pair bits`, which has the paper's weighting T3."
     whose = "With simulated profiles, which are no evidence of real quality. " * bool(simulated)
     return [
-        *(_compared(general, metric, "series", reading) for metric in ("auc_matched", "fitb_matched")),
-        _compared(personal, "auc_matched", "series", whose + reading)._replace(title="AUC with the profile, matched negatives"),
+        *(
+            _compared(general, metric, "series", reading)
+            for metric in ("auc_matched", "fitb_matched")
+        ),
+        _compared(personal, "auc_matched", "series", whose + reading)._replace(
+            title="AUC with the profile, matched negatives"
+        ),
         _compared(personal, "auc_users", "series", whose + "Only taste can tell these apart."),
     ]
 
 
 def _mann(table: pd.DataFrame) -> list[Chart]:
     own = table[table["method"] == "garmrec"]
-    paper = table[(table["series"] == "The paper's MANN") & table["method"].isin(["garmrec", "no-reranking", "random-reranking", "simulated-profile", "no-profile"])]
+    paper = table[
+        (table["series"] == "The paper's MANN")
+        & table["method"].isin(
+            ["garmrec", "no-reranking", "random-reranking", "simulated-profile", "no-profile"]
+        )
+    ]
     return [
-        *(_compared(own, m, "series", "Each row changes one thing of the default.") for m in ("accuracy@5", "accuracy@10", "recall@10")),
-        _compared(paper, "accuracy@5", "method", "The same pool in memory's order, shuffled, and sorted by MF.")._replace(title="The paper's MANN, by re-ranking"),
+        *(
+            _compared(own, m, "series", "Each row changes one thing of the default.")
+            for m in ("accuracy@5", "accuracy@10", "recall@10")
+        ),
+        _compared(
+            paper,
+            "accuracy@5",
+            "method",
+            "The same pool in memory's order, shuffled, and sorted by MF.",
+        )._replace(title="The paper's MANN, by re-ranking"),
     ]
 
 
@@ -125,10 +241,28 @@ def _likes(table: pd.DataFrame) -> list[Chart]:
     for metric in ("mf_auc", "fhn_auc"):
         own = _only(table, metric)
         built = own[own["series"] == "Built from likes"]
-        level = [own[own["series"] != "Built from likes"].assign(x=x) for x in (built["x"].min(), built["x"].max())]
+        level = [
+            own[own["series"] != "Built from likes"].assign(x=x)
+            for x in (built["x"].min(), built["x"].max())
+        ]
         own = pd.concat([built, *level]).rename(columns={"x": "likes"})
         reading = "For users left out of training: how often their held-out choices outscore other users'. Full training knows all their outfits."
-        found.append(Chart(NAMES[metric], reading, lines(own, "likes", "value", "series", titles=("Likes", "AUC"), band=_INTERVAL, log=True), own))
+        found.append(
+            Chart(
+                NAMES[metric],
+                reading,
+                lines(
+                    own,
+                    "likes",
+                    "value",
+                    "series",
+                    titles=("Likes", "AUC"),
+                    band=_INTERVAL,
+                    log=True,
+                ),
+                own,
+            )
+        )
     return found
 
 

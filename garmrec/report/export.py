@@ -12,13 +12,20 @@ from garmrec.store.profiles import Profile
 
 
 def slide(
-    recommender: Recommender, answer: Answer, profile: str | Profile | None, *, title: str = "", note: str = "", tags: Sequence[str] = ()
+    recommender: Recommender,
+    answer: Answer,
+    profile: str | Profile | None,
+    *,
+    title: str = "",
+    note: str = "",
+    tags: Sequence[str] = (),
 ) -> Markup:
     """One case: its words, its start and its board."""
     start = answer.start
     return html.render(
         "slide",
-        title=title or (recommender.catalog.caption(start.row) if start.row >= 0 else "An uploaded photo"),
+        title=title
+        or (recommender.catalog.caption(start.row) if start.row >= 0 else "An uploaded photo"),
         note=note,
         tags=tags,
         source=f"{recommender.catalog.name}, run {recommender.run_id}",
@@ -42,8 +49,12 @@ def csv(table: pd.DataFrame) -> bytes:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
 
     def defused(cell: object) -> object:
-        risky = isinstance(cell, str) and (cell.lstrip()[:1] in ("=", "+", "-", "@") or cell[:1] in ("\t", "\r"))
+        risky = isinstance(cell, str) and (
+            cell.lstrip()[:1] in ("=", "+", "-", "@") or cell[:1] in ("\t", "\r")
+        )
         return f"'{cell}" if risky else cell
 
-    safe = table.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(defused))
+    safe = table.apply(
+        lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(defused)
+    )
     return safe.rename(columns=defused).to_csv(index=False).encode("utf-8-sig")

@@ -17,14 +17,19 @@ def name(catalog: Catalog, profile: str | Profile | None) -> str:
     """Empty for no profile."""
     if isinstance(profile, Profile) or not profile:
         return profile.name if isinstance(profile, Profile) else ""
-    return names(catalog).get(profile) or name(catalog, Profiles(catalog.manifest.uid).find(profile))
+    return names(catalog).get(profile) or name(
+        catalog, Profiles(catalog.manifest.uid).find(profile)
+    )
 
 
 def wardrobe(catalog: Catalog, profile: str | Profile | None, count: int) -> list[int]:
     """A user's most worn bottoms in training, or a built profile's latest likes."""
     if isinstance(profile, Profile):
         liked = [o["pieces"] for o in reversed(profile.opinions) if o["liked"]]
-        slots = [("bottom" if "bottom" in pieces else next(iter(pieces), "top"), pieces) for pieces in liked]
+        slots = [
+            ("bottom" if "bottom" in pieces else next(iter(pieces), "top"), pieces)
+            for pieces in liked
+        ]
         rows = [int(catalog.lookup(slot, [pieces.get(slot)])[0]) for slot, pieces in slots]  # type: ignore[arg-type]
         return list(dict.fromkeys(rows))[:count]
     user = np.flatnonzero(catalog.users["id"] == profile)

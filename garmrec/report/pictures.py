@@ -39,7 +39,12 @@ def item(catalog: Catalog, row: int, start: Garment | None = None) -> Shown:
     """A catalog item, or the uploaded garment as the model saw it."""
     if row == UPLOADED and start and start.cutout is not None:
         return Shown(start.slot, "", "Your photo", on_paper(start.cutout))
-    return Shown(SLOTS[catalog.slots[row]], catalog.ids[row], catalog.caption(row), uri(catalog.thumbnail(row)))
+    return Shown(
+        SLOTS[catalog.slots[row]],
+        catalog.ids[row],
+        catalog.caption(row),
+        uri(catalog.thumbnail(row)),
+    )
 
 
 def items(catalog: Catalog, rows: np.ndarray | list[int]) -> list[Shown]:

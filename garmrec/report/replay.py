@@ -13,13 +13,21 @@ from garmrec.store.profiles import Profile
 
 def run_of(case: Case, wanted: str | None = None) -> str | None:
     """The wanted run, or the case's own, or if that was deleted None, for the active one."""
-    own = {run.id for run in runs.listed(catalogs.manifest(catalogs.name_of(case.catalog))) if run.has_model}
+    own = {
+        run.id
+        for run in runs.listed(catalogs.manifest(catalogs.name_of(case.catalog)))
+        if run.has_model
+    }
     return next((run for run in (wanted, case.run) if run in own), None)
 
 
 def profile_of(case: Case) -> str | Profile | None:
     """A built profile is replayed as it was when the case was saved."""
-    return Profile(case.profile, case.catalog, **case.built_profile) if case.built_profile else case.profile or None
+    return (
+        Profile(case.profile, case.catalog, **case.built_profile)
+        if case.built_profile
+        else case.profile or None
+    )
 
 
 def slide(case: Case, run: str | None = None) -> Markup:
@@ -33,4 +41,6 @@ def slide(case: Case, run: str | None = None) -> Markup:
         answer = recommender.recommend(start, profile_of(case), limits=Limits(**case.limits))
     except GarmrecError as error:
         return export.unavailable(case.title, case.note, str(error))
-    return export.slide(recommender, answer, profile_of(case), title=case.title, note=case.note, tags=case.tags)
+    return export.slide(
+        recommender, answer, profile_of(case), title=case.title, note=case.note, tags=case.tags
+    )

@@ -19,7 +19,9 @@ TERMS = {
 }
 
 
-def trace(recommender: Recommender, answer: Answer, *, bottom_id: str, outfit: Outfit | None = None) -> Markup:
+def trace(
+    recommender: Recommender, answer: Answer, *, bottom_id: str, outfit: Outfit | None = None
+) -> Markup:
     """A bottom's way through the stages, and the parts of an outfit's score.
 
     Without an outfit, the best one that holds the bottom is taken apart.
@@ -27,11 +29,18 @@ def trace(recommender: Recommender, answer: Answer, *, bottom_id: str, outfit: O
     catalog, start = recommender.catalog, answer.start
     row = start.row if start.slot == "bottom" else catalog.row("bottom", bottom_id)
     if outfit is None:
-        pins: dict[Slot, int] = {s: catalog.row(s, i) for s, i in answer.limits.pins.items() if s != start.slot}
-        found = recommender.complete(start, answer.taste, pins | {"bottom": row}, 1, recommender.masks(answer.limits))
+        pins: dict[Slot, int] = {
+            s: catalog.row(s, i) for s, i in answer.limits.pins.items() if s != start.slot
+        }
+        found = recommender.complete(
+            start, answer.taste, pins | {"bottom": row}, 1, recommender.masks(answer.limits)
+        )
         outfit = next(iter(found), None)
     bottom = next((bottom for bottom in answer.pool if bottom.row == row), None)
-    values = {"bottom": bottom, "verdict": explain.why_not(recommender, answer, bottom_id) if answer.pool else None}
+    values = {
+        "bottom": bottom,
+        "verdict": explain.why_not(recommender, answer, bottom_id) if answer.pool else None,
+    }
     if bottom:
         rows = remembered(recommender, bottom.entry)
         values |= {
@@ -56,7 +65,9 @@ def swaps(recommender: Recommender, answer: Answer, outfit: Outfit, slot: Slot) 
     """The best stand-ins for one piece of an outfit."""
     others = explain.swaps(recommender, answer, outfit, slot, 8)
     shown = [pictures.item(recommender.catalog, other.rows[slot]) for other in others]
-    return html.render("swaps", outfit=outfit, others=others, shown=shown, slot=slot, start=answer.start)
+    return html.render(
+        "swaps", outfit=outfit, others=others, shown=shown, slot=slot, start=answer.start
+    )
 
 
 def remembered(recommender: Recommender, entry: int) -> list[int]:

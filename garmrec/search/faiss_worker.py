@@ -33,15 +33,25 @@ class Index:
 
     def search(self, queries: np.ndarray, count: int, allowed: np.ndarray) -> list[np.ndarray]:
         """Similarities and places, -1 where there are too few. An empty `allowed` allows all."""
-        faiss = self.faiss
-        faiss.omp_set_num_threads(1)  # its idle threads would spin against torch's
-        if not len(allowed):
-            found = self.cells.search(queries, count) if self.cells else None
-            exact = found is None or (found[1] < 0).all(1).any() or count > 32
-            return list(self.exact.search(queries, count) if exact or found is None else found)
+        # One thread, or idle ones would spin against torch's. Put back: torch may share the setting.
+        threads = self.faiss.omp_get_max_threads()
+        self.faiss.omp_set_num_threads(1)
+        try:
+            return self._among(queries, count, allowed) if len(allowed) else self._all(queries, count)
+        finally:
+            self.faiss.omp_set_num_threads(threads)
+
+    def _all(self, queries: np.ndarray, count: int) -> list[np.ndarray]:
+        if self.cells:
+            found = self.cells.search(queries, count)
+            if (found[1] >= 0).all():
+                return list(found)
+        return list(self.exact.search(queries, count))
+
+    def _among(self, queries: np.ndarray, count: int, allowed: np.ndarray) -> list[np.ndarray]:
         places = np.flatnonzero(allowed)
         chosen = self.exact.reconstruct_batch(places)
-        similarity, at = faiss.knn(queries, chosen, count, faiss.METRIC_INNER_PRODUCT)
+        similarity, at = self.faiss.knn(queries, chosen, count, self.faiss.METRIC_INNER_PRODUCT)
         return [similarity, np.append(places, -1)[at]]
 
 

@@ -97,7 +97,9 @@ class OutfitSearch:
         limit: int,
     ) -> np.ndarray:
         """The pairs of a block that reach the bar and that the walk could take."""
-        scores = products.product(_take(self.rows, rows) * self._weights, _take(self.columns, columns))
+        scores = products.product(
+            _take(self.rows, rows) * self._weights, _take(self.columns, columns)
+        )
         scores += torch.from_numpy(b[columns])
         good = scores.amax(1).numpy() + a[rows] >= bar
         rows, block = rows[good], scores.numpy()[good]

@@ -40,7 +40,9 @@ def maxima(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The largest product in each row and each column, computed in blocks."""
     first, second = operand(rows, device), operand(columns, device)
-    best = [torch.full((len(x),), -(2**30), dtype=torch.int32, device=device) for x in (rows, columns)]
+    best = [
+        torch.full((len(x),), -(2**30), dtype=torch.int32, device=device) for x in (rows, columns)
+    ]
     tall, wide = (512, 1024) if device.type == "cpu" else (8192, 16384)
     for i in range(0, len(rows), tall):
         progress("Building the search index", min(i + tall, len(rows)), len(rows))

@@ -55,7 +55,10 @@ def save(case: Case) -> Case:
 def listed(name: str | None = None) -> list[Case]:
     """The cases of one list, or all, in order."""
     found = [Case(**document) for key in _SHELF.ids() if (document := _SHELF.get(key))]
-    return sorted((c for c in found if name in (None, c.list_name)), key=lambda c: (c.list_name, c.position, c.id))
+    return sorted(
+        (c for c in found if name in (None, c.list_name)),
+        key=lambda c: (c.list_name, c.position, c.id),
+    )
 
 
 def move(case: Case, steps: int) -> None:

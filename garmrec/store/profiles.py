@@ -46,13 +46,22 @@ class Profiles:
         return Profile(**document) if document and document["catalog"] == self.catalog else None
 
     def create(self, name: str, opinions: list[dict[str, Any]] | None = None) -> Profile:
-        return self._put(Profile(f"p-{workspace.new_id()}", self.catalog, _named(name), opinions or []))
+        return self._put(
+            Profile(f"p-{workspace.new_id()}", self.catalog, _named(name), opinions or [])
+        )
 
     def add_exported(self, data: bytes) -> Profile:
         try:
             content = json.loads(data)
             opinions = [
-                {"pieces": {s: str(o["pieces"][s]) for s in ("top", "bottom", "shoes") if s in o["pieces"]}, "liked": bool(o["liked"])}
+                {
+                    "pieces": {
+                        s: str(o["pieces"][s])
+                        for s in ("top", "bottom", "shoes")
+                        if s in o["pieces"]
+                    },
+                    "liked": bool(o["liked"]),
+                }
                 for o in content["opinions"]
             ]
             return self.create(str(content["name"]), opinions)

@@ -25,8 +25,12 @@ class AutoencoderTask(loop.Task):
     def examples(self, outfits: np.ndarray) -> np.ndarray:
         return np.unique(outfits[:, [TOP, BOTTOM]], axis=0)
 
-    def batch(self, examples: np.ndarray, rng: np.random.Generator | None = None) -> tuple[Items, Items]:
-        return self.data.items(examples[:, 0], pictures=True), self.data.items(examples[:, 1], pictures=True)
+    def batch(
+        self, examples: np.ndarray, rng: np.random.Generator | None = None
+    ) -> tuple[Items, Items]:
+        return self.data.items(examples[:, 0], pictures=True), self.data.items(
+            examples[:, 1], pictures=True
+        )
 
     def forward(self, batch: tuple[Items, Items], done: float) -> Tensor:
         return self.autoencoder.loss(*batch)
@@ -39,7 +43,9 @@ class AutoencoderTask(loop.Task):
         coder = self.autoencoder
         sketches = coder.finish(coder.draft(coder.encode(0, tops), coder.encode(1, bottoms)))
         for number, pictures in ((0, bottoms.need_pictures()), (epoch, sketches))[epoch > 1 :]:
-            session.watcher.preview(number, (pictures * 255).byte().permute(0, 2, 3, 1).cpu().numpy())
+            session.watcher.preview(
+                number, (pictures * 255).byte().permute(0, 2, 3, 1).cpu().numpy()
+            )
 
 
 def train(data: TrainingData, session: Session, key: str) -> list[Point]:

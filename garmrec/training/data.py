@@ -26,10 +26,14 @@ _LEAST_OUTFITS = 4
 class TrainingData:
     """Outfits are arrays of catalog rows and a place in `facts.users`. Test outfits never enter."""
 
-    def __init__(self, catalog: Catalog, settings: Settings, device: torch.device, scratch: Path) -> None:
+    def __init__(
+        self, catalog: Catalog, settings: Settings, device: torch.device, scratch: Path
+    ) -> None:
         self.catalog, self.settings, self.device, self._scratch = catalog, settings, device, scratch
         self.reader = ItemReader(catalog, settings.backbone, device)
-        train, valid = (catalog.split(name)[[*PIECES, "user"]].to_numpy(np.int64) for name in ("train", "valid"))
+        train, valid = (
+            catalog.split(name)[[*PIECES, "user"]].to_numpy(np.int64) for name in ("train", "valid")
+        )
         if len(train) < _LEAST_OUTFITS:
             raise GarmrecError(
                 f"The catalog {catalog.name!r} has {len(train)} training outfits, and needs at "
@@ -62,7 +66,12 @@ class TrainingData:
         self.model.worn += torch.from_numpy(np.bincount(self.known[wears])).int()
 
     def items(
-        self, rows: np.ndarray, *, text: bool = False, pictures: bool = False, untidy: np.ndarray | None = None
+        self,
+        rows: np.ndarray,
+        *,
+        text: bool = False,
+        pictures: bool = False,
+        untidy: np.ndarray | None = None,
     ) -> Items:
         """Items on the device. `untidy` says which to show as photographed on a busy backdrop."""
         places = np.searchsorted(self.rows, rows)
@@ -78,7 +87,11 @@ class TrainingData:
 
     def warm(self, *, text: bool = False, pictures: bool = False) -> bool:
         """Load what batches will need. Returns whether any of it streams from the disk."""
-        tables = [self._features, *([self._text] if text else []), *([self._pictures] if pictures else [])]
+        tables = [
+            self._features,
+            *([self._text] if text else []),
+            *([self._pictures] if pictures else []),
+        ]
         return not all(isinstance(table, Tensor) for table in tables)
 
     def tensor(self, array: np.ndarray) -> Tensor:
@@ -95,7 +108,9 @@ class TrainingData:
         def projected(places: np.ndarray) -> np.ndarray:
             values = np.zeros((len(places), projection.width), np.float16)
             for slot, untidy in ((0, False), (1, False), (2, False), (0, True)):
-                own = (self.catalog.slots[rows[places]] == slot) & ((places >= len(self.rows)) == untidy)
+                own = (self.catalog.slots[rows[places]] == slot) & (
+                    (places >= len(self.rows)) == untidy
+                )
                 if own.any():
                     raw = self.tensor(self.reader.features(rows[places[own]], untidy=untidy))
                     values[own] = projection(slot, raw).cpu().numpy()
@@ -112,18 +127,28 @@ class TrainingData:
     def _pictures(self) -> Tensor | None:
         if not self._fits(len(self.rows) * cleaning.SIDE**2 * 4):
             return None
-        table = torch.empty(len(self.rows), cleaning.SIDE, cleaning.SIDE, 4, dtype=torch.uint8, device=self.device)
+        table = torch.empty(
+            len(self.rows), cleaning.SIDE, cleaning.SIDE, 4, dtype=torch.uint8, device=self.device
+        )
         for start in range(0, len(self.rows), 256):
-            table[start : start + 256] = self.tensor(self.reader.cutouts(self.rows[start : start + 256]))
+            table[start : start + 256] = self.tensor(
+                self.reader.cutouts(self.rows[start : start + 256])
+            )
         return table
 
     def _cutouts(self, rows: np.ndarray, places: np.ndarray) -> Tensor:
         held = self._pictures
         return self.tensor(self.reader.cutouts(rows)) if held is None else self._take(held, places)
 
-    def _table(self, name: str, shape: tuple[int, int], fill: Callable[[np.ndarray], np.ndarray]) -> Tensor | np.ndarray:
+    def _table(
+        self, name: str, shape: tuple[int, int], fill: Callable[[np.ndarray], np.ndarray]
+    ) -> Tensor | np.ndarray:
         fits = self._fits(2 * shape[0] * shape[1])
-        table = np.empty(shape, np.float16) if fits else np.memmap(self._scratch / name, np.float16, "w+", shape=shape)
+        table = (
+            np.empty(shape, np.float16)
+            if fits
+            else np.memmap(self._scratch / name, np.float16, "w+", shape=shape)
+        )
         for start in range(0, shape[0], 4096):
             table[start : start + 4096] = fill(np.arange(start, min(shape[0], start + 4096)))
         return torch.from_numpy(table).to(self.device) if fits else table

@@ -28,7 +28,9 @@ class FHNTask(OutfitTask):
 
     def __init__(self, data: TrainingData) -> None:
         settings = data.settings.fhn
-        super().__init__(data, settings, text=settings.modality != "image", pictures=settings.finetune != "no")
+        super().__init__(
+            data, settings, text=settings.modality != "image", pictures=settings.finetune != "no"
+        )
         self.settings, self.fhn = settings, data.model.fhn
 
     def groups(self) -> list[dict[str, Any]]:
@@ -39,7 +41,11 @@ class FHNTask(OutfitTask):
             {"params": list(fhn.heads.parameters())},
             {"params": [fhn.users], "pace": max(1, 1e-2 / rate), "weight_decay": 0},
             {"params": weights, "pace": max(1, 1e-3 / rate), "weight_decay": 0},
-            {"params": tuned, "pace": min(1, 1e-5 / rate) if self.settings.pretrained else 1, "weight_decay": 0},
+            {
+                "params": tuned,
+                "pace": min(1, 1e-5 / rate) if self.settings.pretrained else 1,
+                "weight_decay": 0,
+            },
         ]
 
     def forward(self, batch: Outfits, done: float) -> Tensor:
@@ -50,7 +56,9 @@ class FHNTask(OutfitTask):
             loss = user.sum() * 0
             if self.settings.modality == "both":
                 pieces = (code[batch.there[:, i]] for i, code in codes.items())
-                loss = loss + 0.1 * sum(losses.visual_semantic_loss(c[:, 0], c[:, 1]) for c in pieces) / len(codes)
+                loss = loss + 0.1 * sum(
+                    losses.visual_semantic_loss(c[:, 0], c[:, 1]) for c in pieces
+                ) / len(codes)
                 bare = torch.rand(len(user), 1, 1, device=user.device) < _NO_TEXT
                 codes[0] = torch.where(bare, self.fhn.without_text(codes[0]), codes[0])
             if paper:
@@ -68,7 +76,10 @@ class FHNTask(OutfitTask):
         nobody, rng = torch.zeros_like(user), np.random.default_rng(0)
         groups = batch.groups.cpu().numpy()
         place = np.argsort(np.argsort(groups, kind="stable"))
-        mixed = {i: code[np.lexsort((rng.random(len(groups)), groups))[place]] for i, code in codes.items()}
+        mixed = {
+            i: code[np.lexsort((rng.random(len(groups)), groups))[place]]
+            for i, code in codes.items()
+        }
         return self._score(codes, nobody), self._score(mixed, nobody)
 
     def _codes(self, batch: Outfits, beta: float) -> tuple[dict[int, Tensor], Tensor]:
@@ -85,17 +96,24 @@ class FHNTask(OutfitTask):
         match, taste = self.fhn.weights()
         there = {i: code.flatten(1).any(1).float() for i, code in codes.items()}
         pairs = [(i, j) for i, j in _PAIRS if i in codes and j in codes]
-        agreement = torch.stack([(codes[i] * codes[j] * match).sum((1, 2)) for i, j in pairs]).sum(0)
+        agreement = torch.stack([(codes[i] * codes[j] * match).sum((1, 2)) for i, j in pairs]).sum(
+            0
+        )
         liking = (torch.stack(list(codes.values())).sum(0) * user * taste).sum((1, 2))
-        return 3 * (agreement / sum(there[i] * there[j] for i, j in pairs) + liking / sum(there.values()))
+        return 3 * (
+            agreement / sum(there[i] * there[j] for i, j in pairs) + liking / sum(there.values())
+        )
 
     def _against_one(self, codes: dict[int, Tensor], user: Tensor, batch: Outfits) -> Tensor:
         """The paper's loss. A negative mixes other outfits' pieces, or is another user's outfit."""
         count, device = len(user), user.device
         other = torch.randperm(count, device=device)
-        hard = (torch.rand(count, device=device) < self.settings.hard) & (batch.users[other] != batch.users)
+        hard = (torch.rand(count, device=device) < self.settings.hard) & (
+            batch.users[other] != batch.users
+        )
         negative = {
-            i: code[torch.where(hard, other, torch.randperm(count, device=device))] for i, code in codes.items()
+            i: code[torch.where(hard, other, torch.randperm(count, device=device))]
+            for i, code in codes.items()
         }
         return losses.ranking_loss(self._score(codes, user), self._score(negative, user))
 
@@ -110,11 +128,16 @@ class FHNTask(OutfitTask):
                 both = batch.there[:, i] & batch.there[:, j]
                 terms += [losses.batch_ranking_loss(s, both) / 6 for s in (scores, scores.T)]
         if self.settings.terms != "match" and len(self.fhn.users):
-            liking = {i: ((user * taste)[:, 0] @ code.sum(1).T).float() for i, code in codes.items()}
+            liking = {
+                i: ((user * taste)[:, 0] @ code.sum(1).T).float() for i, code in codes.items()
+            }
             someone = batch.users >= 0
             # Simulated users are made from the items, so they must not bend the items' codes much.
             share = 0.33 if self.data.catalog.has_real_users else 0.08
-            terms += [share * losses.batch_ranking_loss(v, someone & batch.there[:, i]) for i, v in liking.items()]
+            terms += [
+                share * losses.batch_ranking_loss(v, someone & batch.there[:, i])
+                for i, v in liking.items()
+            ]
             whole = torch.stack(list(liking.values())).sum(0)
             terms.append(self.settings.hard * losses.batch_ranking_loss(whole, someone))
         return torch.stack([codes[0].sum() * 0, *terms]).sum()

@@ -20,20 +20,33 @@ def train(data: TrainingData, session: Session, key: str) -> list[Point]:
     model.cpu()
     worn = _remember(data, learn)
     judge = judge[judge[:, USER] >= 0]
-    rivals = np.random.default_rng(data.settings.seed).choice(data.catalog.rows("bottom"), len(judge))
+    rivals = np.random.default_rng(data.settings.seed).choice(
+        data.catalog.rows("bottom"), len(judge)
+    )
     users = torch.from_numpy(judge[:, USER])
     places = np.searchsorted(data.tops, judge[:, TOP]).clip(max=len(data.tops) - 1)
     tops = torch.from_numpy(np.where(data.tops[places] == judge[:, TOP], places, -1))
     context = {"tastes": model.mf.tastes()[users], "factors": model.mf.bottoms, "worn": worn}
-    true, false = (history.signals(users, tops, torch.from_numpy(data.known[b]), **context) for b in (judge[:, BOTTOM], rivals))
+    true, false = (
+        history.signals(users, tops, torch.from_numpy(data.known[b]), **context)
+        for b in (judge[:, BOTTOM], rivals)
+    )
     gaps = (true - false).double()
     weights, points = torch.zeros(len(SIGNALS), dtype=torch.double), []
     for step in range(1, 9):  # Newton's method on the ranking loss
         wrong = (-gaps @ weights).sigmoid()
         curvature = (gaps.T * wrong * (1 - wrong)) @ gaps + torch.eye(len(SIGNALS))
         weights += torch.linalg.solve(curvature, gaps.T @ wrong - weights)
-        points.append({"name": "loss", "x": step, "y": float(F.softplus(-gaps @ weights).mean().nan_to_num())})
-        points.append({"name": "valid AUC", "x": step, "y": float(((gaps @ weights).sign().mean().nan_to_num() + 1) / 2)})
+        points.append(
+            {"name": "loss", "x": step, "y": float(F.softplus(-gaps @ weights).mean().nan_to_num())}
+        )
+        points.append(
+            {
+                "name": "valid AUC",
+                "x": step,
+                "y": float(((gaps @ weights).sign().mean().nan_to_num() + 1) / 2),
+            }
+        )
     history.weights = weights.float()
     _remember(data, data.used)
     model.restore("mf", kept)
@@ -47,7 +60,9 @@ def _remember(data: TrainingData, outfits: np.ndarray) -> torch.Tensor:
     factors = data.model.mf.users.numpy()
     wears = np.unique(outfits[:, [TOP, BOTTOM, USER]], axis=0)
     known = data.known[wears[:, 1]]
-    pairs, times = np.unique((wears[:, 2] * len(data.bottoms) + known)[wears[:, 2] >= 0], return_counts=True)
+    pairs, times = np.unique(
+        (wears[:, 2] * len(data.bottoms) + known)[wears[:, 2] >= 0], return_counts=True
+    )
     history.pairs, history.times = torch.from_numpy(pairs), torch.from_numpy(times).float()
     history.wearers = torch.from_numpy(bottoms.sum(0))
     history.agreement = torch.from_numpy(np.linalg.norm(bottoms.T @ factors, axis=1))

@@ -64,7 +64,9 @@ def fit(task: Task, session: Session, key: str) -> list[Point]:
     fused = session.device.type != "mps"
     optimiser = torch.optim.AdamW(groups, fitting.rate, weight_decay=fitting.decay, fused=fused)
     first, points = _resume(task, optimiser, session, key)
-    network = DistributedDataParallel(task, find_unused_parameters=True) if session.world > 1 else task
+    network = (
+        DistributedDataParallel(task, find_unused_parameters=True) if session.world > 1 else task
+    )
     early, late, valid = (task.examples(outfits) for outfits in (data.train, data.used, data.valid))
     for epoch in range(first, fitting.epochs):
         joined = data.settings.fit_valid and epoch >= math.ceil(_JOIN * fitting.epochs)
@@ -73,7 +75,9 @@ def fit(task: Task, session: Session, key: str) -> list[Point]:
         makers = _batches(task, late if joined else early, seed, session)
         total = torch.zeros((), device=session.device)
         task.train()
-        for step, batch in enumerate(_ahead(makers) if task.streams else (make() for make in makers)):
+        for step, batch in enumerate(
+            _ahead(makers) if task.streams else (make() for make in makers)
+        ):
             done = (epoch + (step + 0.5) / len(makers)) / fitting.epochs
             rate = fitting.rate * min(done / 0.15, (1 + math.cos(math.pi * done)) / 1.9, 1)
             for group in optimiser.param_groups:
@@ -87,7 +91,9 @@ def fit(task: Task, session: Session, key: str) -> list[Point]:
             session.watcher.progress(task.label, done, 1)
         task.eval()
         measured = {"loss": float(total) / max(1, len(makers))}
-        if not math.isfinite(measured["loss"]) or not all(p.abs().sum().isfinite() for p in task.parameters()):
+        if not math.isfinite(measured["loss"]) or not all(
+            p.abs().sum().isfinite() for p in task.parameters()
+        ):
             raise DivergedError(
                 f"The loss became NaN in epoch {epoch + 1} of the {task.part} model. "
                 f"Lower its learning rate ({task.part}.rate)."
@@ -102,7 +108,9 @@ def fit(task: Task, session: Session, key: str) -> list[Point]:
     return points
 
 
-def _batches(task: Task, examples: np.ndarray, seed: list[int], session: Session) -> list[Callable[[], Any]]:
+def _batches(
+    task: Task, examples: np.ndarray, seed: list[int], session: Session
+) -> list[Callable[[], Any]]:
     """Every process takes its share of each batch, so the steps are the same however many run."""
     order = np.random.default_rng(seed).permutation(len(examples))[: task.epoch_limit]
     if not len(order):
@@ -110,7 +118,11 @@ def _batches(task: Task, examples: np.ndarray, seed: list[int], session: Session
     order = np.resize(order, max(len(order), 2 * session.world))
     steps = max(1, len(order) // max(task.fitting.batch, 2 * session.world))
     return [
-        partial(task.batch, examples[part[session.rank :: session.world]], np.random.default_rng([*seed, step, session.rank]))
+        partial(
+            task.batch,
+            examples[part[session.rank :: session.world]],
+            np.random.default_rng([*seed, step, session.rank]),
+        )
         for step, part in enumerate(np.array_split(order, steps))
     ]
 
@@ -125,13 +137,19 @@ def _ahead(makers: list[Callable[[], Any]], workers: int = 4) -> Iterator[Any]:
         yield from (future.result() for future in waiting)
 
 
-def _checkpoint(task: Task, optimiser: torch.optim.Optimizer, session: Session, key: str, notes: Any) -> None:
+def _checkpoint(
+    task: Task, optimiser: torch.optim.Optimizer, session: Session, key: str, notes: Any
+) -> None:
     moments = optimiser.state_dict()["state"]
-    tensors = {f"{i}/{name}": value for i, state in moments.items() for name, value in state.items()}
+    tensors = {
+        f"{i}/{name}": value for i, state in moments.items() for name, value in state.items()
+    }
     session.keep(f"{key}.epoch", tensors | task.state_dict(), notes)
 
 
-def _resume(task: Task, optimiser: torch.optim.Optimizer, session: Session, key: str) -> tuple[int, list[Point]]:
+def _resume(
+    task: Task, optimiser: torch.optim.Optimizer, session: Session, key: str
+) -> tuple[int, list[Point]]:
     kept = session.kept(f"{key}.epoch")
     if kept is None:
         return 0, []

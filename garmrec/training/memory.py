@@ -50,12 +50,16 @@ class Filler:
                 items = data.items(rows[start : start + 256], **needs)
                 codes[slot].append(self.model.autoencoder.encode(slot, items))
                 if slot == 0:
-                    keys.append(self.model.memory.key(memory_code(self.model, items), items.features))
+                    keys.append(
+                        self.model.memory.key(memory_code(self.model, items), items.features)
+                    )
         self.keys, self.top_codes, self.values = (torch.cat(parts) for parts in (keys, *codes))
         self._directions = F.normalize(self.values - self.values.mean(0))
 
     @torch.no_grad()
-    def fill(self, write: Callable[[Tensor, Tensor], Tensor], room: int, size: int | None = None) -> Filled:
+    def fill(
+        self, write: Callable[[Tensor, Tensor], Tensor], room: int, size: int | None = None
+    ) -> Filled:
         """One pass. `write(errors, pairs)` picks from each batch; a full memory takes no more."""
         total, device = len(self.pairs), self.keys.device
         size = size or int(np.clip(total // 40, 4, 512))
@@ -89,7 +93,9 @@ class Filler:
             truth = self._directions[self.bottoms[batch]]
             return (1 - (self._directions[recalled] @ truth[..., None])[..., 0]).clamp(min=0)
         coder = self.model.autoencoder
-        truth = coder.target(self.data.items(self.pairs[batch.cpu().numpy(), 1], pictures=True).need_pictures())
+        truth = coder.target(
+            self.data.items(self.pairs[batch.cpu().numpy(), 1], pictures=True).need_pictures()
+        )
         tops = self.top_codes[self.tops[batch]]
         sketches = (coder.draft(tops, self.values[column]) for column in recalled.T)
         return torch.stack([(sketch - truth).square().flatten(1).mean(1) for sketch in sketches], 1)
@@ -101,10 +107,14 @@ class Filler:
         names, sizes = np.unique(groups[groups >= 0], return_counts=True)
         if len(names) > 1 and self.settings.key == "match":
             wanted = (groups[:, None] == names[np.argsort(-sizes)[:32]]).astype(np.float32)
-            views = torch.cat([data.items(tops, untidy=np.full(len(tops), u)).features for u in (False, True)]).cpu()
+            views = torch.cat(
+                [data.items(tops, untidy=np.full(len(tops), u)).features for u in (False, True)]
+            ).cpu()
             target = torch.from_numpy(wanted - wanted.mean(0)).repeat(2, 1)
             ridge = views.T @ views + 100 * torch.eye(views.shape[1])
-            self.model.memory.seasons = torch.linalg.solve(ridge, views.T @ target).half().float().to(data.device)
+            self.model.memory.seasons = (
+                torch.linalg.solve(ridge, views.T @ target).half().float().to(data.device)
+            )
 
 
 def train(data: TrainingData, session: Session, key: str) -> list[Point]:
@@ -119,7 +129,12 @@ def train(data: TrainingData, session: Session, key: str) -> list[Point]:
     else:
         # The pairs are in random order, so keeping them at an even pace is keeping random ones.
         pace = (room - min(_FIRST, room)) / max(1, total - _FIRST)
-        filled = filler.fill(lambda _, at: ((at - _FIRST + 1) * pace + 1e-4).floor() > ((at - _FIRST) * pace + 1e-4).floor(), room)
+        filled = filler.fill(
+            lambda _, at: (
+                ((at - _FIRST + 1) * pace + 1e-4).floor() > ((at - _FIRST) * pace + 1e-4).floor()
+            ),
+            room,
+        )
     memory.keys, memory.strength = filled.keys, filled.strength
     memory.values = filler.values[filler.bottoms[filled.pairs]]
     memory.outfits = torch.stack([filler.tops[filled.pairs], filler.bottoms[filled.pairs]], 1)
@@ -133,7 +148,10 @@ def _controlled(filler: Filler, room: int, session: Session, points: list[Point]
     """
     controller, epochs = filler.model.memory.controller, filler.settings.epochs
     # The bias learns slowly, or the commoner verdict would win before the slope has grown.
-    groups = [{"params": [controller.unit.weight], "lr": 0.3}, {"params": [controller.unit.bias], "lr": 0.002}]
+    groups = [
+        {"params": [controller.unit.weight], "lr": 0.3},
+        {"params": [controller.unit.bias], "lr": 0.002},
+    ]
     optimiser = torch.optim.Adam(groups)
     total, scale, low, high = len(filler.pairs), 0.02, 0.0, math.inf
 

@@ -24,24 +24,32 @@ class MFTask(loop.Task):
         self.mf, self.streams = data.model.mf, data.warm()
 
     def examples(self, outfits: np.ndarray) -> np.ndarray:
-        return np.unique(outfits[outfits[:, USER] >= 0][:, [USER, BOTTOM, TOP]], axis=0)
+        return np.unique(outfits[:, [USER, BOTTOM, TOP]], axis=0)  # nobody's outfits are negatives
 
     def batch(self, examples: np.ndarray, rng: np.random.Generator | None = None) -> Batch:
         known = self.data.known[examples[:, 1]]
         if rng:  # half go by their photo alone, as a bottom that nobody has worn must
             known = np.where(rng.random(len(known)) < 0.5, -1, known)
-        return self.data.tensor(examples[:, 0]), self.data.tensor(known), self.data.items(examples[:, 1]).features
+        return (
+            self.data.tensor(examples[:, 0]),
+            self.data.tensor(known),
+            self.data.items(examples[:, 1]).features,
+        )
 
     def forward(self, batch: Batch, done: float) -> Tensor:
         users, known, features = batch
         noisy = features + 0.2 * torch.randn_like(features)
-        logits = self.mf(users, self.mf.describe(known, noisy)).float()
-        return F.softplus(-logits.diagonal()).mean() + F.softplus(logits).mean() + 2e-3 * logits.square().mean()
+        logits = self.mf(users.clamp(min=0), self.mf.describe(known, noisy)).float()
+        each = F.softplus(-logits.diagonal()) + (F.softplus(logits) + 5e-3 * logits.square()).mean(
+            1
+        )
+        return (each * (users >= 0)).mean()
 
     def validate(self, examples: np.ndarray) -> dict[str, float]:
         users, known, features = self.batch(few(examples, 2048))
-        logits = self.mf(users, self.mf.describe(known, features))
-        wins = (logits.diagonal()[:, None] - logits).sign()[users[:, None] != users]
+        logits = self.mf(users.clamp(min=0), self.mf.describe(known, features))
+        others = (users[:, None] != users) & (users[:, None] >= 0)
+        wins = (logits.diagonal()[:, None] - logits).sign()[others]
         return {"valid AUC": float((wins.mean() + 1) / 2)} if len(wins) else {}
 
 
@@ -52,8 +60,12 @@ def start(data: TrainingData, outfits: np.ndarray) -> tuple[sparse.csr_array, sp
     """
     mf, outfits = data.model.mf, outfits[outfits[:, USER] >= 0]
     users = outfits[:, USER]
-    tops = spectral.wears(users, np.searchsorted(data.tops, outfits[:, TOP]), (len(mf.users), len(data.tops)))
-    bottoms = spectral.wears(users, data.known[outfits[:, BOTTOM]], (len(mf.users), len(data.bottoms)))
+    tops = spectral.wears(
+        users, np.searchsorted(data.tops, outfits[:, TOP]), (len(mf.users), len(data.tops))
+    )
+    bottoms = spectral.wears(
+        users, data.known[outfits[:, BOTTOM]], (len(mf.users), len(data.bottoms))
+    )
     rng = np.random.default_rng(data.settings.seed)
     factors = spectral.user_factors(sparse.hstack([bottoms, tops], "csr"), mf.users.shape[1], rng)
     mf.users.data[:] = torch.from_numpy(factors)

@@ -29,7 +29,9 @@ class Outfits(NamedTuple):
 class OutfitTask(Task):
     """A task on whole outfits."""
 
-    def __init__(self, data: TrainingData, fitting: Fitting, *, text: bool = False, pictures: bool = False) -> None:
+    def __init__(
+        self, data: TrainingData, fitting: Fitting, *, text: bool = False, pictures: bool = False
+    ) -> None:
         super().__init__(data, fitting)
         self.needs = {"text": text, "pictures": pictures}
         self.streams = data.warm(**self.needs)
@@ -38,10 +40,17 @@ class OutfitTask(Task):
         data, rows = self.data, examples[:, :USER]
         untidy = rng.random(len(rows)) < _UNTIDY if rng else None
         pieces = [
-            data.items(np.where(own >= 0, own, own.max()), **self.needs, untidy=untidy) if own.max() >= 0 else None
+            data.items(np.where(own >= 0, own, own.max()), **self.needs, untidy=untidy)
+            if own.max() >= 0
+            else None
             for own in rows.T
         ]
-        arrays = (rows >= 0, examples[:, USER], data.catalog.classes["group"][rows[:, TOP]], data.known[rows[:, 2]])
+        arrays = (
+            rows >= 0,
+            examples[:, USER],
+            data.catalog.classes["group"][rows[:, TOP]],
+            data.known[rows[:, 2]],
+        )
         return Outfits(pieces, *(data.tensor(array) for array in arrays))
 
 

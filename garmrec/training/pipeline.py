@@ -57,7 +57,12 @@ def train(
 
 @contextmanager
 def prepared(
-    catalog: Catalog, settings: Settings, session: Session, *, parts: Collection[str], given: Model | None = None
+    catalog: Catalog,
+    settings: Settings,
+    session: Session,
+    *,
+    parts: Collection[str],
+    given: Model | None = None,
 ) -> Iterator[TrainingData]:
     """The training data, with these parts of its model trained."""
     with atomic.scratch() as scratch:
@@ -99,18 +104,27 @@ def _key(part: str, data: TrainingData, earlier: dict[str, str]) -> str:
     if part == "projection":
         return f"{part}-{formats.digest(facts)}"
     shared = [everything[name] for name in ("seed", "fit_valid", "untidy_views")]
-    upstream = [earlier.get(name) for name in {"memory": ("fhn", "autoencoder"), "history": ("mf",)}.get(part, ())]
+    upstream = [
+        earlier.get(name)
+        for name in {"memory": ("fhn", "autoencoder"), "history": ("mf",)}.get(part, ())
+    ]
     return f"{part}-{formats.digest(facts, shared, everything.get(part), upstream)}"
 
 
 def _check(data: TrainingData) -> None:
     catalog, settings = data.catalog, data.settings.fhn
     if not data.facts.has_photos and not data.facts.users:
-        raise GarmrecError(f"The catalog {catalog.name!r} has neither photos nor users to learn from.")
+        raise GarmrecError(
+            f"The catalog {catalog.name!r} has neither photos nor users to learn from."
+        )
     if data.facts.text_width and catalog.text_vectors is None and not catalog.items["text"].any():
-        raise GarmrecError(f"The catalog {catalog.name!r} has no item text. Set fhn.modality=image.")
+        raise GarmrecError(
+            f"The catalog {catalog.name!r} has no item text. Set fhn.modality=image."
+        )
     if settings.terms == "taste" and not data.facts.users:
-        raise GarmrecError(f"The catalog {catalog.name!r} has no users, so taste alone cannot be trained.")
+        raise GarmrecError(
+            f"The catalog {catalog.name!r} has no users, so taste alone cannot be trained."
+        )
 
 
 def _look_at_photos(data: TrainingData, session: Session, parts: list[str]) -> None:
@@ -124,14 +138,21 @@ def _look_at_photos(data: TrainingData, session: Session, parts: list[str]) -> N
     paper, tuned = settings.autoencoder.architecture == "paper", settings.fhn.finetune != "no"
     costs = {
         "fhn": (fhn.FHNTask.label, outfits * settings.fhn.epochs * (0.05 if tuned else 1e-4)),
-        "autoencoder": (autoencoder.AutoencoderTask.label, min(outfits, 8192) * settings.autoencoder.epochs * (4e-3 if paper else 5e-4)),
+        "autoencoder": (
+            autoencoder.AutoencoderTask.label,
+            min(outfits, 8192) * settings.autoencoder.epochs * (4e-3 if paper else 5e-4),
+        ),
         "mf": (mf.MFTask.label, outfits * settings.mf.epochs * 2e-5),
         "memory": (memory.LABEL, outfits * settings.memory.epochs * (5e-3 if paper else 1e-4)),
     }
-    missing = {label: len(reader.missing(rows, untidy=label == UNTIDY)) for label, rows in wanted.items()}
+    missing = {
+        label: len(reader.missing(rows, untidy=label == UNTIDY)) for label, rows in wanted.items()
+    }
     plan = {PHOTOS: missing[PHOTOS] * photo, UNTIDY: missing[UNTIDY] * photo * 2}
     session.watcher.plan(plan | dict(costs[part] for part in parts if part in costs))
     for label, rows in wanted.items():
-        told = partial(lambda stage, _, done, total: session.watcher.progress(stage, done, total), label)
+        told = partial(
+            lambda stage, _, done, total: session.watcher.progress(stage, done, total), label
+        )
         reader.prepare(rows[session.rank :: session.world], untidy=label == UNTIDY, progress=told)
         session.together()

@@ -23,7 +23,11 @@ class RivalTask(OutfitTask):
         self.label, self.personal = f"Training {name}", name == "GP-BPR"
         width, facts = data.model.projection.width, data.facts
         plain = {"SiameseNet": rivals.SiameseNet, "Bi-LSTM": rivals.BiLSTM, "CSN": rivals.CSN}
-        self.rival: rivals.Rival = plain[name](width) if name in plain else rivals.GPBPR(width, len(facts.users), len(facts.bottoms))
+        self.rival: rivals.Rival = (
+            plain[name](width)
+            if name in plain
+            else rivals.GPBPR(width, len(facts.users), len(facts.bottoms))
+        )
         self._shod = (data.used[:, SHOES] >= 0).mean() >= 0.5
 
     def examples(self, outfits: np.ndarray) -> np.ndarray:
@@ -32,7 +36,9 @@ class RivalTask(OutfitTask):
     def forward(self, batch: Outfits, done: float) -> Tensor:
         wanted = (batch.pieces[i] for i in ((0, 2, 3) if self._shod else (0, 2)))
         noise = self.data.settings.fhn.noise
-        pieces = [items.features + noise * torch.randn_like(items.features) for items in wanted if items]
+        pieces = [
+            items.features + noise * torch.randn_like(items.features) for items in wanted if items
+        ]
         users = batch.users if self.personal else torch.full_like(batch.users, -1)
         return self.rival.loss(pieces, users, batch.known)
 

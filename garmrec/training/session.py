@@ -59,6 +59,8 @@ class Session:
         try:
             with safe_open(self.folder / name, "pt") as file:
                 names = file.keys()
-                return {n: file.get_tensor(n).clone() for n in names}, json.loads(file.metadata()["notes"])
+                return {n: file.get_tensor(n).clone() for n in names}, json.loads(
+                    file.metadata()["notes"]
+                )
         except (OSError, SafetensorError):
             return None

@@ -55,9 +55,7 @@ def normalise(pictures: Tensor) -> Tensor:
 @torch.no_grad()
 def tokens(pictures: Tensor, device: torch.device = CPU) -> Tokens:
     """Run the frozen network on (n, 3, SIDE, SIDE) pictures with values from 0 to 1."""
-    with _LOADING:
-        network = _frozen(device)
-    taps = network.forward_intermediates(
+    taps = frozen(device).forward_intermediates(
         normalise(pictures.to(device)).to(fast_dtype(device)),
         indices=list(TAPS),
         return_prefix_tokens=True,
@@ -65,6 +63,12 @@ def tokens(pictures: Tensor, device: torch.device = CPU) -> Tokens:
         intermediates_only=True,
     )
     return Tokens(taps[-1][1][:, 0].float(), torch.cat([grid for grid, _ in taps], 1).float())
+
+
+def frozen(device: torch.device = CPU) -> Any:
+    """The one frozen copy of the network on a device, loaded when first asked for."""
+    with _LOADING:
+        return _frozen(device)
 
 
 @cache

@@ -34,14 +34,15 @@ def outline(rgb: np.ndarray) -> Outline | None:
     apart = _channel_max(cv2.absdiff(smooth, surface))
     # A white garment on white shows only as its outline; a dark one has a shadow to leave out.
     contrast = float(np.percentile(apart, 98))
-    bold = _closed((steps > np.clip(contrast * 0.12, 2.2, 14)) | (apart > max(7, contrast * 0.3)), 2)
+    bold = _closed(
+        (steps > np.clip(contrast * 0.12, 2.2, 14)) | (apart > max(7, contrast * 0.3)), 2
+    )
     faint = _closed((steps > 1.5 + 2 * np.median(steps[border])) | (apart > 5), 4)
     pale = contrast < 45
     hollow = faint[border].mean() < 0.02 and bold.sum() < (0.85 if pale else 0.6) * faint.sum()
-    if hollow:
-        mask = faint
-    else:
-        mask = _open_gaps(bold, apart) if contrast > 60 else bold
+    if contrast > 60:
+        bold = _open_gaps(bold, apart)
+    mask = faint if hollow else bold
     mask = solid(cv2.morphologyEx(mask, cv2.MORPH_OPEN, disc(1)), fill=False)
     return Outline(_snap(rgb, mask) if mask.any() else mask, not (pale or hollow), surface)
 

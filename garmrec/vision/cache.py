@@ -29,7 +29,11 @@ class FeatureCache:
 
     def put(self, keys: Sequence[str], seen: Sequence[Seen]) -> None:
         rows = [
-            (key, cv2.imencode(".png", s.mask, [cv2.IMWRITE_PNG_BILEVEL, 1])[1].tobytes(), s.features.tobytes())
+            (
+                key,
+                cv2.imencode(".png", s.mask, [cv2.IMWRITE_PNG_BILEVEL, 1])[1].tobytes(),
+                s.features.tobytes(),
+            )
             for key, s in zip(keys, seen, strict=True)
         ]
         with self._open() as database:

@@ -77,6 +77,8 @@ def _framed(pixels: np.ndarray, mask: np.ndarray, side: int, border: tuple[int, 
     x, y, width, height = cv2.boundingRect(mask)
     span = round(max(width, height) * _MARGIN)
     shift = np.array([[1, 0, (span - width) // 2 - x], [0, 1, (span - height) // 2 - y]], float)
-    square = cv2.warpAffine(pixels, shift, (span, span), flags=cv2.INTER_NEAREST, borderValue=border)
+    square = cv2.warpAffine(
+        pixels, shift, (span, span), flags=cv2.INTER_NEAREST, borderValue=border
+    )
     how = cv2.INTER_AREA if span > side else cv2.INTER_CUBIC
     return cv2.resize(square, (side, side), interpolation=how)

@@ -104,7 +104,9 @@ def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     if profile:
         with suppress(ImageCms.PyCMSError):  # viewers ignore a profile that does not fit, too
             srgb = ImageCms.createProfile("sRGB")
-            converted = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB")
+            converted = ImageCms.profileToProfile(
+                image, io.BytesIO(profile), srgb, outputMode="RGB"
+            )
             if converted is not None:
                 return converted
     return image.convert("RGB")
@@ -114,7 +116,9 @@ def cropped(image: Image.Image, box: Sequence[float] | None) -> Image.Image:
     """A part of a picture: left, top, right and bottom, from 0 to 1."""
     if box is None:
         return image
-    left, top, right, bottom = (round(v * side) for v, side in zip(box, image.size * 2, strict=True))
+    left, top, right, bottom = (
+        round(v * side) for v, side in zip(box, image.size * 2, strict=True)
+    )
     if min(box) < 0 or max(box) > 1 or min(right - left, bottom - top) < MIN_SIDE:
         raise PhotoError("The crop leaves too little of the photo.")
     return image.crop((left, top, right, bottom))

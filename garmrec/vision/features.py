@@ -16,9 +16,13 @@ from garmrec.vision import backbone, cleaning, finder
 #: `none` needs no download and knows colours and outlines only.
 Backbone = Literal["dinov2", "none"]
 Finding = Callable[[list[np.ndarray]], list[np.ndarray]]
-_SWATCHES = np.stack(
-    np.meshgrid(np.linspace(8, 95, 7), np.linspace(-30, 50, 5), np.linspace(-35, 55, 5)), -1
-).reshape(-1, 3).astype(np.float32)
+_SWATCHES = (
+    np.stack(
+        np.meshgrid(np.linspace(8, 95, 7), np.linspace(-30, 50, 5), np.linspace(-35, 55, 5)), -1
+    )
+    .reshape(-1, 3)
+    .astype(np.float32)
+)
 #: The widths of a feature vector's last parts: colour histogram, colour quantiles, outline.
 PLAIN_PARTS = (len(_SWATCHES), 9, 64)
 #: Grey, so that white garments keep their outline.

@@ -49,7 +49,9 @@ def judge(summaries: Tensor, weights: dict[str, Tensor]) -> Tensor:
 
 def familiarity(unit: Tensor, weights: dict[str, Tensor]) -> Tensor:
     """How much closer a picture is to known garments than to known other things."""
-    garments, others = ((unit @ weights[k].float().T).topk(3).values.mean(1) for k in ("garments", "others"))
+    garments, others = (
+        (unit @ weights[k].float().T).topk(3).values.mean(1) for k in ("garments", "others")
+    )
     return garments - 0.5 * others
 
 

@@ -41,7 +41,9 @@ def paint(cut: str, colour: str, pattern: str, rng: np.random.Generator) -> Imag
 
     halves = both([shape.outline])
     body = _fill([np.concatenate([halves[0], halves[1][-2:0:-1]]) if mirrored else halves[0]])
-    base = np.clip(np.array(COLOURS[colour]) * rng.uniform(0.93, 1.05) + rng.normal(0, 3, 3), 0, 250)
+    base = np.clip(
+        np.array(COLOURS[colour]) * rng.uniform(0.93, 1.05) + rng.normal(0, 3, 3), 0, 250
+    )
     dark = base.mean() < 150
     accent = np.array((240, 236, 226) if dark else (52, 60, 84))
     cloth = _mix(np.full((_CANVAS, _CANVAS, 3), base, np.float32), accent, _pattern(pattern, rng))

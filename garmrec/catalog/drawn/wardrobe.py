@@ -18,7 +18,9 @@ def draw(*, counts: tuple[int, int, int] = (264, 198, 88), outfits: int = 3500) 
     rng = np.random.default_rng(0)
     draft = Draft(Path(), simulated={styles.user_id(name): name for name in rules.TASTES})
     for slot, count in zip(SLOTS, counts, strict=True):
-        kinds = [(cut, colour) for cut in CUTS if CUTS[cut].slot == slot for colour in painter.COLOURS]
+        kinds = [
+            (cut, colour) for cut in CUTS if CUTS[cut].slot == slot for colour in painter.COLOURS
+        ]
         shuffled = [kinds[i] for i in rng.permutation(len(kinds))]
         for number, (cut, colour) in enumerate(islice(cycle(shuffled), count)):
             patterned = slot != "shoes" and cut != "Jeans" and number >= len(kinds)
@@ -47,7 +49,9 @@ def goes_with(top: Item, bottom: Item) -> float:
 
 def _suits(top: Item, bottom: Item, shoes: Item) -> float:
     cut = shoes.category in rules.SHOES_FOR[bottom.category]
-    colour = 1 if shoes.colour == top.colour else 0.3 if shoes.colour in ("black", "white") else 0.02
+    colour = (
+        1 if shoes.colour == top.colour else 0.3 if shoes.colour in ("black", "white") else 0.02
+    )
     return (1 if cut else 0.005) * colour
 
 

@@ -55,7 +55,9 @@ def _pieces(draft: Draft, folder: str, name: str, listed: set[Key]) -> list[Key]
         path = Path(folder, f"{name}.json")
         for entry in [] if path.is_symlink() else json.loads(path.read_bytes())["items"]:
             item_id = str(entry["itemId"])
-            category, _, colour = (part.strip() for part in entry["category x color"].partition("×"))
+            category, _, colour = (
+                part.strip() for part in entry["category x color"].partition("×")
+            )
             slots = [s for s in _CATEGORIES if _SLOTS.get(category) == s or (s, item_id) in listed]
             if not slots:
                 draft.report.skip("outfit entries that are not a top, bottom or shoes", item_id)

@@ -53,7 +53,9 @@ def read(root: Path, options: Options) -> Draft:
         item = _item(root, row)
         keys[row["cod_modelo_color"]] = draft.add(item) if item else None
         if item is None:
-            draft.report.skip("products that are not a top, bottom or shoes", row["cod_modelo_color"])
+            draft.report.skip(
+                "products that are not a top, bottom or shoes", row["cod_modelo_color"]
+            )
     splits = {
         row["top_model"]: split_name(row["split"], f"splits.csv, row {number}")
         for number, row in rows("splits", ("top_model", "split"))
@@ -86,7 +88,9 @@ def _item(root: Path, row: dict[str, str]) -> Item | None:
         slot,
         row["cod_modelo_color"],
         photo=str(root / "images" / name),
-        text=f"{_COLOURS.get(shade.upper(), shade)} {kind}".strip().capitalize().replace("t-shirt", "T-shirt"),
+        text=f"{_COLOURS.get(shade.upper(), shade)} {kind}".strip()
+        .capitalize()
+        .replace("t-shirt", "T-shirt"),
         category=kind,
         colour=row.get("des_agrup_color_eng", ""),
         # Nearly all photos are of two shoots; the few others join the nearer one.

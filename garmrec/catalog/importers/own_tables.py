@@ -51,7 +51,9 @@ def _read_items(draft: Draft, path: Path, options: Options) -> set[str]:
         )
         photo = draft.root
         for part in re.split(r"[\\/]", row["image"]):
-            photo /= listing(photo).get(_folded(part), part) if not (photo / part).exists() else part
+            photo /= (
+                listing(photo).get(_folded(part), part) if not (photo / part).exists() else part
+            )
         absolute = Path(row["image"]).is_absolute()
         image = row["image"] and str(row["image"] if absolute else photo)
         item = Item(slot, row["id"], image, row.get("text", ""), category, colour, group)

@@ -60,9 +60,13 @@ def _outfits(
         outfits = []
         for user, *tops, bottom, shoes in np.array(cells, int).reshape(each, -1).tolist():
             top, top2 = [*(ids["top"][t] for t in tops if t >= 0), ""][:2]
-            outfits.append(Outfit(str(user), top, top2, ids["bottom"][bottom], ids["shoes"][shoes], split))
+            outfits.append(
+                Outfit(str(user), top, top2, ids["bottom"][bottom], ids["shoes"][shoes], split)
+            )
     except (ValueError, IndexError) as error:
-        raise GarmrecError(f"{where}: expected a user and line numbers of the image lists.") from error
+        raise GarmrecError(
+            f"{where}: expected a user and line numbers of the image lists."
+        ) from error
     return outfits
 
 

@@ -16,7 +16,10 @@ def sheets(name: str, data: bytes) -> Iterator[Iterator[tuple[int, list[str]]]]:
     import openpyxl
 
     try:
-        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).filelist) > _MAX_UNPACKED:
+        if (
+            sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).filelist)
+            > _MAX_UNPACKED
+        ):
             raise GarmrecError(f"{name} unpacks to more than {_MAX_UNPACKED // 1024**3} GB.")
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
     except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError) as error:

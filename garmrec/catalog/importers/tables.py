@@ -101,7 +101,9 @@ def _csv_rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list
     lines = io.StringIO(f"{text}\n{_END}", newline="")
     number = 0
     try:
-        for number, cells in enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True), 1):
+        for number, cells in enumerate(
+            csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
+        ):
             if cells == [_END]:
                 return
             if cells and cells[-1].endswith(_END):

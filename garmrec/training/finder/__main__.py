@@ -26,7 +26,9 @@ from garmrec.vision import backbone, cleaning, decode, finder
 def fit(network: finder.Finder, scenes: Scenes, steps: int, device: torch.device) -> None:
     """Train on fresh scenes."""
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=steps, pct_start=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, 3e-3, total_steps=steps, pct_start=0.1
+    )
     loader = DataLoader(scenes, 24, num_workers=max(1, (os.cpu_count() or 2) - 1))
     for step, (photos, masks) in zip(range(steps), loader, strict=False):
         pictures = photos.to(device).permute(0, 3, 1, 2) / 255
@@ -58,9 +60,18 @@ def main() -> None:
         for pattern in (*painter.PATTERNS, "plain", "plain")
     ]
     # The other scikit-image photos are kept for measuring.
-    scenery = [data.coffee(), data.rocket(), data.hubble_deep_field(), np.dstack([data.brick()] * 3)]
+    scenery = [
+        data.coffee(),
+        data.rocket(),
+        data.hubble_deep_field(),
+        np.dstack([data.brick()] * 3),
+    ]
     # Corners of the phone photos: real beds and floors, and parts of other clothes lying about.
-    scenery = scenery * 8 + [rgb[: len(rgb) // 3, :140] for rgb in colours[::2]] + [rgb[-170:, -150:] for rgb in colours[1::2]]
+    scenery = (
+        scenery * 8
+        + [rgb[: len(rgb) // 3, :140] for rgb in colours[::2]]
+        + [rgb[-170:, -150:] for rgb in colours[1::2]]
+    )
     network = finder.Finder().to(device)
     masks = labels.first_guess(colours, device)
     for steps, with_real in ((options.steps // 4, False), (options.steps, True)):

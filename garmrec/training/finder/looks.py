@@ -18,12 +18,22 @@ from garmrec.catalog.drawn import painter
 from garmrec.catalog.drawn.cuts import CUTS
 from garmrec.vision import cleaning, clutter, decode, features, finder, looks
 
-LABELS = {"longsleeve": 0, "shirt": 0, "t-shirt": 0, "pants": 1, "shorts": 1, "skirt": 1, "shoes": 2}
+LABELS = {
+    "longsleeve": 0,
+    "shirt": 0,
+    "t-shirt": 0,
+    "pants": 1,
+    "shorts": 1,
+    "skirt": 1,
+    "shoes": 2,
+}
 _VIEWS = 6
 
 
 def _summaries(photos: list[np.ndarray]) -> Tensor:
-    return F.normalize(torch.cat([finder.summarise(photos[i : i + 16]) for i in range(0, len(photos), 16)]))
+    return F.normalize(
+        torch.cat([finder.summarise(photos[i : i + 16]) for i in range(0, len(photos), 16)])
+    )
 
 
 def _views(path: Path, rng: np.random.Generator) -> list[np.ndarray]:
@@ -33,7 +43,11 @@ def _views(path: Path, rng: np.random.Generator) -> list[np.ndarray]:
     cutout = cleaning.cut_out(photo, features.see([photo], "dinov2")[0].mask)
     backdrops = (np.full((256, 192, 3), 238, np.uint8), clutter.busy_backdrop(rng, 256, 192))
     pasted = [clutter.paste(cutout, backdrop, rng)[0] for backdrop in backdrops]
-    return [rgb, *(np.ascontiguousarray(v) for v in (rgb[:, ::-1], np.rot90(rgb), np.rot90(rgb, 3))), *pasted]
+    return [
+        rgb,
+        *(np.ascontiguousarray(v) for v in (rgb[:, ::-1], np.rot90(rgb), np.rot90(rgb, 3))),
+        *pasted,
+    ]
 
 
 def _nothing(rng: np.random.Generator) -> list[np.ndarray]:
@@ -48,7 +62,9 @@ def _nothing(rng: np.random.Generator) -> list[np.ndarray]:
     return pictures
 
 
-def _fit(views: Tensor, slots: Tensor, drawn: Tensor, drawn_slots: Tensor, others: Tensor) -> dict[str, Tensor]:
+def _fit(
+    views: Tensor, slots: Tensor, drawn: Tensor, drawn_slots: Tensor, others: Tensor
+) -> dict[str, Tensor]:
     known = torch.cat([views.flatten(0, 1), drawn])
     wanted = F.one_hot(torch.cat([slots.repeat_interleave(_VIEWS), drawn_slots])) - 1 / 3
     rule = torch.linalg.solve(known.T @ known + torch.eye(known.shape[1]), known.T @ wanted)
@@ -63,9 +79,16 @@ def main(folder: Path) -> None:
     views = torch.stack([_summaries(_views(path, rng)) for path in paths])
     cuts = [cut for cut in CUTS for _ in range(3)]
     white = np.full((256, 220, 3), 250, np.uint8)
-    pictures = [np.array(painter.paint(cut, rng.choice(list(painter.COLOURS)), "plain", rng)) for cut in cuts]
+    pictures = [
+        np.array(painter.paint(cut, rng.choice(list(painter.COLOURS)), "plain", rng))
+        for cut in cuts
+    ]
     drawn = _summaries([clutter.paste(picture, white, rng, degrees=2)[0] for picture in pictures])
-    rest = (drawn, torch.tensor([SLOTS.index(CUTS[cut].slot) for cut in cuts]), _summaries(_nothing(rng)))
+    rest = (
+        drawn,
+        torch.tensor([SLOTS.index(CUTS[cut].slot) for cut in cuts]),
+        _summaries(_nothing(rng)),
+    )
     right, familiar = [], []
     for fold in range(5):
         out = torch.arange(len(paths)) % 5 == fold
@@ -74,7 +97,9 @@ def main(folder: Path) -> None:
         familiar.append(looks.familiarity(views[out].flatten(0, 1), weights))
     weights = _fit(views, slots, *rest)
     weights["bar"] = 0.85 * torch.cat(familiar).quantile(0.005)
-    print(f"slot right, held out: {torch.cat(right).sum()} of {len(paths)}; bar {weights['bar']:.3f}")
+    print(
+        f"slot right, held out: {torch.cat(right).sum()} of {len(paths)}; bar {weights['bar']:.3f}"
+    )
     save_file({name: value.half().contiguous() for name, value in weights.items()}, looks.WEIGHTS)
 
 

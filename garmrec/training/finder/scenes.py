@@ -29,7 +29,9 @@ class Scenes(IterableDataset[tuple[np.ndarray, np.ndarray]]):
             photo, mask = self._real(rng) if self.real and rng.random() < 0.2 else self._made(rng)
             if rng.random() < 0.5:
                 photo, mask = photo[:, ::-1], mask[:, ::-1]
-            _, packed = cv2.imencode(".jpg", photo, [cv2.IMWRITE_JPEG_QUALITY, rng.integers(60, 96)])
+            _, packed = cv2.imencode(
+                ".jpg", photo, [cv2.IMWRITE_JPEG_QUALITY, rng.integers(60, 96)]
+            )
             yield (
                 cv2.resize(cv2.imdecode(packed, 1), side, interpolation=cv2.INTER_AREA),
                 cv2.resize(mask.astype(np.float32), side, interpolation=cv2.INTER_AREA),

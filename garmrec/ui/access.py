@@ -1,0 +1,29 @@
+"""What this visitor may do."""
+
+import streamlit as st
+
+from garmrec.errors import GarmrecError
+from garmrec.store.documents import PassingShelf
+from garmrec.store.profiles import Profiles
+from garmrec.ui.gate import Sharing
+
+#: Set once, before the server starts.
+sharing: Sharing | None = None
+
+
+def is_owner() -> bool:
+    """Judged on the server, from the cookie that the websocket was opened with."""
+    return sharing is None or sharing.role(st.context.cookies.get(sharing.cookie)) == "owner"
+
+
+def require_owner() -> None:
+    if not is_owner():
+        raise GarmrecError("Only the host can do that.")
+
+
+def profiles(catalog_uid: str) -> Profiles:
+    """The owner's stored profiles, or a guest's own, which end with their tab."""
+    return Profiles(
+        catalog_uid,
+        None if is_owner() else st.session_state.setdefault("guest_profiles", PassingShelf()),
+    )

@@ -1,0 +1,105 @@
+"""Choosing a catalog, a run and a profile."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+from garmrec.errors import GarmrecError
+from garmrec.store import catalogs, runs
+from garmrec.store.catalogs import Manifest
+from garmrec.store.profiles import Profile
+from garmrec.ui import access, question, widgets
+from garmrec.ui.question import Question
+
+if TYPE_CHECKING:
+    from garmrec.catalog.catalog import Catalog
+    from garmrec.recommender.recommender import Recommender
+
+
+def catalog(*, publish: bool = True) -> Manifest:
+    """The catalog box. Every page shares its choice."""
+    asked, names = question.current(), catalogs.names()
+    st.selectbox(
+        "Catalog",
+        names,
+        format_func=lambda name: "sample (drawn)" if name == names[0] else name,
+        index=None if asked.catalog not in names else 0,
+        label_visibility="collapsed",
+        placeholder="Choose a catalog",
+        width=170,
+        **widgets.bound(
+            "catalog_box",
+            asked.catalog if asked.catalog in names else None,
+            lambda name: question.ask(Question(name or names[0])),
+        ),
+    )
+    if publish:
+        question.publish()
+    return catalogs.manifest(asked.catalog)
+
+
+def title(text: str) -> Manifest:
+    """A page's heading, with the catalog box."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.header(text, anchor=False, width="content")
+        return catalog()
+
+
+def model_names(manifest: Manifest) -> dict[str, str]:
+    """The catalog's finished models by run id, the one on show first."""
+    active = runs.active_id(manifest)
+    found = sorted(
+        (run for run in runs.listed(manifest) if run.has_model), key=lambda run: run.id != active
+    )
+    return {run.id: f"{run.name} · {'on show' if run.id == active else run.id}" for run in found}
+
+
+def run(manifest: Manifest, **look: Any) -> None:
+    """The run box. Choosing here changes this tab alone."""
+    asked, names = question.current(), model_names(manifest)
+    if names:
+        first = next(iter(names))
+        change = widgets.bound(
+            "run_box",
+            asked.run if asked.run in names else first,
+            lambda run: setattr(asked, "run", "" if run == first else run),
+        )
+        st.selectbox("Run", list(names), format_func=names.__getitem__, **change, **look)
+
+
+def recommender(run_id: str | None = None) -> "Recommender":
+    """The model for this tab's question, or another run's."""
+    asked = question.current()
+    with st.spinner("Loading the model"), widgets.working() as progress:
+        from garmrec.recommender import shared
+
+        return shared.recommender(asked.catalog, run_id or asked.run or None, progress)
+
+
+def profile(
+    opened: "Catalog", label: str, value: str | None, change: Callable[[Any], Any], **look: Any
+) -> None:
+    """A profile box: nobody, the profiles built from likes, then the catalog's users."""
+    from garmrec.report import people
+
+    built = {p.id: p.name for p in access.profiles(opened.manifest.uid).all()}
+    names = {"": "No profile", **built, **people.names(opened)}
+    bound = widgets.bound(f"{label}_box", value if value in names else None, change)
+    st.selectbox(
+        label,
+        list(names),
+        format_func=names.__getitem__,
+        index=0 if value in names and "placeholder" not in look else None,
+        **bound,
+        **look,
+    )
+
+
+def resolved(opened: "Catalog", key: str) -> str | Profile | None:
+    """A profile as the recommender takes it. A guest cannot name the owner's."""
+    if not key or (opened.users["id"] == key).any():
+        return key or None
+    if found := access.profiles(opened.manifest.uid).find(key):
+        return found
+    raise GarmrecError(f"The catalog {opened.name!r} has no profile {key!r}. Choose another.")

@@ -1,0 +1,46 @@
+"""A searchable, paged grid of one slot's items."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from garmrec.catalog.catalog import Catalog, Slot
+from garmrec.report import html, pictures
+from garmrec.ui import views, widgets
+
+
+@lru_cache(6)
+def order(catalog: Catalog, slot: Slot) -> np.ndarray:
+    """A fixed shuffle. Added items come first, then tops that no model has trained on."""
+    rows = np.random.default_rng(3).permutation(catalog.rows(slot))
+    trained = np.isin(rows, catalog.split("train", "valid")["top"])
+    return rows[np.lexsort((trained, -catalog.items["pack"].to_numpy()[rows]))]
+
+
+def show(
+    catalog: Catalog,
+    slot: Slot,
+    words: str,
+    key: str,
+    handle: Callable[[views.Act], Any],
+    *,
+    size: int,
+    tile: int,
+    movable: np.ndarray | None = None,
+) -> None:
+    """Items whose rows are `movable` get buttons to correct their slot; then all get captions."""
+    rows = order(catalog, slot)
+    if words.strip():
+        rows = rows[np.isin(rows, catalog.matching(slot, words))]
+    shown = widgets.page_of(key, len(rows), size, reset_on=(catalog.name, slot, words))
+    free = [] if movable is None else catalog.ids[np.intersect1d(rows[shown], movable)]
+    markup = html.render(
+        "gallery",
+        items=pictures.items(catalog, rows[shown]),
+        tile=tile,
+        captions=movable is not None,
+        movable=set(free),
+    )
+    views.paged(markup, key, shown, len(rows), handle)

@@ -1,0 +1,42 @@
+"""The pages, and who gets which."""
+
+import importlib
+from collections.abc import Callable
+
+import streamlit as st
+
+from garmrec.ui import access, widgets
+
+_PAGES = ("recommend", "profiles", "review", "errors", "memory", "experiments", "train", "data")
+_OWNERS = ("review", "train", "data")
+_STYLE = """<style>
+[data-testid=stMainBlockContainer] {padding: 3.9rem 1.6rem 0.6rem; max-width: 1700px}
+[data-testid=stVerticalBlock] {gap: 0.55rem}
+[data-testid=stElementContainer][data-stale=true] {opacity: 1 !important}
+</style>"""
+
+
+def main() -> None:
+    """One run of the app. A guest's server-side page list has no owner pages to run."""
+    st.set_page_config(page_title="garmrec", page_icon="👚", layout="wide")
+    st.html(_STYLE)
+    pages = {
+        name: st.Page(_runner(name), title=name.title(), url_path=name, default=name == _PAGES[0])
+        for name in _PAGES
+        if name not in _OWNERS or access.is_owner()
+    }
+    current = st.navigation(list(pages.values()), position="top")
+    if (wanted := st.session_state.pop("go_to", None)) in pages and pages[wanted] is not current:
+        st.switch_page(pages[wanted])
+    current.run()
+
+
+def _runner(name: str) -> Callable[[], None]:
+    def run() -> None:
+        with widgets.plainly():
+            if name in _OWNERS:
+                access.require_owner()
+            widgets.tell_pending()
+            importlib.import_module(f"garmrec.ui.pages.{name}").show()
+
+    return run

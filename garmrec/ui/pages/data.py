@@ -1,0 +1,168 @@
+"""The Data page: import, browse and manage catalogs."""
+
+from functools import lru_cache
+
+import pandas as pd
+import streamlit as st
+
+from garmrec.catalog import editing
+from garmrec.catalog.catalog import SLOTS, Catalog
+from garmrec.jobs import catalogs as catalog_jobs
+from garmrec.jobs import control, requests
+from garmrec.report import charts, people
+from garmrec.store import cases, catalogs, runs
+from garmrec.store.catalogs import Manifest
+from garmrec.store.workspace import SAMPLE
+from garmrec.ui import choosers, gallery, importing, question, views, widgets
+from garmrec.ui.question import Question
+
+_TABS = ["Import", "Browse", "Counts", "Add photos", "Manage"]
+
+
+def show() -> None:
+    manifest = choosers.title("Data")
+    bound = widgets.bound(
+        "data_tab_box",
+        st.session_state.get("data_tab", _TABS[0]),
+        lambda tab: st.session_state.__setitem__("data_tab", tab),
+    )
+    tab = st.segmented_control("View", _TABS, required=True, label_visibility="collapsed", **bound)
+    if tab == "Import":
+        importing.form(add_to=None)
+    elif tab == "Add photos":
+        importing.form(add_to=catalogs.editable(manifest.name).name)
+    elif tab == "Manage":
+        _manage(manifest)
+    else:
+        catalog = _opened(manifest.name, tuple(manifest.files.values()))
+        _next_step(manifest)
+        _browse(catalog) if tab == "Browse" else _counts(catalog)
+
+
+@lru_cache(1)
+def _opened(name: str, files: tuple[str, ...]) -> Catalog:
+    return Catalog.open(name)
+
+
+def _next_step(manifest: Manifest) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.write(
+            importing.summary(manifest.counts)
+            + " They are drawn, and the users simulated." * manifest.drawn
+        )
+        if runs.active_id(manifest):
+            st.button(
+                "See recommendations",
+                type="primary",
+                disabled=not manifest.has_photos,
+                on_click=widgets.go_to,
+                args=("recommend",),
+            )
+        elif st.button("Train a model", type="primary", icon=":material/play_arrow:"):
+            st.session_state["watched"] = control.start(requests.training(manifest.name)).id
+            widgets.go_to("train")
+            st.rerun()
+    importing.skipped(
+        st.session_state.get("added", {}).get(manifest.files["items"], manifest.report)
+    )
+
+
+def _browse(catalog: Catalog) -> None:
+    if not catalog.manifest.has_photos:
+        st.info("This catalog has ids only. It cannot show pictures.")
+        return
+
+    def handle(act: views.Act) -> None:
+        if act["do"] == "move" and {act["slot"], act["to"]} <= set(SLOTS):
+            editing.move_item(catalog.name, act["slot"], str(act["id"]), act["to"])
+            question.ask(Question(catalog.name))
+        elif act["do"] == "pick" and act["slot"] in SLOTS:
+            question.current().start_from(act["slot"], str(act["id"]))
+            widgets.go_to("recommend")
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        slot = st.segmented_control(
+            "Slot",
+            SLOTS,
+            default="top",
+            required=True,
+            format_func=str.title,
+            label_visibility="collapsed",
+        )
+        words = st.text_input(
+            "Search",
+            placeholder="Search by colour, kind or id",
+            icon=":material/search:",
+            label_visibility="collapsed",
+            width=280,
+            live=True,
+        )
+        st.caption(
+            "Click an item to start from it. An item that is in no outfit can be moved to another slot."
+        )
+    movable = editing.unworn(catalog)[: 0 if catalog.name == SAMPLE else None]
+    gallery.show(
+        catalog, slot or "top", words, "browse", handle, size=27, tile=140, movable=movable
+    )
+
+
+def _counts(catalog: Catalog) -> None:
+    items, names = catalog.items, pd.Series(list(people.names(catalog).values()), dtype=str)
+    counts = {
+        "Items by slot": items["slot"].value_counts(),
+        "Items by category": items["category"].value_counts().drop("", errors="ignore"),
+        "Items by colour": items["colour"].value_counts().drop("", errors="ignore"),
+        "Outfits by user": catalog.outfits["user"]
+        .value_counts()
+        .drop(-1, errors="ignore")
+        .rename(index=names),
+    }
+    for column, (title, counted) in zip(st.columns(4), counts.items(), strict=True):
+        with column:
+            st.subheader(title, anchor=False)
+            if len(counted):
+                st.plotly_chart(
+                    charts.bars(counted.head(20), ""), key=title, config={"displayModeBar": False}
+                )
+            st.caption(
+                "None."
+                if counted.empty
+                else f"The 20 largest of {len(counted):,}."
+                if len(counted) > 20
+                else ""
+            )
+
+
+def _manage(manifest: Manifest) -> None:
+    name = catalogs.editable(manifest.name).name
+    with st.container(width=520):
+        with st.form("rename_catalog"), widgets.plainly():
+            new_name = st.text_input("Name", name, max_chars=60)
+            if st.form_submit_button("Rename"):
+                catalogs.rename(name, new_name)
+                question.ask(Question(new_name))
+                st.rerun()
+        lenders = [
+            n
+            for n in catalogs.names()
+            if n != name and (m := catalogs.manifest(n)).has_photos and runs.active_id(m)
+        ]
+        with st.form("borrow"), widgets.plainly():
+            lender = st.selectbox("Show it with another catalog's model", lenders)
+            if st.form_submit_button("Borrow", disabled=not manifest.has_photos):
+                st.success(
+                    widgets.literal(f"On show: {catalog_jobs.borrow_model(name, lender).name}")
+                )
+        with st.form("delete_catalog"), widgets.plainly():
+            using = sum(case.catalog == manifest.uid for case in cases.listed())
+            st.write(
+                f"Deleting removes its photos, its runs ({len(runs.listed(manifest))}) and its profiles. Saved cases ({using}) keep their notes, but cannot be replayed."
+            )
+            typed = st.text_input("Type its name to confirm")
+            if st.form_submit_button("Delete for good", type="primary"):
+                if typed.strip() != name:
+                    st.error("That is not its name. Nothing was deleted.")
+                    return
+                catalog_jobs.delete_catalog(name)
+                question.ask(Question(question.first_catalog()))
+                st.rerun()

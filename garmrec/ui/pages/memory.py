@@ -1,0 +1,68 @@
+"""The Memory page: what the memory network holds, and what it uses."""
+
+import numpy as np
+import streamlit as st
+
+from garmrec.evaluation import mistakes
+from garmrec.report import case_tables, charts
+from garmrec.ui import choosers, views, widgets
+
+
+def show() -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        manifest = choosers.title("Memory")
+        choosers.run(manifest, label_visibility="collapsed", width=260)
+    recommender = choosers.recommender()
+    recommender.require_photos()
+    key = (recommender.token, manifest.files)
+    if st.session_state.get("reads", (None,))[0] != key:
+        with widgets.working() as progress:
+            st.session_state["reads"] = (key, *mistakes.memory_reads(recommender, progress))
+    _, reads, tops = st.session_state["reads"]
+    left, right = st.columns([2, 3], gap="large", vertical_alignment="center")
+    with left:
+        with st.container(horizontal=True):
+            st.metric("Entries", f"{len(reads):,}")
+            st.metric(
+                "Distinct bottoms", f"{len(recommender.model.memory.outfits[:, 1].unique()):,}"
+            )
+            st.metric("Never read", f"{(reads == 0).sum():,}")
+        drawn = " These garments are drawn." * manifest.drawn
+        st.caption(
+            f"An entry is a remembered top and bottom; ×3 means that three training pairs were merged into it. A read is one of {tops:,} catalog tops taking the entry into its pool.{drawn}"
+        )
+    right.plotly_chart(
+        charts.histogram(reads.tolist(), ("Reads", "Entries")), config={"displayModeBar": False}
+    )
+    with st.container(horizontal=True):
+        order = st.segmented_control(
+            "Order",
+            ["Most read", "Least read", "Never read", "As written"],
+            default="Most read",
+            required=True,
+            label_visibility="collapsed",
+        )
+        words = st.text_input(
+            "Search",
+            placeholder="Search the bottoms",
+            icon=":material/search:",
+            label_visibility="collapsed",
+            width=260,
+            live=True,
+        )
+    by_reads = np.argsort(-reads, kind="stable")
+    places = {
+        "Most read": by_reads,
+        "Least read": by_reads[::-1],
+        "Never read": np.flatnonzero(reads == 0),
+    }.get(order or "", np.arange(len(reads)))
+    if words.strip():
+        places = places[
+            np.isin(
+                recommender.recall.remembered[places], recommender.catalog.matching("bottom", words)
+            )
+        ]
+    shown = widgets.page_of("entries", len(places), 32, reset_on=(order, words, key))
+    views.paged(
+        case_tables.entries(recommender, places[shown], reads), "entries", shown, len(places)
+    )

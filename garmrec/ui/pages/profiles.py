@@ -1,0 +1,165 @@
+"""The Profiles page: build a taste from likes."""
+
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from garmrec.catalog.catalog import Catalog
+from garmrec.recommender import spread
+from garmrec.recommender.recommender import Recommender
+from garmrec.report import html, pictures
+from garmrec.store.profiles import MAX_NAME, Profile, Profiles
+from garmrec.ui import access, board_actions, choosers, question, views, widgets
+
+
+def show() -> None:
+    manifest = choosers.title("Profiles")
+    recommender, asked = choosers.recommender(), question.current()
+    recommender.require_photos()
+    profiles = access.profiles(manifest.uid)
+    profile = profiles.find(asked.profile)
+    _toolbar(profiles, profile)
+    if not recommender.model.facts.users:
+        st.warning(
+            "This model was trained without users, so likes change its outfits only roughly."
+        )
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        _spread(recommender, profile)
+    with right:
+        for liked, title in ((True, "Liked"), (False, "Not for me")):
+            st.subheader(title, anchor=False)
+            rated = [
+                o["pieces"]
+                for o in reversed(profile.opinions if profile else [])
+                if o["liked"] == liked
+            ]
+            shown = widgets.page_of(title, len(rated), 12)
+            markup = _grid(recommender.catalog, rated[shown], profile, 76, "Nothing yet.")
+            views.paged(markup, title, shown, len(rated), board_actions.rate) if len(
+                rated
+            ) > 12 else views.view(markup, title, board_actions.rate)
+        if (
+            profile
+            and "mf" in recommender.model
+            and (vector := recommender.tastes.of(profile).vector).any()
+        ):
+            st.subheader("Bottoms that this taste favours", anchor=False)
+            rows = recommender.reranker.reference
+            best = rows[np.argsort(-recommender.tastes.factors(rows) @ vector)[:12]]
+            views.view(
+                _grid(
+                    recommender.catalog,
+                    [{"bottom": recommender.catalog.ids[r]} for r in best],
+                    profile,
+                    76,
+                ),
+                "favoured",
+                board_actions.rate,
+            )
+
+
+def _toolbar(profiles: Profiles, profile: Profile | None) -> None:
+    asked = question.current()
+    names = {"": "A new profile"} | {p.id: p.name for p in profiles.all()}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        bound = widgets.bound(
+            "built_box", profile.id if profile else "", lambda key: setattr(asked, "profile", key)
+        )
+        st.selectbox("Profile", list(names), format_func=names.__getitem__, width=220, **bound)
+
+        def rename(name: str) -> None:
+            asked.profile = (
+                profiles.rename(profile.id, name) if profile else profiles.create(name)
+            ).id
+
+        st.text_input(
+            "Name",
+            max_chars=MAX_NAME,
+            placeholder="My taste",
+            width=220,
+            **widgets.bound("name_box", profile.name if profile else "", rename),
+        )
+        if profile:
+            st.button("See outfits", type="primary", on_click=widgets.go_to, args=("recommend",))
+            st.button(
+                "Undo",
+                icon=":material/undo:",
+                disabled=not profile.earlier,
+                on_click=widgets.guarded(profiles.undo),
+                args=(profile.id,),
+            )
+            st.download_button(
+                "Export",
+                profile.export(),
+                "profile.json",
+                "application/json",
+                icon=":material/download:",
+                on_click="ignore",
+            )
+            with st.popover("Delete", icon=":material/delete:"):
+                if st.button("Delete this profile for good", type="primary"):
+                    profiles.delete(profile.id)
+                    asked.profile = ""
+                    st.rerun()
+        with st.popover("Import", icon=":material/upload:"):
+
+            def add() -> None:
+                if file := st.session_state["profile_file"]:
+                    asked.profile = profiles.add_exported(file.getvalue()).id
+
+            st.file_uploader(
+                "An exported profile",
+                type="json",
+                key="profile_file",
+                on_change=widgets.guarded(add),
+                max_upload_size=1,
+            )
+
+
+def _spread(recommender: Recommender, profile: Profile | None) -> None:
+    catalog, seed = recommender.catalog, st.session_state.setdefault("spread", 0)
+    st.subheader("Like or reject a few", anchor=False)
+    with st.container(horizontal=True):
+        kind = st.segmented_control(
+            "Show",
+            ["Bottoms", "Shoes", "Tops", "Outfits"],
+            default="Bottoms",
+            required=True,
+            label_visibility="collapsed",
+        )
+        st.button(
+            "Others",
+            icon=":material/refresh:",
+            on_click=st.session_state.__setitem__,
+            args=("spread", seed + 1),
+        )
+    choices: list[dict[Any, int]]
+    if kind == "Outfits":
+        choices = spread.outfits(recommender, 12, seed)
+    else:
+        slot = {"Bottoms": "bottom", "Shoes": "shoes", "Tops": "top"}[kind or "Bottoms"]
+        choices = [{slot: row} for row in spread.garments(recommender, slot, 24, seed)]  # type: ignore[arg-type]
+    named = [{slot: catalog.ids[row] for slot, row in choice.items()} for choice in choices]
+    views.view(
+        _grid(catalog, named, profile, 116, "The catalog has none."),
+        "spread_view",
+        board_actions.rate,
+    )
+    if catalog.manifest.drawn:
+        st.caption("These garments are drawn.")
+
+
+def _grid(
+    catalog: Catalog,
+    choices: list[dict[Any, str]],
+    profile: Profile | None,
+    tile: int,
+    empty: str = "",
+) -> views.Markup:
+    shown = [
+        (c, pictures.items(catalog, [int(catalog.lookup(s, [i])[0]) for s, i in c.items()]))
+        for c in choices
+    ]
+    return html.render("rating", choices=shown, profile=profile, tile=tile, empty=empty)

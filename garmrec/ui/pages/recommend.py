@@ -1,0 +1,189 @@
+"""The Recommend page."""
+
+from functools import lru_cache, partial
+
+import streamlit as st
+
+from garmrec.catalog.catalog import SLOTS, Catalog, Slot
+from garmrec.errors import GarmrecError
+from garmrec.recommender.answer import Limits
+from garmrec.recommender.recommender import Recommender
+from garmrec.report import board
+from garmrec.ui import board_actions, choosers, gallery, question, uploading, views, widgets
+from garmrec.ui.question import Question
+
+_NARROW = """<style>
+.st-key-sides > :first-child {flex: 0 0 250px}
+.st-key-sides > :last-child {flex: 1 1 480px; min-width: 0}
+@media (max-width: 820px) {.st-key-sides > :first-child {flex: 1 1 100%; width: 100%}}
+</style>"""
+
+
+def show() -> None:
+    st.html(_NARROW)
+    asked = question.current()
+    toolbar, notices = st.container(horizontal=True, vertical_alignment="center"), st.container()
+    with toolbar:
+        choosers.catalog(publish=False)
+    try:
+        recommender = choosers.recommender()
+    except GarmrecError:
+        asked.run = ""
+        question.publish()
+        raise
+    recommender.require_photos()
+    catalog = recommender.catalog
+    if not asked.item and not asked.upload:
+        asked.slot = next(slot for slot in (asked.slot, *SLOTS) if len(catalog.rows(slot)))
+        asked.item = catalog.ids[gallery.order(catalog, asked.slot)[0]]
+    question.publish(whole=True)
+    with toolbar:
+        _toolbar(catalog, asked)
+    with st.container(horizontal=True, key="sides", gap="medium"):
+        left, right = st.container(), st.container()
+    card, picker = left.container(), left.container()
+    with notices, widgets.plainly():
+        _answer(recommender, asked, card, right)
+    with picker:
+        _picker(catalog, asked)
+
+
+def _answer(
+    recommender: Recommender,
+    asked: Question,
+    card: st.delta_generator.DeltaGenerator,
+    right: st.delta_generator.DeltaGenerator,
+) -> None:
+    try:
+        start = (
+            uploading.garment(recommender, asked, asked.upload)
+            if asked.upload
+            else recommender.item(asked.item, asked.slot)
+        )
+    finally:
+        with card:
+            place = st.container()
+            if asked.upload:
+                uploading.adjustments(asked.upload)
+    if start is None:
+        return
+    limits = Limits(asked.pins, asked.categories, asked.colours)
+    keys = [asked.profile] if asked.beside is None else [asked.profile, asked.beside]
+    profiles = [choosers.resolved(recommender.catalog, key) for key in keys]
+    answers = [recommender.recommend(start, profile, limits=limits) for profile in profiles]
+    with right:
+        if len(answers) == 1:
+            views.view(
+                board.board(recommender, answers[0], profiles[0], live=True),
+                "board",
+                board_actions.handle,
+            )
+        else:
+            views.view(board.side_by_side(recommender, answers, profiles), "board")
+    with place:
+        views.view(board.start_card(recommender, answers[0], profiles[0]), "start")
+    board_actions.open_dialog(recommender, answers[0], profiles[0])
+
+
+def _toolbar(catalog: Catalog, asked: Question) -> None:
+    choosers.profile(
+        catalog,
+        "Profile",
+        asked.profile,
+        lambda key: setattr(asked, "profile", key or ""),
+        label_visibility="collapsed",
+        width=230,
+    )
+    uploading.button()
+    count = sum(map(len, [*asked.categories.values(), *asked.colours.values()]))
+    with st.popover(
+        f"Filter ({count})" if count else "Filter",
+        icon=":material/filter_list:",
+        key="filter_menu",
+        on_change="rerun",
+    ) as menu:
+        if menu.open:
+            _filters(catalog, asked)
+    with st.popover(
+        "Compare", icon=":material/compare_arrows:", key="compare_menu", on_change="rerun"
+    ) as menu:
+        if menu.open:
+            choosers.profile(
+                catalog,
+                "A second profile",
+                asked.beside,
+                partial(setattr, asked, "beside"),
+                placeholder="None",
+                width=280,
+            )
+            choosers.run(catalog.manifest, width=280)
+    for verb, label, icon in (("why_not", "Why not that?", "help"), ("save", "Save", "bookmark")):
+        st.button(
+            label, icon=f":material/{icon}:", on_click=board_actions.handle, args=({"do": verb},)
+        )
+    for slot in list(asked.pins):
+        st.button(
+            f"Unpin the {slot}",
+            icon=":material/keep_off:",
+            type="primary",
+            on_click=asked.pins.pop,
+            args=(slot, None),
+        )
+    if asked.beside is not None:
+        st.button(
+            "One profile",
+            icon=":material/close:",
+            type="primary",
+            on_click=setattr,
+            args=(asked, "beside", None),
+        )
+    if asked.run:
+        st.button(
+            "Back to the model on show", type="primary", on_click=setattr, args=(asked, "run", "")
+        )
+
+
+def _filters(catalog: Catalog, asked: Question) -> None:
+    boxes = [
+        (slot, column, chosen, values)
+        for slot in SLOTS
+        for column, chosen in (("category", asked.categories), ("colour", asked.colours))
+        if (slot != asked.slot or chosen.get(slot))
+        and (values := sorted({*_values(catalog, slot, column), *chosen.get(slot, [])}))
+    ]
+    for slot, column, chosen, values in boxes:
+        bound = widgets.bound(
+            f"{slot}_{column}", chosen.get(slot, []), partial(chosen.__setitem__, slot)
+        )
+        st.multiselect(f"{slot.title()}: {column}", values, placeholder="Any", width=300, **bound)
+    if not boxes:
+        st.caption("This catalog's items have no categories or colours.")
+
+
+def _picker(catalog: Catalog, asked: Question) -> None:
+    names: dict[Slot, str] = {"top": "Tops", "bottom": "Bottoms", "shoes": "Shoes"}
+    slots = [slot for slot in SLOTS if len(catalog.rows(slot))]
+    slot = st.segmented_control(
+        "Start from",
+        slots,
+        default=slots[0],
+        required=True,
+        format_func=names.__getitem__,
+        label_visibility="collapsed",
+        width="stretch",
+    )
+    words = st.text_input(
+        "Search",
+        placeholder="Search by colour, kind or id",
+        icon=":material/search:",
+        label_visibility="collapsed",
+        live=True,
+    )
+    gallery.show(
+        catalog, slot or slots[0], words, "gallery", board_actions.handle, size=16, tile=56
+    )
+
+
+@lru_cache(12)
+def _values(catalog: Catalog, slot: Slot, column: str) -> list[str]:
+    return [value for value in catalog.items[column].iloc[catalog.rows(slot)].unique() if value]

@@ -1,0 +1,72 @@
+"""The Train page."""
+
+import streamlit as st
+
+from garmrec import devices
+from garmrec.jobs import control, requests
+from garmrec.settings import PRESETS
+from garmrec.store import runs
+from garmrec.store.catalogs import Manifest
+from garmrec.ui import choosers, run_panel, settings_form, widgets
+
+_MODELS = {"mann": "Memory (MANN)", "mf": "Taste (MF)", "fhn": "Outfits (FHN)"}
+
+
+def show() -> None:
+    manifest = choosers.title("Train")
+    left, right = st.columns([2, 5], gap="large")
+    with left, widgets.plainly():
+        _form(manifest)
+    with right:
+        run_panel.live(manifest)
+    run_panel.dialogs()
+
+
+def _form(manifest: Manifest) -> None:
+    start = st.session_state.get(
+        "form", {"number": 0, "preset": "default", "changes": {}, "models": list(_MODELS)}
+    )
+    key = f"form{start['number']}"
+    preset = st.selectbox(
+        "Preset", list(PRESETS), list(PRESETS).index(start["preset"]), key=f"{key}_preset"
+    )
+    st.caption(
+        PRESETS[preset][0]
+        if manifest.has_photos
+        else "This catalog has ids only, so only the id-based models are trained."
+    )
+    found = {device.id: device.label for device in _devices()}
+    device = st.selectbox("Device", list(found), format_func=found.__getitem__, key="device")
+    first = runs.active_id(manifest) is None
+    models = st.pills(
+        "Models to train",
+        list(_MODELS),
+        selection_mode="multi",
+        default=start["models"],
+        format_func=_MODELS.__getitem__,
+        disabled=first,
+        help="Those left out are taken from the model on show.",
+        key=f"{key}_models_{manifest.uid}",
+    )
+    name = st.text_input("Name", placeholder=preset, max_chars=80)
+    with st.expander("Settings", expanded=bool(start["changes"])):
+        changes = settings_form.changes(
+            preset, start["changes"] if preset == start["preset"] else {}, key
+        )
+    request = requests.training(
+        manifest.name,
+        preset=preset,
+        changes=changes,
+        models=None if first else models,
+        device=device,
+        name=name,
+    )
+    if st.button("Start training", type="primary", icon=":material/play_arrow:", width="stretch"):
+        st.session_state["watched"] = control.start(request).id
+    st.caption("The same from a terminal")
+    st.code(requests.command(request), language=None, wrap_lines=True)
+
+
+@st.cache_resource(ttl=30, show_spinner=False)
+def _devices() -> list[devices.Device]:
+    return devices.available()

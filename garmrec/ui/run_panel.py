@@ -1,0 +1,147 @@
+"""A run as it goes, and the list of runs. Both refresh themselves and nothing else."""
+
+import streamlit as st
+
+from garmrec.jobs import control, monitor, requests
+from garmrec.report import charts, html, pictures
+from garmrec.store import cases, catalogs, runs
+from garmrec.store.catalogs import Manifest
+from garmrec.ui import access, views, widgets
+
+
+@st.fragment(run_every=1.5)
+def live(manifest: Manifest) -> None:
+    """The watched run, by default the newest, above the list."""
+    with widgets.plainly():
+        widgets.tell_pending()
+        listed = [run for run in runs.listed(manifest) if not (run.shipped and run.sweep)]
+        if not listed:
+            st.info(
+                "No run yet. A catalog's first model goes on show by itself; later ones wait until you activate them."
+            )
+            return
+        watched = next(
+            (run for run in listed if run.id == st.session_state.get("watched")), listed[0]
+        )
+        _watch(watched, manifest)
+        st.subheader("Runs", anchor=False)
+        shown = widgets.page_of("runs", len(listed), 10)
+        markup = html.render(
+            "runs",
+            runs=listed[shown],
+            watched=watched.id,
+            active=runs.active_id(manifest),
+            duration=widgets.duration,
+        )
+        views.paged(markup, "runs", shown, len(listed), _handle)
+    if st.session_state.pop("whole_page", False):
+        st.rerun()
+
+
+def status(run: runs.Run) -> None:
+    """Where a run stands."""
+    if run.state == "running":
+        left = (
+            ""
+            if run.seconds_left is None
+            else f" · about {widgets.duration(run.seconds_left)} left"
+        )
+        st.progress(
+            min(1.0, max(0.0, run.progress)),
+            widgets.literal(f"{run.stage} · {run.progress:.0%}{left}"),
+        )
+    elif run.state == "queued":
+        st.progress(0.0, f"Waiting for {run.device}")
+    elif run.state == "failed":
+        st.error(widgets.literal(run.error if access.is_owner() else "This run failed."))
+
+
+def dialogs() -> None:
+    """Open the dialog that the list asked for, if any."""
+    act = st.session_state.pop("run_dialog", None)
+    if act:
+        (_rename if act["do"] == "rename" else _delete)(runs.get(act["run"]))
+
+
+def _watch(run: runs.Run, manifest: Manifest) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader(widgets.literal(run.name), anchor=False, width="content")
+        st.caption(
+            f"{run.state} · {run.device} · {widgets.duration(run.seconds)}"
+            + " · drawn garments, simulated users" * manifest.drawn
+        )
+        if (
+            run.has_model
+            and run.id == runs.active_id(manifest)
+            and manifest.has_photos
+            and st.button("See recommendations", type="primary")
+        ):
+            widgets.go_to("recommend")
+            st.rerun()
+    status(run)
+    figures = charts.training(monitor.curves(run))
+    for start in range(0, len(figures), 4):
+        for column, (title, figure) in zip(st.columns(4), figures[start : start + 4], strict=False):
+            column.caption(title)
+            column.plotly_chart(figure, key=f"curve_{title}", config={"displayModeBar": False})
+    if figures and run.settings["fit_valid"]:
+        st.caption("The valid curves end where the valid split joins the training.")
+    if strips := list(monitor.previews(run).items()):
+        chosen = dict([*strips[1:][:: max(1, len(strips) // 3)], strips[-1], strips[0]])
+        labelled = [
+            (f"Epoch {epoch}" if epoch else "Real", pictures.uri(path.read_bytes()))
+            for epoch, path in chosen.items()
+        ]
+        views.view(html.render("previews", strips=labelled), "previews")
+    with st.expander("Log"):
+        st.code(monitor.log(run) or "Nothing yet.", language=None, height=200)
+
+
+def _handle(act: views.Act) -> None:
+    access.require_owner()
+    run = runs.get(str(act["run"]))
+    direct = {"activate": runs.activate, "cancel": control.cancel, "resume": control.resume}
+    st.session_state["watched"] = run.id
+    if act["do"] in direct:
+        direct[act["do"]](run.id)
+    elif act["do"] == "repeat":
+        number = st.session_state.get("form", {}).get("number", 0) + 1
+        st.session_state["form"] = {
+            "number": number,
+            "preset": run.preset,
+            "changes": requests.differences(run),
+            "models": run.models,
+        }
+        widgets.tell("Its settings are in the form. Change what you like, and start.")
+    elif act["do"] != "watch":
+        st.session_state["run_dialog"] = act
+    st.session_state["whole_page"] = act["do"] in ("repeat", "rename", "delete")
+
+
+@st.dialog("Rename the run")
+def _rename(run: runs.Run) -> None:
+    with st.form("rename", border=False), widgets.plainly():
+        name = st.text_input("Name", run.name, max_chars=80)
+        if st.form_submit_button("Rename", type="primary"):
+            control.rename(run.id, name)
+            st.rerun()
+
+
+@st.dialog("Delete the run?")
+def _delete(run: runs.Run) -> None:
+    st.write(widgets.literal(f"“{run.name}” and its results will be gone for good."))
+    if run.id == runs.active_id(catalogs.manifest(catalogs.name_of(run.catalog))):
+        st.warning(
+            "This model is on show. Without it the catalog has none until you activate or train another."
+        )
+    if using := cases.using(run.id):
+        titles = ", ".join(case.title for case in using[:5])
+        st.warning(
+            widgets.literal(
+                f"Saved cases use it ({len(using)}): {titles}. They keep their notes, and will be replayed on the model on show."
+            )
+        )
+    if st.button("Delete", type="primary"):
+        with widgets.plainly():
+            control.delete(run.id)
+            st.rerun()

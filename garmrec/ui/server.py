@@ -1,0 +1,102 @@
+"""Start the app."""
+
+import socket
+import threading
+import tomllib
+import webbrowser
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+import psutil
+import streamlit as st
+from starlette.middleware import Middleware
+
+from garmrec.errors import GarmrecError
+from garmrec.store import workspace
+from garmrec.ui import access, navigation, question
+from garmrec.ui.gate import Gate, Sharing
+
+
+def middleware() -> list[Middleware]:
+    """What stands in front of Streamlit."""
+    return [Middleware(Gate, sharing=access.sharing)]
+
+
+@asynccontextmanager
+async def lifespan(app: object) -> AsyncIterator[None]:
+    """Load the first page's model while the browser starts."""
+    threading.Thread(target=_warm_up, daemon=True).start()
+    yield
+
+
+def serve(
+    *,
+    port: int | None = None,
+    browser: bool = True,
+    share: bool = False,
+    address: str | None = None,
+) -> None:
+    """Run until stopped."""
+    if address and not share:
+        raise GarmrecError(
+            "--address goes with --share. Without it the app listens on loopback only."
+        )
+    address = (address or "0.0.0.0") if share else "127.0.0.1"
+    port = _free_port(address, port)
+    access.sharing = Sharing() if share else None
+    link = f"http://{'localhost' if address in ('0.0.0.0', '127.0.0.1') else address}:{port}"
+    if access.sharing:
+        link += f"/?secret={access.sharing.owner}"
+        print(f"For you alone: {link}")
+        for host in _own_addresses() if address == "0.0.0.0" else [address]:
+            print(f"For guests:    http://{host}:{port}/?secret={access.sharing.guest}", flush=True)
+    else:
+        print(f"garmrec is at {link}", flush=True)
+
+    @asynccontextmanager
+    async def opening(app: object) -> AsyncIterator[None]:
+        async with lifespan(app):
+            if browser:
+                threading.Timer(0.3, webbrowser.open, [link]).start()
+            yield
+
+    config = dict(_flat(tomllib.loads(workspace.builtin(".streamlit", "config.toml").read_text())))
+    config |= {"server.address": address, "server.port": port, "logger.hideWelcomeMessage": True}
+    with suppress(KeyboardInterrupt):
+        st.App(navigation.main, middleware=middleware(), lifespan=opening).run(config=config)
+
+
+def _warm_up() -> None:
+    with suppress(GarmrecError):
+        from garmrec.recommender import shared
+
+        recommender = shared.recommender(question.first_catalog())
+        recommender.require_photos()
+        recommender.outfitter, recommender.recall, recommender.reranker  # noqa: B018
+
+
+def _flat(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        yield from (
+            _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
+        )
+
+
+def _free_port(address: str, wanted: int | None) -> int:
+    for port in [wanted] if wanted else range(8501, 8601):
+        with suppress(OSError), socket.create_server((address, port)):
+            return port
+    raise GarmrecError(
+        f"Port {wanted or 8501} of {address} is taken or not allowed. Choose another with --port."
+    )
+
+
+def _own_addresses() -> list[str]:
+    found = [
+        a.address
+        for each in psutil.net_if_addrs().values()
+        for a in each
+        if a.family == socket.AF_INET
+    ]
+    return [address for address in found if not address.startswith("127.")] or ["127.0.0.1"]

@@ -1,0 +1,96 @@
+"""Small pieces that several pages use."""
+
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import streamlit as st
+
+from garmrec.errors import GarmrecError
+from garmrec.progress import Progress
+
+
+def literal(text: object) -> str:
+    """Text that Markdown shows as it is, with no link, picture, emoji or formula made of it."""
+    escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(str(text).split()))
+    return re.sub(r"(\\[:@]|www)", "\\1\u2060", escaped)  # Streamlit finds those after unescaping
+
+
+@contextmanager
+def plainly() -> Iterator[None]:
+    """Show a mistake as one message."""
+    try:
+        yield
+    except GarmrecError as error:
+        st.error(literal(error))
+
+
+def tell(message: str, *, problem: bool = False) -> None:
+    """Say something on the next run, as a callback or a closing dialog must."""
+    st.session_state["pending"] = (message, problem)
+
+
+def tell_pending() -> None:
+    message, problem = st.session_state.pop("pending", (None, False))
+    if message:
+        st.toast(
+            literal(message), duration="long" if problem else "short", icon="⚠️" if problem else None
+        )
+
+
+def guarded(action: Callable[..., Any]) -> Callable[..., None]:
+    """A callback whose mistakes are told, not thrown."""
+
+    def call(*arguments: Any) -> None:
+        try:
+            action(*arguments)
+        except GarmrecError as error:
+            tell(str(error), problem=True)
+
+    return call
+
+
+def go_to(page: str) -> None:
+    """Open another page on the next run."""
+    st.session_state["go_to"] = page
+
+
+def bound(key: str, value: Any, change: Callable[[Any], Any]) -> dict[str, Any]:
+    """Arguments that make a widget show a value kept elsewhere, and report changes to it."""
+    st.session_state[key] = value
+    return {"key": key, "on_change": guarded(lambda: change(st.session_state[key]))}
+
+
+@contextmanager
+def working() -> Iterator[Progress]:
+    """A progress bar that appears only if the work lasts."""
+    place, told = st.empty(), time.monotonic() + 0.3
+
+    def report(label: str, done: float, total: float) -> None:
+        nonlocal told
+        if time.monotonic() > told:
+            told = time.monotonic() + 0.2
+            place.progress(min(1.0, done / total), literal(label))
+
+    try:
+        yield report
+    finally:
+        place.empty()
+
+
+def page_of(key: str, total: int, size: int, *, reset_on: Sequence[Any] = ()) -> slice:
+    """The part of a long list that is on show. It starts over when what is listed changes."""
+    state = st.session_state.setdefault(f"{key}_page", {"page": 0, "listed": None})
+    if state["listed"] != list(reset_on):
+        state.update(page=0, listed=list(reset_on))
+    state["page"] = max(0, min(state["page"], (total - 1) // size))
+    return slice(state["page"] * size, (state["page"] + 1) * size)
+
+
+def duration(seconds: float) -> str:
+    """A time as people say it."""
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,76 @@
+import re
+
+import numpy as np
+from driving import button, choose, outfits, upload
+from helpers import encoded, photo, until
+from PIL import Image
+from playwright.sync_api import expect
+
+
+def test_pick_a_top_change_the_profile_and_upload_a_photo(serve, visit, sample):
+    server = serve()
+    page, asked = visit("about:blank"), []
+    page.on("request", lambda request: asked.append(request.url))
+    page.goto(server.url)
+    outfits(page)
+    assert (
+        page.locator(".board").bounding_box()["y"] + page.locator(".board").bounding_box()["height"]
+        <= 900
+    )
+
+    page.get_by_placeholder("Search by colour").fill("t001")
+    expect(page.locator(".gallery button")).to_have_count(1)
+    page.locator(".gallery button").click()
+    expect(page.locator(".start h2")).to_have_text(sample.catalog.caption(0))
+    choose(page, "Profile", "Simulated: Denim")
+    best = sample.recommend("t001", "sim-denim").outfits[0]
+    expect(page.locator(".outfits .score").first).to_have_text(f"{best.score:.1f}")
+    assert sample.catalog.caption(best.rows["bottom"]) in outfits(page)[0]
+    expect(page).to_have_url(re.compile("top=t001&profile=sim-denim"))
+    other_tab = visit(page.url)
+    assert outfits(other_tab) == outfits(page)
+
+    page.locator(".sketches .card").first.hover()
+    expect(page.locator(".nearest li.lit")).to_have_count(1)
+    page.locator(".ranked .card").first.focus()
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog")).to_contain_text("made it number 2 of")
+    page.keyboard.press("Escape")
+
+    upload(page, b"not a photo")
+    expect(page.get_by_role("alert")).to_contain_text("not a photo")
+    upload(page, encoded(Image.fromarray(np.zeros((200, 200, 3), np.uint8))))
+    expect(page.get_by_text("does not seem to show a garment")).to_be_visible()
+    expect(page.locator(".outfits")).to_have_count(0)
+    button(page, "Go on anyway").click()
+    outfits(page)
+    upload(page, encoded(photo("Jeans", "blue")))
+    button(page, "Start from a bottom").click()
+    expect(page.get_by_text("there are no sketches here")).to_be_visible()
+    upload(page, encoded(photo("Jumper", "red")))
+    expect(page.locator(".sketches .card")).to_have_count(10)
+    expect(page.locator(".start h2")).to_have_text("What the model saw")
+    before = page.locator(".start figure img").get_attribute("src")
+    button(page, "Crop or keep the original").click()
+    page.get_by_text("Keep the backdrop").click()
+    until(lambda: page.locator(".start figure img").get_attribute("src") != before)
+
+    other_tab.goto(page.url)
+    outfits(other_tab)
+    expect(other_tab.locator(".start h2")).not_to_have_text("What the model saw")
+    assert all(url.startswith((server.url, "data:", "blob:")) for url in asked)
+
+
+def test_unknown_ids_and_a_narrow_dark_window(serve, visit):
+    url = serve().url
+    page = visit(
+        f"{url}/?top=**nope**", viewport={"width": 420, "height": 800}, color_scheme="dark"
+    )
+    expect(page.get_by_role("alert")).to_contain_text("no top with the id '**nope**'")
+    page.locator(".gallery button").first.click()
+    outfits(page)
+    box = page.locator(".board").bounding_box()
+    assert box["x"] >= 0 and box["x"] + box["width"] <= 420
+    page.goto(f"{url}/?catalog=nope")
+    expect(page.get_by_role("alert")).to_contain_text("no catalog named 'nope'")

@@ -1,0 +1,85 @@
+import http.client
+
+import psutil
+import pytest
+from driving import button, outfits
+from helpers import ROOT
+from playwright.sync_api import expect
+
+from garmrec.store.profiles import Profiles
+
+SOCKET = {
+    "Connection": "Upgrade",
+    "Upgrade": "websocket",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": "dGhlIHNhbXBsZSBub25jZQ==",
+}
+
+
+def status(server, path="/", **headers):
+    connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=30)
+    connection.request("GET", path, headers=headers | (SOCKET if path.endswith("stream") else {}))
+    return connection.getresponse().status
+
+
+@pytest.mark.parametrize("script", [None, ROOT / "app.py"], ids=["garmrec", "streamlit run"])
+def test_it_answers_this_machine_alone(serve, visit, script):
+    server = serve(script=script)
+    listening = [
+        c.laddr.ip
+        for c in psutil.Process(server.process.pid).net_connections()
+        if c.status == "LISTEN"
+    ]
+    assert listening == ["127.0.0.1"]
+    assert (status(server), status(server, "/_stcore/stream", Origin=server.url)) == (200, 101)
+    for path in ("/", "/_stcore/health", "/_stcore/stream"):
+        for foreign in (
+            {"Host": "other.example"},
+            {"Origin": "http://other.example"},
+            {"Origin": "http://127.0.0.1:1"},
+            {"Origin": "null"},
+        ):
+            assert status(server, path, **foreign) == 403
+    page, asked = visit("about:blank"), []
+    page.on("request", lambda request: asked.append(request.url))
+    page.goto(server.url)
+    outfits(page)
+    assert all(url.startswith((server.url, "data:", "blob:")) for url in asked)
+
+
+def test_guests_need_the_secret_and_cannot_change_anything(serve, visit, home):
+    mine = Profiles("sample").create("The host's own")
+    server = serve("--share", "--address=127.0.0.1")
+    owner, guest = server.secrets
+    for path in (
+        "/",
+        "/train",
+        "/_stcore/health",
+        "/favicon.png",
+        "/media/x.csv",
+        "/?secret=wrong",
+        "/?secret=",
+    ):
+        assert status(server, path) == 401
+    assert status(server, "/_stcore/stream", Origin=server.url) == 403
+
+    page = visit(server.url)
+    page.get_by_label("The secret").fill(guest)
+    button(page, "Sign in").click()
+    outfits(page)
+    button(page, "Like outfit 1").click()
+    expect(page.locator(".outfits i.taste")).to_have_count(10)
+    assert Profiles("sample").all() == [mine]
+    for name in ("train", "data", "review"):
+        page.goto(f"{server.url}/{name}")
+        outfits(page)  # the server has no such page for a guest, and shows the first
+    page.goto(f"{server.url}/?profile={mine.id}")
+    expect(page.get_by_role("alert")).to_contain_text("has no profile")
+    page.goto(f"{server.url}/experiments")
+    expect(page.locator(".js-plotly-plot").first).to_be_visible()
+    expect(page.get_by_role("button", name="Run this sweep")).to_have_count(0)
+    assert str(home) not in page.content()
+
+    host = visit(f"{server.url}/?secret={owner}")
+    host.get_by_role("link", name="Train").click()
+    expect(button(host, "Start training")).to_be_visible()

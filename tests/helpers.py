@@ -1,0 +1,106 @@
+import csv
+import io
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT.parent / "shared" / "data"
+needs_real_data = pytest.mark.skipif(not DATA.is_dir(), reason="the real data is not here")
+GARMREC = [sys.executable, "-m", "garmrec"]
+
+
+def photo(cut="Jumper", colour="red", pattern="plain", size=(320, 400)):
+    """A drawn garment on a studio backdrop."""
+    from garmrec.catalog.drawn import painter
+
+    garment = painter.paint(cut, colour, pattern, np.random.default_rng(0))
+    picture = Image.new("RGB", size, "white")
+    picture.paste(garment, ((size[0] - 256) // 2, (size[1] - 256) // 2), garment)
+    return picture
+
+
+def encoded(picture, format="JPEG", **options):
+    file = io.BytesIO()
+    picture.save(file, format, **options)
+    return file.getvalue()
+
+
+def swatch(number):
+    """A tiny JPEG that differs for each number."""
+    colour = tuple(np.random.default_rng(number).integers(256, size=3).tolist())
+    return encoded(Image.new("RGB", (16, 16), colour))
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not isinstance(content, bytes):
+        content = (content if isinstance(content, str) else json.dumps(content)).encode()
+    path.write_bytes(content)
+    return path
+
+
+def write_csv(path, rows):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows(rows)
+
+
+def write_tables(folder):
+    from garmrec.catalog.drawn import wardrobe
+
+    draft = wardrobe.draw(counts=(60, 44, 16), outfits=700)
+    items = [["id", "slot", "image", "text", "category", "colour"]]
+    for item in draft.items.values():
+        write(folder / "photos" / f"{item.id}.webp", item.photo)
+        items.append(
+            [item.id, item.slot, f"photos/{item.id}.webp", item.text, item.category, item.colour]
+        )
+    outfits = [["outfit", "item", "user"]]
+    for number, outfit in enumerate(draft.outfits):
+        outfits += [
+            [number, piece, outfit.user[4:]] for piece in (outfit.top, outfit.bottom, outfit.shoes)
+        ]
+    write_csv(folder / "items.csv", items)
+    write_csv(folder / "outfits.csv", outfits)
+    return folder
+
+
+def command(*arguments, **options):
+    return subprocess.run(
+        [*GARMREC, *map(str, arguments)], capture_output=True, text=True, timeout=240, **options
+    )
+
+
+def objects(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited too long"
+        time.sleep(0.03)
+    return value
+
+
+def walk(scores, k):
+    """The answer's definition, by brute force, on a (bottoms, shoes) table; -inf is not allowed."""
+    ranking = sorted((-s, b, c) for (b, c), s in np.ndenumerate(scores) if np.isfinite(s))
+    for limit in (2, k):
+        shown = []
+        for score, bottom, shoes in ranking:
+            if (
+                len(shown) < k
+                and all(bottom != b for b, _, _ in shown)
+                and sum(shoes == c for _, c, _ in shown) < limit
+            ):
+                shown.append((bottom, shoes, -score))
+        if len(shown) == k:
+            break
+    return shown

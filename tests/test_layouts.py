@@ -1,0 +1,212 @@
+import os
+import pickle
+import shutil
+
+import numpy as np
+import pytest
+from helpers import DATA, needs_real_data, swatch, write
+
+import garmrec
+from garmrec.catalog.catalog import Catalog
+from garmrec.errors import GarmrecError
+from garmrec.evaluation import negatives
+from garmrec.evaluation.held_out import HeldOut
+
+
+def imported(folder, layout, **options):
+    made = garmrec.import_catalog(folder, "made", **options)
+    assert made.layout == layout
+    return Catalog(made)
+
+
+def worn(catalog):
+    ids = np.append(catalog.ids, "")
+    return [
+        (*ids[[o.top, o.top2, o.bottom, o.shoes]], o.split) for o in catalog.outfits.itertuples()
+    ]
+
+
+def test_mango(tmp_path):
+    root = tmp_path / "datathon"
+    products = "cod_modelo_color,des_color_specification_esp,des_agrup_color_eng,des_product_category,des_product_family,des_product_type,des_filename\n"
+    for n, (item, category, family, year) in enumerate(
+        [
+            ("1-01", "Tops", "Shirt", 2020),
+            ("1-02", "Tops", "Shirt", 2019),
+            ("2-01", "Bottoms", "Jeans", 2019),
+            ("3-01", "Other", "Footwear", 2024),
+            ("4-01", "Other", "Bags", 2019),
+        ]
+    ):
+        products += (
+            f"{item},NEGRO,GREY,{category},{family},{family},datathon/images/{year}_{item}.jpg\n"
+        )
+        write(root / "images" / f"{year}_{item}.jpg", swatch(n))
+    write(root / "dataset" / "product_data.csv", products)
+    write(
+        root / "dataset" / "outfit_data.csv",
+        "cod_outfit,cod_modelo_color\n1,1-01\n1,1-02\n1,2-01\n1,3-01\n1,4-01\n2,3-01\n3,1-01\n3,2-01\n3,3-01\n",
+    )
+    write(root / "dataset" / "splits.csv", "top_model,split\n1,valid\n")
+    catalog = imported(tmp_path, "mango")
+    assert worn(catalog) == [
+        ("1-01", "", "2-01", "3-01", "valid"),
+        ("1-02", "", "2-01", "3-01", "valid"),
+    ]
+    assert catalog.items["group"].tolist() == ["2019", "2019", "2019", "2023"]
+    assert (catalog.caption(0), catalog.items["colour"][0]) == ("Black shirt", "GREY")
+    assert [kind["count"] for kind in catalog.manifest.report["skipped"]] == [1, 1]
+
+
+@pytest.fixture
+def iqon(tmp_path):
+    kinds = {1: "ニット", 2: "スカート", 3: "パンプス", 4: "バッグ", 5: "ロングパンツ"}
+    for user, outfit, items in ((10, 100, [1, 2, 3, 4]), (11, 101, [1, 5])):
+        folder = tmp_path / "iqon" / "IQON3000" / "IQON3000" / str(user) / str(outfit)
+        entries = [
+            {"itemId": i, "itemName": f"品 {i}", "category x color": f"{kinds[i]} × 灰色（グレー）"}
+            for i in items
+        ]
+        write(folder / f"{outfit}.json", {"setId": outfit, "user": user, "items": entries})
+        for item in items:
+            write(folder / f"{item}_m.jpg", swatch(item))
+    write(folder.parent / "102" / "102.json", "{broken")
+    return tmp_path / "iqon"
+
+
+def test_iqon3000(iqon):
+    catalog = imported(iqon, "iqon3000")
+    assert [outfit[:4] for outfit in worn(catalog)] == [("1", "", "2", "3"), ("1", "", "5", "")]
+    assert catalog.items.loc[1, ["category", "colour"]].tolist() == ["スカート", "灰色（グレー）"]
+    assert catalog.users["id"].tolist() == ["10", "11"]
+    assert ["102"] in [kind["cases"] for kind in catalog.manifest.report["skipped"]]
+
+
+def test_iqon3000_with_official_rows_and_an_id_in_two_slots(iqon):
+    for split, row in (("train", "10,1,2,5"), ("valid", "11,1,5,2"), ("test", "11,5,2,5")):
+        write(iqon / f"{split}.csv", row + "\n")
+    catalog = imported(iqon, "iqon3000")
+    assert worn(catalog) == [
+        ("1", "", "2", "3", "train"),
+        ("1", "", "5", "", "valid"),
+        ("5", "", "2", "", "test"),
+    ]
+    assert catalog.row("top", "5") != catalog.row("bottom", "5")
+    assert catalog.questions["true"].tolist() == [True, False] * 2
+
+
+@pytest.fixture
+def polyvore_u(tmp_path):
+    rng, folder, vectors = np.random.default_rng(0), tmp_path / "u" / "tuples_519", {}
+    for s, slot in enumerate(("top", "bottom", "shoe")):
+        names = [f"{s}{n:039x}.jpg" for n in range(12)]
+        write(folder / f"image_list_{slot}", "\n".join(names))
+        for n, name in enumerate(names):
+            write(tmp_path / "u" / "images" / "291x291" / name, swatch(12 * s + n))
+            vectors[name] = rng.normal(size=20).astype(np.float32)
+
+    def rows(count, each=1):
+        lines = ["user,top,top,bottom,shoe"]
+        for n in range(count):
+            tuples = [
+                [
+                    n % 3,
+                    rng.integers(12),
+                    rng.integers(12) if n % 2 else -1,
+                    *rng.integers(12, size=2),
+                ]
+                for _ in range(each)
+            ]
+            lines.append(",".join(str(value) for one in tuples for value in one))
+        return "\n".join(lines)
+
+    for split in ("train", "val", "test"):
+        for kind, count in (("posi", 30), ("nega", 90), ("nega_hard", 60)):
+            write(folder / f"tuples_{split}_{kind}", rows(count))
+    write(folder / "fill_in_blank_test", rows(9, 4))
+    write(tmp_path / "u" / "sentence_vector" / "semantic.pkl", pickle.dumps(vectors, 2))
+    return tmp_path / "u"
+
+
+def test_polyvore_u_trains_with_two_tops_and_is_judged_on_its_own_questions(polyvore_u):
+    catalog = imported(polyvore_u, "polyvore-u")
+    assert (catalog.outfits["top2"] >= 0).mean() == 0.5
+    assert catalog.text_vectors.shape == (36, 20)
+    garmrec.train("made", preset="quick", epochs=2, settings={"fhn.modality": "both"}, device="cpu")
+    trials = negatives.trials(HeldOut(garmrec.load("made")))
+    assert (
+        len(trials[""].negatives),
+        len(trials["_users"].negatives),
+        len(trials[""].questions),
+    ) == (90, 60, 9)
+    assert {"auc", "ndcg_users", "fitb", "recall@10"} <= {
+        score.metric for score in garmrec.evaluate("made")
+    }
+
+
+def test_a_pickle_cannot_run_anything(polyvore_u, tmp_path):
+    class MakesAFolder:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "made by the pickle"),)
+
+    write(polyvore_u / "sentence_vector" / "semantic.pkl", pickle.dumps({"a": MakesAFolder()}))
+    with pytest.raises(GarmrecError, match="not a plain set of arrays"):
+        garmrec.import_catalog(polyvore_u, "made")
+    assert not (tmp_path / "made by the pickle").exists()
+
+
+def test_polyvore_outfits(tmp_path):
+    kinds = {"1": "tops", "2": "bottoms", "3": "shoes", "4": "bags"}
+    write(
+        tmp_path / "p" / "polyvore_item_metadata.json",
+        {
+            i: {"url_name": f"thing {i}", "title": "", "category_id": "7", "semantic_category": k}
+            for i, k in kinds.items()
+        },
+    )
+    for item in kinds:
+        write(tmp_path / "p" / "images" / f"{item}.jpg", swatch(int(item)))
+    for split, items in (("train", "1234"), ("valid", "14"), ("test", "129")):
+        write(
+            tmp_path / "p" / "nondisjoint" / f"{split}.json",
+            [{"set_id": split, "items": [{"item_id": i, "index": 1} for i in items]}],
+        )
+    catalog = imported(tmp_path / "p", "polyvore-outfits")
+    assert worn(catalog) == [("1", "", "2", "3", "train"), ("1", "", "2", "", "test")]
+    assert catalog.caption(0) == "thing 1"
+
+
+def test_maryland_goes_by_the_json_and_joins_items_by_tid(tmp_path):
+    for split, outfit, bottom in (("train", 1, 20), ("test", 2, 21)):
+        entries = [
+            {"index": i, "name": "x", "categoryid": c, "image": f"img?.out=jpg&tid={t}"}
+            for i, c, t in ((1, 17, 10), (4, 27, bottom), (5, 64, 30))
+        ]
+        write(
+            tmp_path / "m" / "label" / f"{split}_no_dup.json",
+            [{"set_id": str(outfit), "items": entries}],
+        )
+        for index in (0, 4) if outfit == 1 else (1, 4):
+            write(
+                tmp_path / "m" / "images" / str(outfit) / f"{index}.jpg",
+                swatch(outfit * 10 + index),
+            )
+    write(tmp_path / "m" / "category_id.txt", "17 Blouses\n27 Jeans\n")
+    catalog = imported(tmp_path / "m", "maryland")
+    assert worn(catalog) == [("10", "", "20", "", "train"), ("10", "", "21", "", "test")]
+    assert catalog.items["category"].tolist() == ["Blouses", "Jeans", "Jeans"]
+
+
+def test_a_catalog_without_users_gets_simulated_ones(source, tmp_path):
+    folder = shutil.copytree(source, tmp_path / "copy")
+    write(folder / "outfits.csv", (folder / "outfits.csv").read_text().replace("user", "unused", 1))
+    users = imported(folder, "tables").users
+    assert len(users) >= 4 and users["simulated"].all()
+    assert any("jeans" in name.lower() for name in users["name"])
+
+
+@needs_real_data
+def test_the_real_maryland_and_iqon_files():
+    assert garmrec.import_catalog(DATA / "maryland-polyvore", "maryland").counts["outfits"] >= 5
+    counts = garmrec.import_catalog(DATA / "iqon-ids", "iqon").counts
+    assert (counts["users"], counts["train"], counts["photos"]) == (3236, 170_586, 0)

@@ -1,0 +1,206 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+import torch
+from helpers import encoded, photo, walk, write
+
+import garmrec
+from garmrec.catalog import editing
+from garmrec.catalog.drawn import rules
+from garmrec.errors import GarmrecError
+from garmrec.recommender import explain
+from garmrec.recommender.answer import Limits
+from garmrec.recommender.recommender import Recommender
+from garmrec.search import products
+from garmrec.store.profiles import Profiles
+
+
+def all_scores(recommender, top, user):
+    """Equations 3 to 5 for every bottom and shoes, straight from the stored codes."""
+    catalog, weights = recommender.catalog, recommender.outfitter.weights
+    t, b, s = (
+        recommender.index.hashes(r).astype(int)
+        for r in (
+            np.array([catalog.row("top", top)]),
+            catalog.rows("bottom"),
+            catalog.rows("shoes"),
+        )
+    )
+    u = recommender.tastes.of(user).code * weights.taste
+    match = (
+        (b @ (t[0] * weights.match))[:, None]
+        + s @ (t[0] * weights.match)
+        + (b * weights.match) @ s.T
+    )
+    return (match + t[0] @ u + (b @ u)[:, None] + s @ u) * weights.unit
+
+
+@pytest.mark.parametrize("k", [1, 10, 100])
+def test_an_answer_has_k_of_everything(sample, k):
+    answer = sample.recommend("t007", "sim-office", k=k)
+    printed = answer.to_json()
+    assert [len(printed[name]) for name in ("sketches", "nearest", "ranked", "outfits")] == [k] * 4
+    assert len({bottom.id for bottom in answer.pool}) == len(answer.pool) == 100
+    for name in ("ranked", "outfits"):
+        scores = [entry["score"] for entry in printed[name]]
+        assert scores == pytest.approx(sorted(scores, reverse=True), abs=1e-9)
+    assert all(
+        outfit["score"] == outfit["taste"] + outfit["match"] for outfit in printed["outfits"]
+    )
+    assert sample.sketches(answer).shape == (k, 128, 128, 4)
+
+
+@pytest.mark.parametrize("user", [None, "sim-denim"])
+@pytest.mark.parametrize("cuts", [[], ["Joggers"]])
+def test_outfits_are_the_true_best_also_under_a_filter(sample, user, cuts):
+    catalog = sample.catalog
+    bottoms, shoes = catalog.rows("bottom"), catalog.rows("shoes")
+    for top in ("t001", "t100"):
+        scores = all_scores(sample, top, user)
+        if cuts:
+            scores[~catalog.items["category"].isin(cuts).to_numpy()[bottoms]] = -np.inf
+        answer = sample.recommend(top, user, limits=Limits(categories={"bottom": cuts}))
+        assert [(o.rows["bottom"], o.rows["shoes"], o.score) for o in answer.outfits] == [
+            (bottoms[b], shoes[s], score) for b, s, score in walk(scores, 10)
+        ]
+        assert not cuts or {catalog.items["category"][b.row] for b in answer.pool} == set(cuts)
+
+
+def test_pins_and_other_starts(sample):
+    scores = all_scores(sample, "t001", None)
+    pinned = sample.recommend("t001", limits=Limits(pins={"bottom": "b005"})).outfits
+    assert [o.score for o in pinned] == sorted(scores[4], reverse=True)[:10]
+    from_bottom = sample.recommend(sample.item("b005", "bottom"))
+    assert from_bottom.outfits[0].score >= pinned[0].score
+    assert len({o.ids["top"] for o in from_bottom.outfits}) == 10
+    assert sample.recommend("t001", limits=Limits(colours={"bottom": ["no such"]})).outfits == []
+
+
+def test_codes_are_true_bits(sample):
+    assert sample.index.arrays["bits"].shape[1] == 32
+    assert set(np.unique(sample.index.hashes(sample.catalog.rows("bottom")))) == {-1, 1}
+
+
+def test_sketches_show_their_bottoms_colour_and_depend_on_the_top(sample):
+    from garmrec.vision import decode
+
+    answer, gaps = sample.recommend("t001"), []
+    for sketch, bottom in zip(sample.sketches(answer), answer.nearest, strict=True):
+        real = np.asarray(decode.decode(sample.catalog.photo(bottom.row)))
+        gaps.append(
+            np.abs(np.subtract(*(p[p[..., 3] > 250][:, :3].mean(0) for p in (sketch, real)))).max()
+        )
+    assert np.mean(gaps) < 20
+    entries = np.array([answer.pool[0].entry])
+    other = sample.recall.sketches(sample.item("t002").encoded.codes[0], entries)
+    assert (other != sample.sketches(answer)[:1]).any()
+
+
+def test_other_sketches_give_other_nearest_bottoms(monkeypatch):
+    recommender = Recommender.open()
+    before = [bottom.id for bottom in recommender.recommend("t001").nearest]
+    draft = recommender.model.autoencoder.draft
+    monkeypatch.setattr(
+        recommender.model.autoencoder, "draft", lambda *codes: torch.roll(draft(*codes), 1, 0)
+    )
+    after = [bottom.id for bottom in recommender.recommend("t001").nearest]
+    assert after[0] != before[0]
+    assert after[1] == before[0]
+
+
+def test_profiles_see_different_bottoms(sample):
+    users = sample.catalog.users["id"]
+    firsts = {
+        u: [{b.id for b in sample.recommend(f"t{n:03}", u, k=5).ranked} for n in range(1, 250, 12)]
+        for u in users
+    }
+    for one, other in combinations(users, 2):
+        assert (
+            np.mean([len(a & b) / 5 for a, b in zip(firsts[one], firsts[other], strict=True)])
+            <= 0.6
+        )
+
+
+def test_a_few_likes_make_a_taste(sample):
+    items, profiles = sample.catalog.items, Profiles("sample")
+    profile = profiles.create("Shorts only")
+    for item in items["id"][items["category"] == "Shorts"][:5]:
+        profiles.rate(profile.id, {"bottom": item}, True)
+    tops = items["id"][
+        items["category"].isin([t for t, cuts in rules.BOTTOMS_FOR.items() if "Shorts" in cuts])
+    ][:15]
+
+    def shares(user):
+        answers = [sample.recommend(top, user, k=5) for top in tops]
+        rows = (
+            [b.row for a in answers for b in a.ranked],
+            [o.rows["bottom"] for a in answers for o in a.outfits],
+        )
+        return np.array([(items["category"][r] == "Shorts").mean() for r in rows])
+
+    assert (shares(profile.id) > shares(None) + 0.25).all()
+
+
+def test_the_parts_add_up_and_each_loss_has_a_stage(sample):
+    answer = sample.recommend("t003", "sim-bold")
+    for outfit in answer.outfits:
+        parts = explain.outfit_parts(sample, answer, outfit)
+        assert sum(parts.pairs.values()) == pytest.approx(outfit.match)
+        assert sum(parts.tastes.values()) == pytest.approx(outfit.taste)
+        assert [s for s in outfit.rows if outfit.rows[s] != parts.replacement.rows[s]] == [
+            parts.weakest
+        ]
+    verdicts = {
+        i: explain.why_not(sample, answer, i)
+        for i in sample.catalog.ids[sample.catalog.rows("bottom")]
+    }
+    for bottom in answer.pool:
+        assert (verdicts[bottom.id].stage, verdicts[bottom.id].rank) == (
+            "shown" if bottom.rank <= 10 else "pushed down",
+            bottom.rank,
+        )
+    assert all(1 <= verdict.rank <= verdict.of for verdict in verdicts.values())
+    assert "not recalled" in {verdict.stage for verdict in verdicts.values()}
+
+
+def test_a_top_as_a_photo_gives_the_same_answer(sample):
+    as_photo = sample.recommend(
+        sample.photo(sample.catalog.photo(sample.catalog.row("top", "t010")))
+    )
+    assert (
+        len({b.id for b in as_photo.ranked} & {b.id for b in sample.recommend("t010").ranked}) >= 8
+    )
+
+
+def test_added_items_are_recommended_without_a_rebuild(tiny, tmp_path, monkeypatch):
+    compared, maxima = [], products.maxima
+    monkeypatch.setattr(
+        products,
+        "maxima",
+        lambda a, b, *rest: compared.append(len(a) * len(b)) or maxima(a, b, *rest),
+    )
+    write(tmp_path / "new" / "bottoms" / "mine.jpg", encoded(photo("Shorts", "yellow")))
+    write(tmp_path / "new" / "tops" / "boots.jpg", encoded(photo("Boots", "brown")))
+    garmrec.import_catalog(tmp_path / "new", "tiny", add=True)
+    editing.move_item("tiny", "top", "tops/boots", "shoes")
+    grown = garmrec.load("tiny")
+    assert sum(compared) == 17 + 44
+    answer = grown.recommend("t001", k=100)
+    assert "bottoms/mine" in {b.id for b in answer.ranked}
+    assert [o.score for o in answer.outfits] == [
+        s for *_, s in walk(all_scores(grown, "t001", None), 100)
+    ]
+    with pytest.raises(GarmrecError, match="part of an outfit"):
+        editing.move_item("tiny", "top", "t001", "shoes")
+
+
+def test_a_wardrobe_borrows_a_model_and_may_lack_shoes(tmp_path):
+    for name, cut in (("a", "Shirt"), ("b", "Jeans"), ("c", "Pleated skirt")):
+        write(tmp_path / "mine" / f"{name}.jpg", encoded(photo(cut, "navy")))
+    made = garmrec.import_catalog(tmp_path / "mine", "mine")
+    assert (made.counts["top"], made.counts["bottom"]) == (1, 2)
+    outfits = garmrec.recommend(catalog="mine", top="a").to_json()["outfits"]
+    assert sorted((o["bottom"], o["shoes"]) for o in outfits) == [("b", None), ("c", None)]
+    with pytest.raises(GarmrecError, match="other outfits"):
+        garmrec.evaluate("mine")

@@ -1,0 +1,73 @@
+import subprocess
+import sys
+from unittest import mock
+
+import numpy as np
+import pytest
+from helpers import walk
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from garmrec.search import faiss_worker, outfits, products
+from garmrec.search.nearest import Nearest
+
+
+@settings(max_examples=250, deadline=None, derandomize=True, database=None)
+@given(
+    seed=st.integers(0, 2**31),
+    sizes=st.tuples(st.integers(1, 90), st.integers(1, 40)),
+    bits=st.sampled_from([3, 8, 24, 128]),
+    distinct=st.sampled_from([1, 4, 1000]),
+    allowed=st.sampled_from([1, 0.5, 0.1]),
+    k=st.integers(1, 14),
+    int8=st.booleans(),
+)
+def test_outfit_search_equals_brute_force(seed, sizes, bits, distinct, allowed, k, int8):
+    rng = np.random.default_rng(seed)
+    pool = rng.choice(np.int8([-1, 1]), (distinct, bits))
+    bottoms, shoes = (pool[rng.integers(distinct, size=size)] for size in sizes)
+    weights = rng.integers(-127, 128, bits) // rng.choice([1, 60])
+    query = rng.integers(-500, 500, bits) // rng.choice([1, 4, 250])
+    masks = [rng.random(size) < allowed for size in sizes]
+    scores = ((bottoms * weights) @ shoes.T + (bottoms @ query)[:, None] + shoes @ query).astype(
+        float
+    )
+    scores[~np.outer(*masks)] = -np.inf
+    # Small blocks, so that the bounds and not the first block decide.
+    with (
+        mock.patch.multiple(outfits, _SEED=8, _BLOCK=16),
+        mock.patch.object(products, "_has_int8", lambda: int8),
+    ):
+        best = products.maxima(bottoms * weights, shoes)
+        search = outfits.OutfitSearch(
+            outfits.Side(bottoms, best[0]), outfits.Side(shoes, best[1]), weights
+        )
+        found = search.best(query, k, rows=masks[0], columns=masks[1])
+    assert [tuple(row) for row in found.tolist()] == walk(scores, k)
+
+
+@pytest.mark.parametrize("where", ["inside", "apart"])
+def test_nearest_is_by_cosine_among_the_allowed(where, monkeypatch):
+    monkeypatch.setenv("GARMREC_FAISS", where)
+    index = Nearest(np.array([[9, 0], [1, 1], [0, 2.0]]))
+    similarity, places = index.search(np.array([[1, 0.0]]), 2)
+    assert places.tolist() == [[0, 1]]
+    assert similarity[0] == pytest.approx([1, 0.5**0.5])
+    assert index.search(np.array([[1, 0.0]]), 2, np.array([False, False, True]))[1].tolist() == [
+        [2, -1]
+    ]
+
+
+def test_a_large_index_finds_what_it_holds():
+    vectors = np.random.default_rng(0).normal(size=(faiss_worker.EXACT_UP_TO + 100, 16))
+    assert Nearest(vectors).search(vectors[:50], 4)[1][:, 0].tolist() == list(range(50))
+
+
+def test_kept_apart_faiss_never_meets_torch(monkeypatch):
+    monkeypatch.setenv("GARMREC_FAISS", "apart")
+    script = (
+        "import sys, garmrec, psutil; assert garmrec.recommend(top='t001').ranked\n"
+        "(child,) = psutil.Process().children(); assert 'faiss' not in sys.modules\n"
+        "assert not hasattr(child, 'memory_maps') or not any('libtorch' in m.path for m in child.memory_maps())"
+    )
+    assert subprocess.run([sys.executable, "-c", script], timeout=120).returncode == 0

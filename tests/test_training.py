@@ -1,0 +1,230 @@
+import numpy as np
+import pytest
+import torch
+from helpers import write_csv
+
+import garmrec
+from garmrec import settings
+from garmrec.catalog.catalog import Catalog
+from garmrec.errors import DivergedError, GarmrecError
+from garmrec.evaluation import outfits
+from garmrec.evaluation.held_out import HeldOut
+from garmrec.experiments.bench import Bench
+from garmrec.models import losses
+from garmrec.recommender import stored_model
+from garmrec.training import data, pipeline
+from garmrec.training.session import Session, Watcher
+
+FHN = ("projection", "fhn")
+
+
+@pytest.fixture
+def bench(tiny, tmp_path):
+    session = Session(torch.device("cpu"), tmp_path / "stages")
+    return Bench(
+        tiny.catalog,
+        settings.preset("quick").changed({"autoencoder.epochs": 2}),
+        session,
+        "test",
+        0,
+    )
+
+
+def auc(recommender, metric="auc_matched"):
+    held = HeldOut(recommender)
+    return next(
+        s.value
+        for s in outfits.evaluate(held, {"": outfits.fhn_scorer(recommender, held)})
+        if s.metric == metric
+    )
+
+
+def same_weights(one, other):
+    return all(
+        torch.equal(a, b)
+        for a, b in zip(one.state_dict().values(), other.state_dict().values(), strict=True)
+    )
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"fhn.weighting": "T0"},
+        {"fhn.weighting": "T1"},
+        {"fhn.weighting": "T2"},
+        {"fhn.bits": 16},
+        {"fhn.terms": "match"},
+        {"fhn.terms": "taste", "fhn.pair_share": 0},
+        {"fhn.loss": "bpr", "fhn.hard": 0.8},
+        {"fhn.modality": "text"},
+        {"fhn.modality": "both"},
+    ],
+    ids=str,
+)
+def test_every_fhn_setting_learns_the_rules(bench, changes):
+    recommender = bench.changed({"fhn.epochs": 25, **changes}).trained(FHN)
+    assert auc(recommender) > 0.66
+    weighting, fhn = changes.get("fhn.weighting", "T3"), recommender.model.fhn
+    if "fhn.terms" not in changes:
+        assert bool((fhn.match_weights != 1).any()) == (weighting in ("T2", "T3"))
+        assert bool((fhn.taste_weights != 1).any()) == (weighting in ("T1", "T3"))
+
+
+def test_a_photo_is_scored_by_its_picture_alone(bench):
+    recommender = bench.changed(
+        {"fhn.modality": "both", "fhn.bits": 64, "fhn.pair_share": 0}
+    ).trained()
+    start = recommender.photo(recommender.catalog.photo(0))
+    assert set(np.abs(start.encoded.hashes[0, :64])) == {2}
+    assert not start.encoded.hashes[0, 64:].any()
+    assert len(recommender.recommend(start).outfits) == 10
+
+
+def test_alexnet_is_tuned_end_to_end(bench, tmp_path):
+    changes = {
+        "fhn.finetune": "alexnet",
+        "fhn.pretrained": False,
+        "fhn.epochs": 1,
+        "fhn.hidden": 16,
+        "fhn.rate": 1e-3,
+    }
+    few = Catalog(bench.catalog.manifest, outfits=bench.catalog.outfits[:16])
+    session = Session(torch.device("cpu"), tmp_path, checkpoints=False)
+    model = pipeline.train(few, bench.settings.changed(changes), session, parts=FHN)
+    tuned = model.fhn.backbone.network.features[0].weight.clone()
+    torch.manual_seed(0)
+    start = model.add("fhn", for_training=True).backbone.network.features[0].weight
+    assert 2e-4 < (tuned - start).abs().max() < 0.01
+
+
+@pytest.mark.parametrize("joint", [True, False])
+def test_the_papers_autoencoder_has_the_stated_shape(bench, joint):
+    changes = {n: v for n, v in settings.PRESETS["paper"][1].items() if not n.startswith("fhn")}
+    few = Catalog(bench.catalog.manifest, outfits=bench.catalog.outfits[:60])
+    paper = Bench(
+        few,
+        bench.settings.changed(
+            changes
+            | {"epochs": 1, "autoencoder.epochs": 1, "memory.epochs": 1, "autoencoder.joint": joint}
+        ),
+        bench.session,
+        "test",
+        0,
+    )
+    recommender = paper.trained()
+    assert recommender.model.memory.values.shape[1] == 32 * 6 * 6
+    assert recommender.sketches(recommender.recommend("t001")).shape == (10, 150, 150, 4)
+    coder, code = recommender.model.autoencoder, torch.rand(1, 1152)
+    assert torch.equal(coder.draft(code, code), coder.draft(code + 1, code)) != joint
+
+
+def test_the_controller_keeps_what_memory_lacks(bench):
+    controlled = bench.trained().model.memory
+    everything = bench.changed({"memory.writes": "all"}).trained().model.memory
+    random = (
+        bench.changed(
+            {"memory.writes": "random", "memory.share": len(controlled) / len(everything)}
+        )
+        .trained()
+        .model.memory
+    )
+    assert len(everything) == len(
+        bench.catalog.split("train", "valid").drop_duplicates(["top", "bottom"])
+    )
+    assert len(controlled) == len(random) < 0.5 * len(everything)
+    assert len(controlled.outfits[:, 1].unique()) > len(random.outfits[:, 1].unique())
+    low, high = controlled.controller(torch.tensor([0.05, 0.95]))
+    assert low < 0.05 and high > 0.95
+
+
+def test_losses_on_worked_cases():
+    assert losses.controller_loss(torch.tensor([0.9]), torch.tensor([0.2])) == pytest.approx(
+        0.9 * 0.8 + 0.1 * 0.2
+    )
+    assert losses.ranking_loss(torch.tensor([1.0]), torch.tensor([1.0])) == pytest.approx(np.log(2))
+    codes = torch.tensor([[1.0, 1], [1, -1]])
+    assert losses.visual_semantic_loss(codes, codes) == 0
+    assert losses.visual_semantic_loss(codes, codes.flip(0)) == pytest.approx(2 * 1.1)
+
+
+@pytest.mark.parametrize("part", ["fhn", "autoencoder", "mf"])
+def test_a_resumed_training_ends_with_the_same_weights(bench, tmp_path, part):
+    class Breaks(Watcher):
+        def curves(self, name, points):
+            if name == part:
+                raise KeyboardInterrupt
+
+    session = Session(torch.device("cpu"), tmp_path / "broken", Breaks())
+    with pytest.raises(KeyboardInterrupt):
+        pipeline.train(bench.catalog, bench.settings, session)
+    assert list(session.folder.glob(f"{part}-*.epoch"))
+    session.watcher = Watcher()
+    assert same_weights(
+        pipeline.train(bench.catalog, bench.settings, session), bench.trained().model
+    )
+
+
+def test_streaming_gives_the_same_weights(bench, tmp_path, monkeypatch):
+    held = bench.trained().model
+    monkeypatch.setattr(data, "RESIDENT_BYTES", 0)
+    assert same_weights(
+        pipeline.train(
+            bench.catalog, bench.settings, Session(torch.device("cpu"), tmp_path / "other")
+        ),
+        held,
+    )
+
+
+def test_test_outfits_change_nothing_but_the_seed_does(bench, tmp_path):
+    changed = bench.catalog.outfits.copy()
+    changed.loc[changed["split"] == "test", "bottom"] = bench.catalog.rows("bottom")[0]
+    model = bench.trained().model
+    assert same_weights(
+        pipeline.train(
+            Catalog(bench.catalog.manifest, outfits=changed), bench.settings, bench.session
+        ),
+        model,
+    )
+    assert not same_weights(bench.changed({"seed": 1}).trained().model, model)
+    stored_model.write(model, tmp_path / "stored")
+    assert same_weights(stored_model.read(tmp_path / "stored")[0], model)
+
+
+def test_nan_has_a_name(bench, monkeypatch):
+    monkeypatch.setattr(losses, "batch_ranking_loss", lambda scores, _: scores.sum() * torch.nan)
+    with pytest.raises(DivergedError, match=r"fhn\.rate"):
+        bench.trained(FHN)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"fhn.bits": 12},
+        {"epochs": 0},
+        {"nonsense": 1},
+        {"fhn.rate": "nan"},
+        {"memory.error": "pixels"},
+    ],
+    ids=str,
+)
+def test_settings_are_checked(changes):
+    with pytest.raises(GarmrecError):
+        settings.Settings().changed(changes)
+
+
+def test_ids_alone_train_and_say_that_they_have_no_pictures(tmp_path):
+    rng = np.random.default_rng(0)
+    for split, count in (("train", 3000), ("valid", 400), ("test", 400)):
+        users = rng.integers(120, size=count)
+        bottoms = users % 4 * 100 + rng.integers(100, size=count)  # four tastes
+        write_csv(
+            tmp_path / f"{split}.csv",
+            np.c_[users, rng.integers(900, size=count), bottoms, rng.integers(400, size=count)],
+        )
+    garmrec.import_catalog(tmp_path, "ids")
+    garmrec.train("ids", device="cpu")
+    got = {(s.method, s.metric): s.value for s in garmrec.evaluate("ids")}
+    assert got["garmrec", "pairwise_auc_new"] > 0.8 > 0.6 > got["popular", "pairwise_auc_new"]
+    with pytest.raises(GarmrecError, match="cannot show pictures"):
+        garmrec.recommend(catalog="ids", top="1")
