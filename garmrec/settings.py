@@ -17,92 +17,128 @@ class Section(BaseModel):
 class Fitting(Section):
     """What every gradient trainer needs."""
 
-    epochs: int = Field(30, ge=1, le=10_000, description="Passes over the training outfits")
-    batch: int = Field(256, ge=4, le=65_536, description="Outfits in one step")
-    rate: float = Field(3e-3, gt=0, le=10, description="Peak learning rate")
-    decay: float = Field(0.01, ge=0, le=10, description="Weight decay")
+    epochs: int = Field(default=30, ge=1, le=10_000, description="Passes over the training outfits")
+    batch: int = Field(default=256, ge=4, le=65_536, description="Outfits in one step")
+    rate: float = Field(default=3e-3, gt=0, le=10, description="Peak learning rate")
+    decay: float = Field(default=0.01, ge=0, le=10, description="Weight decay")
 
 
 class FHNSettings(Fitting):
-    batch: int = Field(512, ge=4, le=65_536, description="Outfits in one step")
-    rate: float = Field(6e-3, gt=0, le=10, description="Peak learning rate")
-    decay: float = Field(0.5, ge=0, le=10, description="Weight decay")
-    bits: int = Field(256, ge=8, le=512, multiple_of=8, description="Code length per modality")
+    batch: int = Field(default=512, ge=4, le=65_536, description="Outfits in one step")
+    rate: float = Field(default=6e-3, gt=0, le=10, description="Peak learning rate")
+    decay: float = Field(default=0.5, ge=0, le=10, description="Weight decay")
+    bits: int = Field(
+        default=256, ge=8, le=512, multiple_of=8, description="Code length per modality"
+    )
     pair_share: float = Field(
-        0.25, ge=0, le=0.5, description="Share of the bits that remember a bottom's shoes"
+        default=0.25, ge=0, le=0.5, description="Share of the bits that remember a bottom's shoes"
     )
     modality: Literal["image", "text", "both"] = Field(
-        "image", description="What codes are made of"
+        default="image", description="What codes are made of"
     )
     weighting: Literal["T0", "T1", "T2", "T3"] = Field(
-        "T3", description="Learned bit weights: none, taste, match, both"
+        default="T3", description="Learned bit weights: none, taste, match, both"
     )
-    terms: Literal["both", "match", "taste"] = Field("both", description="Which terms are trained")
+    terms: Literal["both", "match", "taste"] = Field(
+        default="both", description="Which terms are trained"
+    )
     loss: Literal["softmax", "bpr"] = Field(
-        "softmax", description="Rank against the whole batch, or one negative as in the paper"
+        default="softmax",
+        description="Rank against the whole batch, or one negative as in the paper",
     )
-    hard: float = Field(0, ge=0, le=1, description="Share of negatives from other users (FHN-H)")
-    hidden: int = Field(512, ge=8, le=4096, description="Width of each hashing head")
-    dropout: float = Field(0.4, ge=0, le=0.9, description="Dropout in the heads")
-    noise: float = Field(0.35, ge=0, le=3, description="Noise on the features while training")
-    scale: float = Field(15, gt=0, le=100, description="The score of codes that agree in full")
+    hard: float = Field(
+        default=0, ge=0, le=1, description="Share of negatives from other users (FHN-H)"
+    )
+    hidden: int = Field(default=512, ge=8, le=4096, description="Width of each hashing head")
+    dropout: float = Field(default=0.4, ge=0, le=0.9, description="Dropout in the heads")
+    noise: float = Field(
+        default=0.35, ge=0, le=3, description="Noise on the features while training"
+    )
+    scale: float = Field(
+        default=15, gt=0, le=100, description="The score of codes that agree in full"
+    )
     same_group: float = Field(
-        3, ge=0, le=20, description="How much more negatives of the same season count"
+        default=2, ge=0, le=20, description="How much more negatives of the same season count"
     )
     finetune: Literal["no", "dinov2", "alexnet"] = Field(
-        "no", description="A backbone to train end to end"
+        default="no", description="A backbone to train end to end"
     )
     pretrained: bool = Field(
-        True, description="Start that backbone from ImageNet or DINOv2 weights"
+        default=True, description="Start that backbone from ImageNet or DINOv2 weights"
     )
 
 
 class AutoencoderSettings(Fitting):
-    epochs: int = Field(60, ge=1, le=10_000, description="Passes over the training pairs")
-    batch: int = Field(64, ge=4, le=65_536, description="Pairs in one step")
+    epochs: int = Field(default=60, ge=1, le=10_000, description="Passes over the training pairs")
+    batch: int = Field(default=64, ge=4, le=65_536, description="Pairs in one step")
     architecture: Literal["features", "paper"] = Field(
-        "features", description="Encode backbone features, or pixels as the paper does"
+        default="features", description="Encode backbone features, or pixels as the paper does"
     )
-    joint: bool = Field(True, description="Blend the top's and the bottom's code")
+    joint: bool = Field(default=True, description="Blend the top's and the bottom's code")
 
 
 class MemorySettings(Section):
     writes: Literal["controller", "all", "random"] = Field(
-        "controller", description="What decides which pairs are kept"
+        default="controller", description="What decides which pairs are kept"
     )
-    share: float = Field(0.48, gt=0, le=1, description="Most of the pairs that memory may keep")
-    limit: int = Field(20_000, ge=16, le=1_000_000, description="Most entries in memory")
-    reads: int = Field(300, ge=1, le=2000, description="K of the best-of-K error")
-    error: Literal["codes", "pixels"] = Field("codes", description="Where that error is measured")
-    key: Literal["match", "autoencoder"] = Field("match", description="What tops are compared by")
-    merge: bool = Field(True, description="A pair that is not written joins the entry that has it")
-    epochs: int = Field(7, ge=1, le=100, description="Passes that train the controller")
+    share: float = Field(
+        default=0.48, gt=0, le=1, description="Most of the pairs that memory may keep"
+    )
+    limit: int = Field(default=20_000, ge=16, le=1_000_000, description="Most entries in memory")
+    reads: int = Field(default=300, ge=1, le=2000, description="K of the best-of-K error")
+    error: Literal["codes", "pixels"] = Field(
+        default="codes", description="Where that error is measured"
+    )
+    key: Literal["match", "autoencoder"] = Field(
+        default="match", description="What tops are compared by"
+    )
+    merge: bool = Field(
+        default=True, description="A pair that is not written joins the entry that has it"
+    )
+    epochs: int = Field(default=7, ge=1, le=100, description="Passes that train the controller")
 
 
 class MFSettings(Fitting):
-    epochs: int = Field(20, ge=1, le=10_000, description="Passes over the users' bottoms")
-    rate: float = Field(1e-2, gt=0, le=10, description="Peak learning rate")
-    factors: int = Field(32, ge=2, le=512, description="Numbers that describe a taste")
+    epochs: int = Field(default=20, ge=1, le=10_000, description="Passes over the users' bottoms")
+    rate: float = Field(default=1e-2, gt=0, le=10, description="Peak learning rate")
+    factors: int = Field(default=32, ge=2, le=512, description="Numbers that describe a taste")
 
 
 class RankingSettings(Section):
-    pool: int = Field(100, ge=1, le=100, description="Bottoms that are reordered")
-    per_kind: int = Field(10, ge=1, le=100, description="Most memories of one category and colour")
-    habit: float = Field(0.06, ge=0, le=1, description="Preference for often merged memories")
-    memory: float = Field(1, ge=0, le=100, description="Weight of the memory key's similarity")
-    match: float = Field(0.65, ge=0, le=100, description="Weight of the FHN's top-bottom match")
-    popularity: float = Field(1.2, ge=0, le=100, description="Weight of how often it was worn")
-    taste: float = Field(1, ge=0, le=100, description="Weight of the profile's MF score")
-    variety: float = Field(1, ge=0, le=100, description="Weight of a kind not yet in the list")
+    pool: int = Field(default=100, ge=1, le=100, description="Bottoms that are reordered")
+    per_kind: int = Field(
+        default=10, ge=1, le=100, description="Most memories of one category and colour"
+    )
+    habit: float = Field(
+        default=0.06, ge=0, le=1, description="Preference for often merged memories"
+    )
+    memory: float = Field(
+        default=1, ge=0, le=100, description="Weight of the memory key's similarity"
+    )
+    match: float = Field(
+        default=0.65, ge=0, le=100, description="Weight of the FHN's top-bottom match"
+    )
+    popularity: float = Field(
+        default=1.2, ge=0, le=100, description="Weight of how often it was worn"
+    )
+    taste: float = Field(default=1, ge=0, le=100, description="Weight of the profile's MF score")
+    variety: float = Field(
+        default=1.4, ge=0, le=100, description="Weight of a kind not yet in the list"
+    )
 
 
 class Settings(Section):
-    seed: int = Field(0, ge=0, lt=2**31, description="Seed of the training; never of the split")
-    backbone: Literal["dinov2", "none"] = Field(
-        "dinov2", description="Frozen network for photo features; none uses colour and outline"
+    seed: int = Field(
+        default=0, ge=0, lt=2**31, description="Seed of the training; never of the split"
     )
-    untidy_views: bool = Field(True, description="Also train on tops pasted on busy backdrops")
-    fit_valid: bool = Field(True, description="The valid split joins training near the end")
+    backbone: Literal["dinov2", "none"] = Field(
+        default="dinov2",
+        description="Frozen network for photo features; none uses colour and outline",
+    )
+    untidy_views: bool = Field(
+        default=True, description="Also train on tops pasted on busy backdrops"
+    )
+    fit_valid: bool = Field(default=True, description="The valid split joins training near the end")
     fhn: FHNSettings = FHNSettings()
     autoencoder: AutoencoderSettings = AutoencoderSettings()
     memory: MemorySettings = MemorySettings()
@@ -119,7 +155,7 @@ class Settings(Section):
 
     def flat(self) -> dict[str, Any]:
         """Every value under its dotted name, such as fhn.bits."""
-        flat = {}
+        flat: dict[str, Any] = {}
         for name, value in self.model_dump().items():
             inner = value.items() if isinstance(value, dict) else None
             flat |= {f"{name}.{k}": v for k, v in inner} if inner else {name: value}

@@ -77,7 +77,8 @@ def test_a_mistake_gets_one_plain_message(source, capsys, line, words):
 def test_help_and_list_load_no_torch():
     script = (
         "import sys, contextlib; from garmrec.cli import main\n"
-        "for what in ('catalogs', 'tops', 'users', 'runs'): assert main(['list', what, '--json']) == 0\n"
+        "for what in ('catalogs', 'tops', 'users', 'runs'): assert main(['list', what, "
+        "'--json']) == 0\n"
         "with contextlib.suppress(SystemExit): main(['--help'])\n"
         "assert not {'torch', 'streamlit'} & set(sys.modules)"
     )

@@ -49,7 +49,10 @@ def test_a_killed_run_fails_and_resumes_to_the_same_weights(tiny):
 
 
 def test_cancel_ends_the_tree_but_spares_a_reused_id(tiny):
-    script = "import subprocess, sys; subprocess.run([sys.executable, '-c', 'import time; time.sleep(60)'])"
+    script = (
+        "import subprocess, sys; subprocess.run([sys.executable, '-c', 'import time; "
+        "time.sleep(60)'])"
+    )
     parent = psutil.Popen([sys.executable, "-c", script])
     (child,) = until(parent.children)
     record = replace(requests.training("tiny", **QUICK), state="running", pid=parent.pid)

@@ -28,7 +28,10 @@ def worn(catalog):
 
 def test_mango(tmp_path):
     root = tmp_path / "datathon"
-    products = "cod_modelo_color,des_color_specification_esp,des_agrup_color_eng,des_product_category,des_product_family,des_product_type,des_filename\n"
+    products = (
+        "cod_modelo_color,des_color_specification_esp,des_agrup_color_eng,"
+        "des_product_category,des_product_family,des_product_type,des_filename\n"
+    )
     for n, (item, category, family, year) in enumerate(
         [
             ("1-01", "Tops", "Shirt", 2020),

@@ -68,6 +68,7 @@ def test_kept_apart_faiss_never_meets_torch(monkeypatch):
     script = (
         "import sys, garmrec, psutil; assert garmrec.recommend(top='t001').ranked\n"
         "(child,) = psutil.Process().children(); assert 'faiss' not in sys.modules\n"
-        "assert not hasattr(child, 'memory_maps') or not any('libtorch' in m.path for m in child.memory_maps())"
+        "assert not hasattr(child, 'memory_maps') or not any('libtorch' in m.path for m in "
+        "child.memory_maps())"
     )
     assert subprocess.run([sys.executable, "-c", script], timeout=120).returncode == 0

@@ -64,7 +64,8 @@ def import_report(counts: dict[str, int], report: dict[str, Any]) -> None:
         more = ", …" if skipped["count"] > len(cases) else ""
         print(
             plain(
-                f"Skipped {skipped['count']:,} {skipped['cause'].rstrip('.')} ({', '.join(cases)}{more})."
+                f"Skipped {skipped['count']:,} {skipped['cause'].rstrip('.')} "
+                f"({', '.join(cases)}{more})."
             )
         )
     for note in report["notes"]:

@@ -34,7 +34,7 @@ class Resampler:
         return Score(method, metric, value, min(low, value), max(high, value))
 
     def coverage(self, method: str, metric: str, lists: np.ndarray, items: int) -> Score:
-        """The share of the catalog in any list. A resample covers less, so only its spread is used."""
+        """The share of the catalog in any list. Resamples cover less, so give only the spread."""
         case, rank = np.nonzero(lists >= 0)
         _, item = np.unique(lists[case, rank], return_inverse=True)
         shown = sparse.csr_array(

@@ -4,7 +4,7 @@ import numpy as np
 
 
 def hit(relevant: np.ndarray, k: int) -> np.ndarray:
-    """Accuracy@K and Recall@K, per list: 1 if any of the first k is relevant (MANN, section 4.1)."""
+    """Accuracy@K and Recall@K, per list: 1 if any of the first k is relevant (MANN, 4.1)."""
     return relevant[:, :k].any(1).astype(float)
 
 

@@ -93,7 +93,7 @@ def changed(before: pd.DataFrame, after: pd.DataFrame, measure: str) -> tuple[pd
 
 
 def memory_reads(recommender: Recommender, progress: Progress = silent) -> tuple[np.ndarray, int]:
-    """For each entry, how many of the catalog's tops (at most 3,000, evenly) take it into their pool."""
+    """For each entry, how many of the catalog's tops (at most 3,000) take it into their pool."""
     tops = recommender.catalog.rows("top")
     tops = tops[:: max(1, -(-len(tops) // 3000))]
     reads = np.zeros(len(recommender.model.memory), int)
@@ -123,25 +123,31 @@ def _compute(recommender: Recommender, held: HeldOut, progress: Progress) -> pd.
     users = catalog.users
     names = np.append(users["name"].where(~users["simulated"], "Simulated: " + users["name"]), "")
     hits = bottoms.relevance(held, shown, "both")
-    table = pd.DataFrame({
-        "top": tops,
-        "bottom": truth,
-        "user": held.users(pairs),
-        "unit": held.units(pairs),
-        "worn": worn,
-        "category": category[truth],
-        "colour": colour[truth],
-        "top category": category[tops],
-        "profile": names[pairs[:, 4]],
-        "popularity": np.select([worn == 0, worn < 3, worn < 10], ["unseen", "worn 1-2 times", "worn 3-9 times"], "worn 10+ times"),
-        "stage": stages,
-        "first category": category[shown[:, 0]],
-        "first colour": colour[shown[:, 0]],
-        "exact": (shown == truth[:, None]).any(1),
-        "hit": hits.any(1),
-        "hit in five": hits[:, :5].any(1),
-        "category hit": bottoms.relevance(held, shown, "category").any(1),
-        "colour hit": bottoms.relevance(held, shown, "colour").any(1),
-    })  # fmt: skip
+    table = pd.DataFrame(
+        {
+            "top": tops,
+            "bottom": truth,
+            "user": held.users(pairs),
+            "unit": held.units(pairs),
+            "worn": worn,
+            "category": category[truth],
+            "colour": colour[truth],
+            "top category": category[tops],
+            "profile": names[pairs[:, 4]],
+            "popularity": np.select(
+                [worn == 0, worn < 3, worn < 10],
+                ["unseen", "worn 1-2 times", "worn 3-9 times"],
+                "worn 10+ times",
+            ),
+            "stage": stages,
+            "first category": category[shown[:, 0]],
+            "first colour": colour[shown[:, 0]],
+            "exact": (shown == truth[:, None]).any(1),
+            "hit": hits.any(1),
+            "hit in five": hits[:, :5].any(1),
+            "category hit": bottoms.relevance(held, shown, "category").any(1),
+            "colour hit": bottoms.relevance(held, shown, "colour").any(1),
+        }
+    )
     table[SHOWN] = shown
     return table

@@ -22,4 +22,7 @@ def explain(error: BaseException) -> str:
         word in text for word in ("driver", "no cuda", "not compiled", "unavailable")
     ):
         return "The GPU cannot be reached. Check its driver, or train with the device cpu."
-    return f"The run stopped on an unexpected error ({type(error).__name__}: {error}). Its log has more."
+    return (
+        f"The run stopped on an unexpected error ({type(error).__name__}: {error}). Its log has "
+        "more."
+    )

@@ -37,7 +37,8 @@ def training(
         raise GarmrecError(f"Choose the models to train from: {', '.join(MODELS)}.")
     if not manifest.counts["train"]:
         raise GarmrecError(
-            f"The catalog {catalog!r} has no training outfits. It can borrow another catalog's model."
+            f"The catalog {catalog!r} has no training outfits. It can borrow another "
+            "catalog's model."
         )
     base = ""
     if len(chosen) < len(MODELS):

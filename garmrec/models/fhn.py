@@ -95,10 +95,12 @@ class FHN(nn.Module):
         taste = F.pad(taste, (0, self.pair_bits))
         # A float32, so that its products with whole numbers, and their sums, are exact.
         unit = float(torch.cat([match, taste]).abs().max().clamp(min=1e-9) / 127)
-        return BitWeights(*((w / unit).round().int().numpy() for w in (match, taste)), unit=unit)
+        return BitWeights(
+            (match / unit).round().int().numpy(), (taste / unit).round().int().numpy(), unit
+        )
 
     def _hidden(self, slot: int, items: Items) -> Tensor:
-        parts = []
+        parts: list[Tensor] = []
         for modality in self.modalities:
             if modality == "text":
                 source = items.text if items.text is None else 8 * F.normalize(items.text.float())

@@ -30,11 +30,13 @@ class Memory(nn.Module):
     outfits: Tensor
     #: A linear guess at a top's group, from its features.
     seasons: Tensor
+    #: For each worn bottom, a 1 in the column of its own group.
+    bottom_seasons: Tensor
 
     def __init__(self) -> None:
         super().__init__()
         self.controller = Controller()
-        for name in ("keys", "values", "strength", "outfits", "seasons"):
+        for name in ("keys", "values", "strength", "outfits", "seasons", "bottom_seasons"):
             self.register_buffer(name, torch.zeros(0, 0))
 
     def __len__(self) -> int:
@@ -46,6 +48,15 @@ class Memory(nn.Module):
         if self.seasons.numel():
             parts.append((4 * features @ self.seasons).softmax(1).sqrt())
         return F.normalize(torch.cat(parts, 1))
+
+    def in_season(self, keys: Tensor, known: Tensor) -> Tensor:
+        """The log chance that each top is of each bottom's season. An unworn bottom is -1."""
+        if not self.seasons.numel():
+            return torch.zeros(len(keys), len(known))
+        count = self.seasons.shape[1]
+        chances = 2 * keys[:, -count:].square()
+        own = torch.where((known >= 0)[:, None], self.bottom_seasons[known], 1 / count)
+        return (chances @ own.T + 0.02).log()
 
     def read(self, keys: Tensor, count: int) -> tuple[Tensor, Tensor]:
         """The similarities and places of the closest entries, closest first (equation 1)."""

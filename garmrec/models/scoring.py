@@ -36,7 +36,7 @@ class BitWeights:
         match = sum(
             self.pair(pieces[i], pieces[j]) for i, j in pairs if there[i].any() and there[j].any()
         )
-        taste = self.liking(np.sum(pieces, 0, dtype=np.int8), user)
+        taste = self.liking(np.stack(pieces).sum(0, np.int8), user)
         per_pair, per_item = self.factors(sum(there[i] * there[j] for i, j in pairs), sum(there))
         return taste * per_item, match * per_pair
 

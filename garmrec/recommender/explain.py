@@ -71,7 +71,7 @@ def swaps(
 def faults(
     recommender: Recommender, entries: np.ndarray, ranked: np.ndarray, wanted: np.ndarray, k: int
 ) -> np.ndarray:
-    """For many queries, the stage that lost the wanted row. `ranked` is each whole pool, in order."""
+    """For many queries, the stage that lost the wanted row. `ranked` is each whole pool."""
     remembered = np.append(recommender.recall.remembered, -1)
     found = ranked == wanted[:, None]
     recalled = (remembered[entries] == wanted[:, None]).any(1)
@@ -94,7 +94,10 @@ def why_not(recommender: Recommender, answer: Answer, bottom_id: str) -> Verdict
     stage = str(faults(recommender, entries, rows, np.array([row]), answer.k)[0])
     if stage in (SHOWN, "pushed down"):
         own = next(bottom for bottom in pool if bottom.row == row)
-        text = f"It was number {own.pool_rank} in the pool, and re-ranking made it number {own.rank} of {len(pool)}."
+        text = (
+            f"It was number {own.pool_rank} in the pool, and re-ranking made it number "
+            f"{own.rank} of {len(pool)}."
+        )
         if stage != SHOWN:
             against = min(
                 own.terms, key=lambda term: own.terms[term] - pool[answer.k - 1].terms[term]
@@ -105,7 +108,10 @@ def why_not(recommender: Recommender, answer: Answer, bottom_id: str) -> Verdict
         memory = recommender.model.memory
         _, order = memory.read(torch.from_numpy(answer.start.encoded.keys).float(), len(memory))
         rank = int(np.argmax(recall.remembered[order[0]] == row)) + 1
-        text = f"Memory has it, but with a top that is only number {rank} of {len(memory)} in likeness to this one."
+        text = (
+            f"Memory has it, but with a top that is only number {rank} of {len(memory)} in "
+            "likeness to this one."
+        )
         return Verdict(
             stage,
             rank,

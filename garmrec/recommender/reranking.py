@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from scipy import sparse
 from scipy.special import softmax
 
@@ -92,6 +93,9 @@ class Reranker:
         logits = settings.match * terms["match"] + settings.taste * terms["taste"]
         # Weighted by wear at most once over, since these are to be frequencies.
         logits += min(1, settings.popularity) * terms["popularity"]
+        known = torch.from_numpy(self.index.known[self.reference])
+        keys = torch.from_numpy(tops.keys).float()
+        logits += self.index.model.memory.in_season(keys, known).numpy()
         return (self._of_kind @ softmax(logits, axis=1).T).T
 
     def _describe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

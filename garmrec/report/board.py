@@ -76,12 +76,21 @@ def start_card(recommender: Recommender, answer: Answer, profile: str | Profile 
 def honesty(recommender: Recommender) -> str:
     """How good this model is known to be, in a sentence."""
     if recommender.model.facts.fingerprint != recommender.catalog.fingerprint:
-        return "This model learned from other outfits than this catalog's. How good it is here is unknown."
+        return (
+            "This model learned from other outfits than this catalog's. How good it is here is "
+            "unknown."
+        )
     if recommender.catalog.manifest.drawn:
-        return "These garments are drawn and the profiles simulated. They show how it works, not how good it is."
+        return (
+            "These garments are drawn and the profiles simulated. They show how it works, not "
+            "how good it is."
+        )
     rates = mistakes.stored_rates(recommender)
     if rates is None:
-        return "Scores rank outfits; they are not probabilities. The Errors page measures how good this model is."
+        return (
+            "Scores rank outfits; they are not probabilities. The Errors page measures how good "
+            "this model is."
+        )
     return (
         f"On {rates['cases']:,} held-out pairs, the bottom really worn was among the ten "
         f"{rates['exact']:.0%} of the time, and one of its category and colour {rates['hit']:.0%}."

@@ -76,15 +76,18 @@ def _ranking(table: pd.DataFrame) -> list[Chart]:
     readings = {
         "accuracy": (
             "Accuracy@K",
-            "How often the first K hold a bottom of the true category and colour. A fixed, varied list does well on this without looking at the top.",
+            "How often the first K hold a bottom of the true category and colour. A fixed, "
+            "varied list does well on this without looking at the top.",
         ),
         "map": (
             "mAP@K",
-            "How early in the first K the bottoms of the true category and colour come. Higher is earlier.",
+            "How early in the first K the bottoms of the true category and colour come. "
+            "Higher is earlier.",
         ),
         "recall": (
             "Recall@K",
-            "How often the first K hold the very bottom that was worn. Variety alone does not help here.",
+            "How often the first K hold the very bottom that was worn. Variety alone does "
+            "not help here.",
         ),
     }
     found = []
@@ -99,7 +102,10 @@ def _ranking(table: pd.DataFrame) -> list[Chart]:
                 own,
             )
         )
-    reading = "Each `no-` row is the product without that part, so its distance from the top row is what the part adds."
+    reading = (
+        "Each `no-` row is the product without that part, so its distance from the top row is "
+        "what the part adds."
+    )
     return found + [
         _compared(table, metric, "method", reading)
         for metric in ("accuracy@5", "recall@10", "auc_matched")
@@ -116,7 +122,10 @@ def _memory(table: pd.DataFrame) -> list[Chart]:
     growth = growth.assign(
         seen=growth["metric"].str.split(":").str[-1].astype(int), setting=labels
     )[["setting", "seen", "value"]]
-    reading = "Writing everything is the diagonal. A controller's curve flattens as new pairs repeat what it can already recall."
+    reading = (
+        "Writing everything is the diagonal. A controller's curve flattens as new pairs repeat "
+        "what it can already recall."
+    )
     found = [
         Chart(
             "Memory growth",
@@ -140,7 +149,8 @@ def _memory(table: pd.DataFrame) -> list[Chart]:
         found.append(
             Chart(
                 f"{NAMES[metric]}, by memory size",
-                "The controller earns its place where it lies above a random memory of the same size.",
+                "The controller earns its place where it lies above a random memory of the "
+                "same size.",
                 figure,
                 own,
             )
@@ -150,11 +160,14 @@ def _memory(table: pd.DataFrame) -> list[Chart]:
 
 def _bits(table: pd.DataFrame) -> list[Chart]:
     readings = {
-        "auc_matched": "How often a real outfit outscores one shuffled within its season; 0.5 is chance.",
-        "ndcg_matched": "How near the top real outfits stand among ten times as many shuffled ones; about 0.28 is chance.",
+        "auc_matched": "How often a real outfit outscores a shuffled one; 0.5 is chance.",
+        "ndcg_matched": (
+            "How near the top real outfits stand among ten times as many shuffled ones; about "
+            "0.28 is chance."
+        ),
         "fitb_matched": "How often the missing piece is picked from four; 0.25 is chance.",
         "bytes_per_item": "What one item's code takes to store.",
-        "search_ms": "The median time to find the ten best outfits, on the machine that ran the sweep.",
+        "search_ms": "The median time to find the ten best outfits, where the sweep ran.",
     }
     found = []
     for metric, reading in readings.items():
@@ -246,7 +259,10 @@ def _likes(table: pd.DataFrame) -> list[Chart]:
             for x in (built["x"].min(), built["x"].max())
         ]
         own = pd.concat([built, *level]).rename(columns={"x": "likes"})
-        reading = "For users left out of training: how often their held-out choices outscore other users'. Full training knows all their outfits."
+        reading = (
+            "For users left out of training: how often their held-out choices outscore other "
+            "users'. Full training knows all their outfits."
+        )
         found.append(
             Chart(
                 NAMES[metric],

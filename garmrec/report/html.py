@@ -27,6 +27,10 @@ def _act(verb: str, **details: Any) -> Markup:
     return Markup('data-act="{}"').format(json.dumps({"do": verb, **details}, default=int))
 
 
+def _fixed(value: float, places: int = 2) -> str:
+    return f"{round(value, places) + 0.0:.{places}f}".replace("-", "−")
+
+
 def _signed(value: float) -> str:
     return "0.0" if abs(value) < 0.05 else f"{value:+.1f}".replace("-", "−")
 
@@ -44,7 +48,7 @@ def _environment() -> jinja2.Environment:
     environment.globals |= {"act": _act, "zip": zip}
     environment.filters |= {
         "signed": _signed,
-        "fixed": lambda value, places=2: f"{value:.{places}f}".replace("-", "−"),
+        "fixed": _fixed,
         "percent": lambda value: f"{value:.0%}",
         "count": lambda value: f"{value:,}",
     }

@@ -37,7 +37,7 @@ def trace(
         )
         outfit = next(iter(found), None)
     bottom = next((bottom for bottom in answer.pool if bottom.row == row), None)
-    values = {
+    values: dict[str, object] = {
         "bottom": bottom,
         "verdict": explain.why_not(recommender, answer, bottom_id) if answer.pool else None,
     }

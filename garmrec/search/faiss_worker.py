@@ -33,11 +33,13 @@ class Index:
 
     def search(self, queries: np.ndarray, count: int, allowed: np.ndarray) -> list[np.ndarray]:
         """Similarities and places, -1 where there are too few. An empty `allowed` allows all."""
-        # One thread, or idle ones would spin against torch's. Put back: torch may share the setting.
+        # One thread, or idle ones spin against torch's. Put back, as torch may share the setting.
         threads = self.faiss.omp_get_max_threads()
         self.faiss.omp_set_num_threads(1)
         try:
-            return self._among(queries, count, allowed) if len(allowed) else self._all(queries, count)
+            return (
+                self._among(queries, count, allowed) if len(allowed) else self._all(queries, count)
+            )
         finally:
             self.faiss.omp_set_num_threads(threads)
 

@@ -35,7 +35,7 @@ class Side:
         if allowed is not None:
             scores[~allowed] = _OUT
         there = scores[self._twins] > _OUT
-        before = np.cumsum(there) - there
+        before: np.ndarray = np.cumsum(there) - there
         scores[self._twins[before - before[self._first_twin] >= keep]] = _OUT
         return scores
 
@@ -124,7 +124,7 @@ def _highest(reach: np.ndarray, live: np.ndarray) -> np.ndarray:
 
 
 def _walk(pairs: np.ndarray, k: int, limit: int) -> np.ndarray:
-    """Go down the ranking, and skip a row that was shown or a column that was shown `limit` times."""
+    """Go down the ranking; skip a row that was shown, or a column shown `limit` times."""
     pairs = pairs[np.lexsort((pairs[:, 1], pairs[:, 0], -pairs[:, 2]))]
     taken: list[np.ndarray] = []
     while len(pairs) and len(taken) < k:

@@ -42,12 +42,12 @@ class Filler:
         self.tops = data.tensor(np.searchsorted(data.tops, self.pairs[:, 0]))
         self.bottoms = data.tensor(data.known[self.pairs[:, 1]])
         self._fit_seasons()
-        needs = {"pictures": self.model.reads_pictures, "text": self.model.facts.text_width > 0}
+        pictures, text = self.model.reads_pictures, self.model.facts.text_width > 0
         keys: list[Tensor] = []
         codes: list[list[Tensor]] = [[], []]
         for slot, rows in enumerate((data.tops, data.bottoms)):
             for start in range(0, len(rows), 256):
-                items = data.items(rows[start : start + 256], **needs)
+                items = data.items(rows[start : start + 256], pictures=pictures, text=text)
                 codes[slot].append(self.model.autoencoder.encode(slot, items))
                 if slot == 0:
                     keys.append(
@@ -101,20 +101,20 @@ class Filler:
         return torch.stack([(sketch - truth).square().flatten(1).mean(1) for sketch in sketches], 1)
 
     def _fit_seasons(self) -> None:
-        data = self.data
-        tops = few(data.tops, 20_000)
-        groups = data.catalog.classes["group"][tops]
-        names, sizes = np.unique(groups[groups >= 0], return_counts=True)
+        data, memory = self.data, self.model.memory
+        tops, groups = few(data.tops, 20_000), data.catalog.classes["group"]
+        names, sizes = np.unique(groups[tops][groups[tops] >= 0], return_counts=True)
         if len(names) > 1 and self.settings.key == "match":
-            wanted = (groups[:, None] == names[np.argsort(-sizes)[:32]]).astype(np.float32)
-            views = torch.cat(
-                [data.items(tops, untidy=np.full(len(tops), u)).features for u in (False, True)]
-            ).cpu()
-            target = torch.from_numpy(wanted - wanted.mean(0)).repeat(2, 1)
-            ridge = views.T @ views + 100 * torch.eye(views.shape[1])
-            self.model.memory.seasons = (
-                torch.linalg.solve(ridge, views.T @ target).half().float().to(data.device)
+            common = names[np.argsort(-sizes)[:32]]
+            wanted, own = (
+                torch.from_numpy(groups[rows, None] == common).float()
+                for rows in (tops, data.bottoms)
             )
+            views = [data.items(tops, untidy=np.full(len(tops), u)) for u in (False, True)]
+            seen = torch.cat([items.features for items in views]).cpu()
+            ridge = seen.T @ seen + 100 * torch.eye(seen.shape[1])
+            rule = torch.linalg.solve(ridge, seen.T @ (wanted - wanted.mean(0)).repeat(2, 1))
+            memory.seasons, memory.bottom_seasons = rule.half().float().to(data.device), own
 
 
 def train(data: TrainingData, session: Session, key: str) -> list[Point]:

@@ -18,7 +18,7 @@ from garmrec.training.outfit_task import few
 from garmrec.training.session import Point, Session
 
 PHOTOS, UNTIDY = "Looking at photos", "Looking at untidy copies of the tops"
-PARTS = ("projection", "fhn", "autoencoder", "mf", "memory", "history")
+PARTS: tuple[str, ...] = ("projection", "fhn", "autoencoder", "mf", "memory", "history")
 
 
 def _project(data: TrainingData, session: Session, key: str) -> list[Point]:
@@ -69,7 +69,7 @@ def prepared(
         data = TrainingData(catalog, settings, session.device, scratch)
         _check(data)
         model = data.model.to(session.device)
-        possible = PARTS[:-1] if data.facts.has_photos else ("mf", "history")
+        possible: tuple[str, ...] = PARTS[:-1] if data.facts.has_photos else ("mf", "history")
         possible = tuple(part for part in possible if part != "mf" or data.facts.users)
         _look_at_photos(data, session, [part for part in possible if part in parts])
         keys: dict[str, str] = {}

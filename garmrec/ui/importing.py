@@ -19,10 +19,15 @@ from garmrec.store import atomic, catalogs, runs
 from garmrec.ui import question, views, widgets
 from garmrec.ui.question import Question
 
-_HELP = """Bring a **zip** (up to 200 MB), loose **photos**, or the path or URL of something larger.
-To train on your own range, put two tables beside the photos, as CSV or .xlsx:
-`items` with `id, slot, image` (slot is top, bottom or shoes; `text, category, colour, group` are optional), and
-`outfits` with `outfit, item` (`user, split` are optional). Photos alone make a wardrobe that borrows another catalog's model."""
+_HELP = """
+Bring a **zip** (up to 200 MB), loose **photos**, or the path or URL of something larger.
+Photos alone make a wardrobe that borrows another catalog's model. To train on your own range,
+put two tables beside the photos, as CSV or .xlsx:
+
+- `items` with `id, slot, image`, and optionally `text, category, colour, group`.
+  The slot is top, bottom or shoes.
+- `outfits` with `outfit, item`, and optionally `user, split`.
+"""
 
 
 @dataclass
@@ -44,7 +49,8 @@ def form(*, add_to: str | None) -> None:
         _confirm(preview)
         return
     st.markdown(
-        "New items are recommended at once, with no training. Their slots are guessed, and can be corrected under Browse."
+        "New items are recommended at once, with no training. Their slots are guessed, and "
+        "can be corrected under Browse."
         if add_to
         else _HELP
     )
@@ -58,7 +64,7 @@ def form(*, add_to: str | None) -> None:
             .strip('"')
         )
         encoding = (
-            st.text_input("The tables' encoding, if not UTF-8, UTF-16 or Windows-1252", width=420)
+            st.text_input("Encoding, if not UTF-8, UTF-16 or Windows-1252", width=420)
             if not add_to
             else ""
         )
@@ -71,9 +77,8 @@ def form(*, add_to: str | None) -> None:
 
 
 def summary(counts: dict[str, int]) -> str:
-    return "{top:,} tops, {bottom:,} bottoms, {shoes:,} pairs of shoes and {outfits:,} outfits.".format(
-        **counts
-    )
+    words = "{top:,} tops, {bottom:,} bottoms, {shoes:,} pairs of shoes and {outfits:,} outfits."
+    return words.format(**counts)
 
 
 def skipped(report: dict[str, Any]) -> None:
@@ -138,7 +143,7 @@ def _read(files: list[Any], place: str, encoding: str | None, add_to: str | None
 
 def _confirm(preview: Preview) -> None:
     draft = preview.draft
-    counts = {slot: sum(key[0] == slot for key in draft.items) for slot in SLOTS}
+    counts: dict[str, int] = {slot: sum(key[0] == slot for key in draft.items) for slot in SLOTS}
     st.subheader(f"Found the {preview.layout} layout", anchor=False)
     st.write(
         summary({**counts, "outfits": len(draft.outfits)})

@@ -58,7 +58,7 @@ class Question:
     @classmethod
     def from_url(cls, url: dict[str, list[str]]) -> "Question":
         one = {name: values[-1] for name, values in url.items()}
-        slot = next((slot for slot in _SLOTS if slot in one), "top")
+        slot = next((slot for slot in _SLOTS if slot in one), _SLOTS[0])
         return cls(
             catalog=one.get("catalog") or first_catalog(),
             slot=slot,

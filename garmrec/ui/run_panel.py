@@ -17,7 +17,8 @@ def live(manifest: Manifest) -> None:
         listed = [run for run in runs.listed(manifest) if not (run.shipped and run.sweep)]
         if not listed:
             st.info(
-                "No run yet. A catalog's first model goes on show by itself; later ones wait until you activate them."
+                "No run yet. A catalog's first model goes on show by itself; later ones "
+                "wait until you activate them."
             )
             return
         watched = next(
@@ -132,13 +133,15 @@ def _delete(run: runs.Run) -> None:
     st.write(widgets.literal(f"“{run.name}” and its results will be gone for good."))
     if run.id == runs.active_id(catalogs.manifest(catalogs.name_of(run.catalog))):
         st.warning(
-            "This model is on show. Without it the catalog has none until you activate or train another."
+            "This model is on show. Without it the catalog has none until you activate or "
+            "train another."
         )
     if using := cases.using(run.id):
         titles = ", ".join(case.title for case in using[:5])
         st.warning(
             widgets.literal(
-                f"Saved cases use it ({len(using)}): {titles}. They keep their notes, and will be replayed on the model on show."
+                f"Saved cases use it ({len(using)}): {titles}. They keep their notes, and "
+                "will be replayed on the model on show."
             )
         )
     if st.button("Delete", type="primary"):

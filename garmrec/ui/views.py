@@ -18,7 +18,7 @@ Act = dict[str, Any]
 
 
 def view(markup: Markup, key: str, handle: Callable[[Act], Any] | None = None) -> bool:
-    """Show HTML. `handle` gets a pressed button's request before the next run, which returns True."""
+    """Show HTML. `handle` gets a pressed button's request; the run after that returns True."""
 
     def pressed() -> None:
         act = st.session_state[key].get("act")

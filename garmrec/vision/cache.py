@@ -48,7 +48,7 @@ class FeatureCache:
         return [cv2.imdecode(np.frombuffer(blob, np.uint8), 0) // 255 for blob in blobs]
 
     def _column(self, column: str, keys: Sequence[str]) -> list:
-        found = {}
+        found: dict[str, object] = {}
         with self._open() as database:
             for start in range(0, len(keys), 900):
                 part = list(keys[start : start + 900])

@@ -51,7 +51,7 @@ def thumbnail(photo: Image.Image) -> Image.Image:
         small.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
         return small
     outside = 1 - cv2.GaussianBlur(found.mask.astype(np.float32), (0, 0), 1)[..., None]
-    shift = (np.float32(PAPER) - found.surface) * (outside if found.sure else 1)
+    shift = (np.array(PAPER, np.float32) - found.surface) * (outside if found.sure else 1)
     even = (rgb(photo) + shift).clip(0, 255).astype(np.uint8)
     return Image.fromarray(_framed(even, found.mask, THUMBNAIL_SIDE, PAPER))
 

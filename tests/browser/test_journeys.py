@@ -131,7 +131,10 @@ def test_a_run_is_launched_watched_and_put_on_show(serve, visit, tiny):
     expect(page.locator(".runs .running")).to_have_count(1)
     page.reload()
     page.get_by_label("Name").first.press_sequentially("half typed")
-    points = "document.querySelector('.st-key-curve_Autoencoder--loss .js-plotly-plot')?.data[0].x.length ?? 0"
+    points = (
+        "document.querySelector('.st-key-curve_Autoencoder--loss "
+        ".js-plotly-plot')?.data[0].x.length ?? 0"
+    )
     expect(page.locator(".runs .running")).to_have_count(1)
     first = until(lambda: page.evaluate(points))
     until(lambda: page.evaluate(points) > first)

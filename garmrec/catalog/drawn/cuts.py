@@ -1,11 +1,12 @@
 """Outlines and trim of each drawn cut, on a canvas of 100 by 100."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from garmrec.catalog.catalog import Slot
 
 Point = tuple[float, float]
-Line = list[Point]
+Line = Sequence[Point]
 
 
 @dataclass(frozen=True)
@@ -14,12 +15,12 @@ class Cut:
 
     slot: Slot
     outline: Line
-    seams: list[Line] = field(default_factory=list)
-    folds: list[Line] = field(default_factory=list)
+    seams: Sequence[Line] = ()
+    folds: Sequence[Line] = ()
     #: Panels in a darker shade of the cloth: cuffs, collars, the inside of a neck.
-    bands: list[Line] = field(default_factory=list)
-    buttons: Line = field(default_factory=list)
-    sole: Line = field(default_factory=list)
+    bands: Sequence[Line] = ()
+    buttons: Line = ()
+    sole: Line = ()
     pale_sole: bool = False
 
 

@@ -1,6 +1,6 @@
 """Paint one garment: cloth, pattern, trim and shading."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
@@ -36,7 +36,7 @@ def paint(cut: str, colour: str, pattern: str, rng: np.random.Generator) -> Imag
         x = side * points[:, 0] * width if mirrored else (points[:, 0] - 50) * min(width, 1)
         return (np.stack([x, (points[:, 1] - 50) * length], 1) + 50) * _CANVAS / 100
 
-    def both(lines: list[Line]) -> list[np.ndarray]:
+    def both(lines: Sequence[Line]) -> list[np.ndarray]:
         return [place(line, side) for line in lines for side in ((1, -1) if mirrored else (1,))]
 
     halves = both([shape.outline])

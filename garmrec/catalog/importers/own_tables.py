@@ -33,7 +33,8 @@ def read(root: Path, options: Options) -> Draft:
 
 def _read_items(draft: Draft, path: Path, options: Options) -> set[str]:
     """Add the items, and return the ids of those in other slots."""
-    others, first_rows = set(), {}
+    others: set[str] = set()
+    first_rows: dict[Key, int] = {}
     spellings: dict[tuple[str, str], str] = {}
     listing = cache(_listing)
     for number, row in tables.read(path, ("id", "slot", "image"), encoding=options.encoding):
@@ -95,7 +96,8 @@ def _read_outfits(draft: Draft, path: Path, options: Options, others: set[str]) 
             _refuse_mangled(item_id, where)
             if item_id.isdigit() and item_id.lstrip("0") in unpadded:
                 raise GarmrecError(
-                    f"{where}: the item {item_id!r} is unknown, but {unpadded[item_id.lstrip('0')]!r} "
+                    f"{where}: the item {item_id!r} is unknown, but "
+                    f"{unpadded[item_id.lstrip('0')]!r} "
                     "exists. A spreadsheet may have dropped leading zeros; save the column as text."
                 )
             draft.report.skip("outfit rows with an unknown id", f"{where}: {item_id}")

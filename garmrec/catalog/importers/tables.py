@@ -73,7 +73,8 @@ def text_of(path: Path, encoding: str | None) -> str:
     best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False).best()
     if best is None:
         raise GarmrecError(
-            f"{path.name} is not UTF-8, UTF-16 or Windows-1252 text. Name its encoding (--encoding)."
+            f"{path.name} is not UTF-8, UTF-16 or Windows-1252 text. Name its encoding "
+            "(--encoding)."
         )
     return str(best).removeprefix("\ufeff")
 

@@ -78,7 +78,7 @@ class Scenes(IterableDataset[tuple[np.ndarray, np.ndarray]]):
         return cloth
 
     def _crop(self, rng: np.random.Generator, height: int, width: int) -> np.ndarray:
-        picture = np.rot90(self.scenery[rng.integers(len(self.scenery))], rng.integers(4))
+        picture = np.rot90(self.scenery[rng.integers(len(self.scenery))], int(rng.integers(4)))
         size = (np.array(picture.shape[:2]) * rng.uniform(0.35, 1)).astype(int)
         y, x = rng.integers(0, picture.shape[:2] - size + 1)
         part = _recoloured(picture[y : y + size[0], x : x + size[1]], rng)

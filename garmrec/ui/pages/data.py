@@ -98,7 +98,8 @@ def _browse(catalog: Catalog) -> None:
             live=True,
         )
         st.caption(
-            "Click an item to start from it. An item that is in no outfit can be moved to another slot."
+            "Click an item to start from it. An item that is in no outfit can be moved to "
+            "another slot."
         )
     movable = editing.unworn(catalog)[: 0 if catalog.name == SAMPLE else None]
     gallery.show(
@@ -156,7 +157,9 @@ def _manage(manifest: Manifest) -> None:
         with st.form("delete_catalog"), widgets.plainly():
             using = sum(case.catalog == manifest.uid for case in cases.listed())
             st.write(
-                f"Deleting removes its photos, its runs ({len(runs.listed(manifest))}) and its profiles. Saved cases ({using}) keep their notes, but cannot be replayed."
+                f"Deleting removes its photos, its runs ({len(runs.listed(manifest))}) and "
+                f"its profiles. Saved cases ({using}) keep their notes, but cannot be "
+                "replayed."
             )
             typed = st.text_input("Type its name to confirm")
             if st.form_submit_button("Delete for good", type="primary"):

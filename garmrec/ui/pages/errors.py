@@ -13,7 +13,10 @@ from garmrec.ui import choosers, question, views, widgets
 from garmrec.ui.question import Question
 
 _MEASURES = {"hit": "Same category and colour", "exact": "The exact bottom"}
-_LEGEND = "Each row: the top, the bottom really worn, then the ten recommended. A solid frame is that very bottom, a dashed one its category and colour. Click a row to open it on the board."
+_LEGEND = (
+    "Each row: the top, the bottom really worn, then the ten recommended. A solid frame is that "
+    "very bottom, a dashed one its category and colour. Click a row to open it on the board."
+)
 
 
 def show() -> None:
@@ -102,7 +105,9 @@ def _totals(recommender: Recommender, table: pd.DataFrame, chosen: pd.DataFrame)
         * recommender.catalog.manifest.drawn
     )
     st.caption(
-        f"The test split with {whose}, as `garmrec evaluate` scores it. The last four count the stage that lost the exact bottom. Choose settings on the valid split, not here.{drawn}"
+        f"The test split with {whose}, as `garmrec evaluate` scores it. The last four count "
+        "the stage that lost the exact bottom. Choose settings on the valid split, not "
+        f"here.{drawn}"
     )
 
 

@@ -5,7 +5,7 @@ import shlex
 import pandas as pd
 import streamlit as st
 
-from garmrec import api
+from garmrec.catalog.catalog import Catalog
 from garmrec.experiments import definitions, results
 from garmrec.jobs import control, monitor, requests
 from garmrec.report import experiment_charts
@@ -33,7 +33,8 @@ def show() -> None:
     )
     if manifest.drawn:
         st.caption(
-            "These garments are drawn and their users simulated. The charts show how the models behave, and are no evidence of real quality."
+            "These garments are drawn and their users simulated. The charts show how the "
+            "models behave, and are no evidence of real quality."
         )
     _experiment(manifest, name) if name else _side_by_side(manifest)
 
@@ -41,14 +42,17 @@ def show() -> None:
 def _experiment(manifest: Manifest, name: str) -> None:
     definitions.for_catalog(name, manifest)
     sweeps = {run.id: run for run in results.sweeps(manifest, name)}
+    labels = {key: f"{key} · {run.split} split" for key, run in sweeps.items()}
     with st.container(horizontal=True, vertical_alignment="center"):
-        chosen = sweeps and st.selectbox(
-            "Source run",
-            list(sweeps),
-            format_func=lambda key: f"{key} · {sweeps[key].split} split",
-            label_visibility="collapsed",
-            width=280,
-        )
+        chosen = None
+        if sweeps:
+            chosen = st.selectbox(
+                "Source run",
+                list(sweeps),
+                format_func=labels.__getitem__,
+                label_visibility="collapsed",
+                width=280,
+            )
         if access.is_owner():
             if st.button(
                 "Run this sweep",
@@ -63,12 +67,13 @@ def _experiment(manifest: Manifest, name: str) -> None:
             )
     if not chosen:
         st.info(
-            "This sweep has not been run on this catalog. It is judged on the valid split, and reuses whatever earlier sweeps have trained."
+            "This sweep has not been run on this catalog. It is judged on the valid split, "
+            "and reuses whatever earlier sweeps have trained."
         )
         return
-    run, table = sweeps[str(chosen)], results.read(sweeps[str(chosen)])
+    run, table = sweeps[chosen], results.read(sweeps[chosen])
     _follow(run.id, len(table)) if run.live else run_panel.status(run)
-    simulated = name == "likes" and any(user["simulated"] for user in api.list_users(manifest.name))
+    simulated = name == "likes" and not Catalog(manifest).has_real_users
     source = (
         f"Run {run.id} on {manifest.name}, {run.split} split, seeds: {run.seeds}"
         + ", simulated users" * (simulated or manifest.drawn)

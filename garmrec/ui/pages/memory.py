@@ -29,7 +29,9 @@ def show() -> None:
             st.metric("Never read", f"{(reads == 0).sum():,}")
         drawn = " These garments are drawn." * manifest.drawn
         st.caption(
-            f"An entry is a remembered top and bottom; ×3 means that three training pairs were merged into it. A read is one of {tops:,} catalog tops taking the entry into its pool.{drawn}"
+            "An entry is a remembered top and bottom; ×3 means that three training pairs "
+            f"were merged into it. A read is one of {tops:,} catalog tops taking the entry "
+            f"into its pool.{drawn}"
         )
     right.plotly_chart(
         charts.histogram(reads.tolist(), ("Reads", "Entries")), config={"displayModeBar": False}
@@ -62,7 +64,7 @@ def show() -> None:
                 recommender.recall.remembered[places], recommender.catalog.matching("bottom", words)
             )
         ]
-    shown = widgets.page_of("entries", len(places), 32, reset_on=(order, words, key))
+    shown = widgets.page_of("entries", len(places), 36, reset_on=(order, words, key))
     views.paged(
         case_tables.entries(recommender, places[shown], reads), "entries", shown, len(places)
     )

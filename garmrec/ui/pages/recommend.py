@@ -126,7 +126,7 @@ def _toolbar(catalog: Catalog, asked: Question) -> None:
             f"Unpin the {slot}",
             icon=":material/keep_off:",
             type="primary",
-            on_click=asked.pins.pop,
+            on_click=widgets.guarded(asked.pins.pop),
             args=(slot, None),
         )
     if asked.beside is not None:
@@ -180,7 +180,7 @@ def _picker(catalog: Catalog, asked: Question) -> None:
         live=True,
     )
     gallery.show(
-        catalog, slot or slots[0], words, "gallery", board_actions.handle, size=16, tile=56
+        catalog, slot or slots[0], words, "gallery", board_actions.handle, size=20, tile=56
     )
 
 

@@ -57,7 +57,8 @@ def show() -> None:
             )
     if not everything:
         st.info(
-            "No case is saved yet. Find a result worth showing on the Recommend page, and press Save."
+            "No case is saved yet. Find a result worth showing on the Recommend page, and "
+            "press Save."
         )
         return
     ids = [case.id for case in listed]

@@ -1,0 +1,1 @@
+"""Timings beside their baselines. `run.py` runs them all."""

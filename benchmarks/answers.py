@@ -1,0 +1,92 @@
+"""One answer: for a catalog top, for a large photo, and from a cold start."""
+
+import io
+import subprocess
+import sys
+
+import numpy as np
+import torch
+from PIL import Image
+
+from benchmarks.figures import faster, median, within
+from garmrec.search import outfits
+from garmrec.vision import backbone, clutter, features
+
+
+def every_stage(recommender, start, user):
+    return recommender.sketches(recommender.recommend(start, user))
+
+
+def one_at_a_time(recommender, top, user, shoes):
+    """The same models, with a loop where the product has a batch. Shoes stay one matrix."""
+    encoded, taste = recommender.item(top).encoded, recommender.tastes.of(user)
+    ((entries, _),) = recommender.recall.read(encoded, recommender.model.settings.ranking)
+    scores = {}
+    for number, entry in enumerate(entries[:, None]):
+        _, near = recommender.recall.neighbours(encoded.codes[0], entry, 8)
+        row = next((row for row in near[0] if row not in scores), near[0, 0])
+        scores[row] = sum(
+            recommender.reranker.terms(encoded, taste.vector[None], np.array([[row]])).values()
+        )
+        if number < 10:
+            recommender.recall.sketches(encoded.codes[0], entry)
+    weights = recommender.outfitter.weights
+    query, pairs = encoded.hashes[0] * weights.match + taste.code * weights.taste, []
+    for row in recommender.catalog.rows("bottom"):
+        code = recommender.index.hashes(np.array([row]))[0]
+        each = shoes @ np.float32(code * weights.match + query) + code @ query
+        pairs += [(row, column, each[column]) for column in np.argpartition(-each, 5)[:5]]
+    return sorted(scores, key=scores.get), outfits._walk(np.array(pairs, int), 10, 2)
+
+
+def phone_photo(inputs, top):
+    """A catalog top on a busy backdrop, as a 12-megapixel JPEG with sensor noise."""
+    recommender, rng = inputs.recommender, inputs.rng
+    cutout = recommender.photo(
+        recommender.catalog.photo(recommender.catalog.row("top", top))
+    ).cutout
+    scene, _ = clutter.paste(cutout, clutter.busy_backdrop(rng, 800, 600), rng)
+    large = np.asarray(Image.fromarray(scene).resize((3000, 4000))) + rng.integers(
+        -4, 5, (4000, 3000, 1)
+    )
+    file = io.BytesIO()
+    Image.fromarray(large.clip(0, 255).astype(np.uint8)).save(file, "JPEG", quality=92)
+    return file.getvalue()
+
+
+def started(words):
+    return median(lambda _: subprocess.run(words, check=True, capture_output=True), range(3))
+
+
+def measure(inputs):
+    recommender, tops = inputs.recommender, inputs.tops(201)
+    user = recommender.catalog.users["id"][0]
+    shoes = recommender.index.hashes(recommender.catalog.rows("shoes")).astype(np.float32)
+    slow = median(lambda top: one_at_a_time(recommender, top, user, shoes), tops[:15])
+    yield faster(
+        "every stage for a top",
+        slow,
+        median(lambda top: every_stage(recommender, top, user), tops[:60]),
+        10,
+    )
+
+    network, photos = backbone.create().eval(), [phone_photo(inputs, top) for top in tops[:8]]
+
+    @torch.no_grad()
+    def decode_and_pass(data):
+        small = Image.open(io.BytesIO(data)).resize((backbone.SIDE,) * 2)
+        return network(
+            backbone.normalise(features.as_tensor(torch.from_numpy(np.array(small))[None]))
+        )
+
+    ours = median(lambda data: every_stage(recommender, recommender.photo(data), user), photos * 2)
+    yield faster(
+        "every stage for a 12-megapixel photo", median(decode_and_pass, photos * 2), ours, 1
+    )
+
+    bare = started([sys.executable, "-c", "import torch, streamlit"])
+    asking = [sys.executable, "-m", "garmrec", "recommend", "--json", "--catalog", inputs.catalog]
+    first = started([*asking, "--top", tops[0]])
+    yield within("command line, start to answer", first, bare, 2)
+    many = started([*asking, *(word for top in tops for word in ("--top", top))])
+    yield within("each further top", (many - first) / 200, bare, 0.015)

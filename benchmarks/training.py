@@ -1,0 +1,168 @@
+"""Photo features, an FHN epoch, a memory pass, and MF on real ids."""
+
+import itertools
+import tempfile
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import torch
+from torch.utils.data import DataLoader
+
+import garmrec
+from benchmarks.figures import Figure, faster, median, once, shown
+from garmrec import devices
+from garmrec.catalog.catalog import Catalog
+from garmrec.evaluation import metrics
+from garmrec.evaluation.held_out import as_array
+from garmrec.models.inputs import Items
+from garmrec.recommender.item_reader import ItemReader
+from garmrec.settings import Settings
+from garmrec.store import catalogs
+from garmrec.training import data, fhn, loop, memory, mf, pipeline
+from garmrec.training.outfit_task import Outfits
+from garmrec.training.session import Session
+from garmrec.vision import backbone, decode, features
+
+
+def photo_features(inputs):
+    """The baseline cleans and describes the same photos, in float32, from a DataLoader."""
+    catalog = inputs.recommender.catalog
+    rows = inputs.rng.choice(len(catalog.items), 384, replace=False)
+    backbone.frozen()
+    reader = ItemReader(catalog, "dinov2")
+    ours, quick = once(lambda: [s.features for _, seen in reader._seen(rows, False) for s in seen])
+    network = backbone.create().eval()
+    with mock.patch.multiple(
+        backbone, frozen=lambda _: network, fast_dtype=lambda _: torch.float32
+    ):
+        loader = DataLoader(
+            rows, 32, collate_fn=lambda batch: [decode.decode(catalog.photo(r)) for r in batch]
+        )
+        plain, slow = once(
+            lambda: [s.features for photos in loader for s in features.see(photos, "dinov2")]
+        )
+    cosine = torch.cosine_similarity(
+        *(torch.from_numpy(np.stack(f)).float() for f in (ours, plain))
+    )
+    return Figure(
+        "photo features",
+        slow / quick,
+        2,
+        f"{len(rows) / quick:.0f} against {len(rows) / slow:.0f} photos a second; mean "
+        f"cosine of the features {cosine.mean():.4f}",
+    )
+
+
+def fhn_epoch(prepared, session):
+    """The baseline reads each outfit's features from the same cache, one sample at a time."""
+    catalog, model = prepared.catalog, prepared.model
+    model.add("fhn", for_training=True)
+    task = fhn.FHNTask(prepared)
+    task.fitting = task.fitting.model_copy(update={"epochs": 5})
+    _, quick = once(lambda: loop.fit(task, session, "benchmark"))
+    outfits = prepared.train[prepared.train[:, data.SHOES] >= 0]
+
+    def sample(outfit):
+        rows = (outfit[[data.TOP]], outfit[[data.BOTTOM]], outfit[[data.SHOES]])
+        pieces = [
+            model.projection(s, torch.from_numpy(prepared.reader.features(r)))[0]
+            for s, r in enumerate(rows)
+        ]
+        return *pieces, outfit[data.USER], catalog.classes["group"][outfit[data.TOP]]
+
+    def epoch():
+        optimiser = torch.optim.AdamW(task.parameters())
+        loader = DataLoader(
+            outfits,
+            task.fitting.batch,
+            shuffle=True,
+            collate_fn=lambda b: torch.utils.data.default_collate([sample(o) for o in b]),
+        )
+        for top, bottom, shoes, users, groups in loader:
+            there = torch.tensor([True, False, True, True]).expand(len(top), 4)
+            optimiser.zero_grad()
+            task.train()(
+                Outfits(
+                    [Items(top), None, Items(bottom), Items(shoes)], there, users, groups, users
+                ),
+                0.5,
+            ).backward()
+            optimiser.step()
+
+    return faster(
+        "an FHN epoch", once(epoch)[1] * len(prepared.train) / len(outfits), quick / 5, 10
+    )
+
+
+def memory_pass(prepared):
+    prepared.model.add("memory")
+    filler = memory.Filler(prepared)
+
+    def fill(size):
+        return median(
+            lambda _: filler.fill(lambda errors, _: errors > 0.02, len(filler.pairs), size),
+            range(3),
+        )
+
+    return faster("a memory-filling pass", fill(1), fill(None), 10)
+
+
+def factorization(inputs):
+    """Seconds of fitting until the valid rows' pairwise AUC is 0.85, from loaded tables."""
+    from implicit.cpu.bpr import BayesianPersonalizedRanking
+    from scipy import sparse
+
+    if "iqon" not in catalogs.names():
+        garmrec.import_catalog(inputs.data / "iqon-ids", "iqon")
+    catalog = Catalog.open("iqon")
+    rows = as_array(catalog.questions[catalog.questions["split"] == "valid"])
+    prepared = data.TrainingData(catalog, Settings(fit_valid=False), devices.CPU, Path())
+    model = prepared.model.add("mf")
+    users, bottoms = rows[:, 4], prepared.known[rows[:, 2]]
+
+    def auc(user_factors, bottom_factors):
+        scores = (user_factors[users] * bottom_factors[bottoms]).sum(1) * (bottoms >= 0)
+        return metrics.first_wins(scores.reshape(-1, 2)).mean()
+
+    quick = median(lambda _: mf.start(prepared, prepared.train), range(3))
+    reached = auc(model.tastes().detach().numpy(), model.bottoms.detach().numpy())
+    worn = sparse.csr_matrix(
+        (
+            np.ones(len(prepared.train), np.float32),
+            (prepared.train[:, data.USER], prepared.known[prepared.train[:, data.BOTTOM]]),
+        )
+    )
+    best, setting = 15.0, "never reached it"
+    for factors, rate, penalty in itertools.product((64, 128), (0.02, 0.05, 0.1), (0.01, 0.03)):
+        rival, spent = (
+            BayesianPersonalizedRanking(factors, rate, penalty, iterations=10, random_state=0),
+            0,
+        )
+        while spent < best:
+            spent += once(lambda rival=rival: rival.fit(worn, show_progress=False))[1]
+            if spent < best and auc(rival.user_factors, rival.item_factors) >= 0.85:
+                best, setting = spent, f"{factors} factors, rate {rate}, regularisation {penalty}"
+    return Figure(
+        "MF to AUC 0.85",
+        best / quick * (reached >= 0.85),
+        2,
+        f"{shown(quick)} (AUC {reached:.3f}) against {shown(best)}, {setting}",
+    )
+
+
+def measure(inputs):
+    yield photo_features(inputs)
+    served = inputs.recommender
+    with tempfile.TemporaryDirectory() as folder:
+        session = Session(devices.CPU, Path(folder), checkpoints=False)
+        settings = served.model.settings.changed({"fit_valid": False})
+        with pipeline.prepared(
+            served.catalog, settings, session, parts=("projection",)
+        ) as prepared:
+            yield fhn_epoch(prepared, session)
+            prepared.model.fhn.eval()
+            prepared.model.restore("autoencoder", served.model.stored("autoencoder"))
+            yield memory_pass(prepared)
+    if inputs.data:
+        yield factorization(inputs)
