@@ -34,8 +34,12 @@ def button() -> None:
                 on_change=_take,
                 args=(f"{key}_camera",),
             )
-    if problem := st.session_state.pop("upload_problem", None):
-        st.error(widgets.literal(problem))
+
+
+def problem() -> None:
+    """Say why the last file was refused, if it was."""
+    if cause := st.session_state.pop("upload_problem", None):
+        st.error(widgets.literal(cause))
 
 
 def garment(recommender: Recommender, asked: Question, upload: Upload) -> Garment | None:

@@ -77,6 +77,7 @@ def choose(page, label, option):
 
 
 def upload(page, data, name="photo.jpg"):
+    page.locator("input[type=file]").wait_for(state="detached")
     button(page, "Your photo").click()
     page.locator("input[type=file]").set_input_files(
         {"name": name, "mimeType": "image/jpeg", "buffer": data}

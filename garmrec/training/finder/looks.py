@@ -94,9 +94,10 @@ def main(folder: Path) -> None:
         out = torch.arange(len(paths)) % 5 == fold
         weights = _fit(views[~out], slots[~out], *rest)
         right.append(looks.judge(views[out, 0], weights) == slots[out])
-        familiar.append(looks.familiarity(views[out].flatten(0, 1), weights))
+        familiar.append(looks.familiarity(views[out, 0], weights))
     weights = _fit(views, slots, *rest)
-    weights["bar"] = 0.85 * torch.cat(familiar).quantile(0.005)
+    # Unrelated pictures lie near 0, so the bar is halfway to the least familiar real photos.
+    weights["bar"] = 0.5 * torch.cat(familiar).quantile(0.01)
     print(
         f"slot right, held out: {torch.cat(right).sum()} of {len(paths)}; bar {weights['bar']:.3f}"
     )

@@ -15,7 +15,7 @@ from garmrec.ui.question import Question
 _NARROW = """<style>
 .st-key-sides > :first-child {flex: 0 0 250px}
 .st-key-sides > :last-child {flex: 1 1 480px; min-width: 0}
-@media (max-width: 820px) {.st-key-sides > :first-child {flex: 1 1 100%; width: 100%}}
+@media (max-width: 820px) {.st-key-sides > :first-child {flex: 1 1 100%; order: 1}}
 </style>"""
 
 
@@ -43,6 +43,7 @@ def show() -> None:
         left, right = st.container(), st.container()
     card, picker = left.container(), left.container()
     with notices, widgets.plainly():
+        uploading.problem()
         _answer(recommender, asked, card, right)
     with picker:
         _picker(catalog, asked)
