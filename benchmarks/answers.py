@@ -23,7 +23,7 @@ def one_at_a_time(recommender, top, user, shoes):
     ((entries, _),) = recommender.recall.read(encoded, recommender.model.settings.ranking)
     scores = {}
     for number, entry in enumerate(entries[:, None]):
-        _, near = recommender.recall.neighbours(encoded.codes[0], entry, 8)
+        near = recommender.recall.neighbours(encoded.codes[0], entry, 8)
         row = next((row for row in near[0] if row not in scores), near[0, 0])
         scores[row] = sum(
             recommender.reranker.terms(encoded, taste.vector[None], np.array([[row]])).values()

@@ -116,14 +116,15 @@ class RankingSettings(Section):
         default=1, ge=0, le=100, description="Weight of the memory key's similarity"
     )
     match: float = Field(
-        default=0.65, ge=0, le=100, description="Weight of the FHN's top-bottom match"
+        default=0.5, ge=0, le=100, description="Weight of the FHN's top-bottom match"
     )
+    cloth: float = Field(default=1, ge=0, le=100, description="Weight of sharing the top's cloth")
     popularity: float = Field(
-        default=1.2, ge=0, le=100, description="Weight of how often it was worn"
+        default=1, ge=0, le=100, description="Weight of how often it was worn"
     )
     taste: float = Field(default=1, ge=0, le=100, description="Weight of the profile's MF score")
     variety: float = Field(
-        default=1.4, ge=0, le=100, description="Weight of a kind not yet in the list"
+        default=1.2, ge=0, le=100, description="Weight of a kind not yet in the list"
     )
 
 
@@ -207,6 +208,7 @@ _PAPER = {
     "ranking.habit": 0,
     "ranking.memory": 0.01,
     "ranking.match": 0,
+    "ranking.cloth": 0,
     "ranking.popularity": 0,
     "ranking.variety": 0,
 }

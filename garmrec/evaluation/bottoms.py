@@ -43,10 +43,14 @@ def method_lists(
         )
         direct = lists.without_memory(recommender, queries, users)
         found["no-memory"].append(lists.ranked(recommender, direct, users, k))
-        for term in ("match", "popularity", "variety"):
+        for term in ("memory", "match", "cloth", "popularity", "variety"):
             if getattr(settings, term):
                 dropped = settings.model_copy(update={term: 0})
-                found[f"no-{term}"].append(lists.ranked(recommender, queries, users, k, dropped))
+                own = queries
+                if term == "cloth":  # it also brings bottoms into the pool
+                    own = queries._replace(pool=recommender.recall.pool(queries.tops, dropped))
+                name = "no-key-similarity" if term == "memory" else f"no-{term}"
+                found[name].append(lists.ranked(recommender, own, users, k, dropped))
         if "mf" in recommender.model:
             name = "no-profile" if held.personal else "simulated-profile"
             others = held.users(pairs, personal=not held.personal)

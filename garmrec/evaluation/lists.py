@@ -58,12 +58,8 @@ def ranked(
 def without_memory(recommender: Recommender, queries: Queries, users: np.ndarray) -> Queries:
     """The same queries, with a pool that the re-ranking's own terms take from the catalog."""
     reranker, settings = recommender.reranker, recommender.model.settings.ranking
-    terms = reranker.terms(queries.tops, recommender.tastes.of_users(users).vector, None)
-    scores = (
-        terms["match"] * settings.match
-        + terms["popularity"] * settings.popularity
-        + terms["taste"] * settings.taste
-    )
+    tastes = recommender.tastes.of_users(users).vector
+    scores = reranker.relevance(queries.tops, tastes, None, settings)
     rows = reranker.reference[np.argsort(-scores, axis=1, kind="stable")[:, : settings.pool]]
     return queries._replace(
         pool=Pool(np.full_like(rows, -1), np.zeros(rows.shape), rows, np.zeros(rows.shape))

@@ -11,6 +11,7 @@ class Items(NamedTuple):
     features: Tensor  # (n, width), after the projection
     text: Tensor | None = None  # (n, text width)
     pictures: Tensor | None = None  # (n, 4, side, side), RGBA from 0 to 1
+    raw: Tensor | None = None  # the features before the projection
 
     def need_pictures(self) -> Tensor:
         if self.pictures is None:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from garmrec.models.autoencoder import Autoencoder, FeatureAutoencoder
+from garmrec.models.cloth import Cloth
 from garmrec.models.fhn import FHN
 from garmrec.models.history import History
 from garmrec.models.memory import Memory
@@ -65,6 +66,8 @@ class Model(nn.Module):
             part = (
                 PaperAutoencoder(joint=joint) if paper else FeatureAutoencoder(width, joint=joint)
             )
+        elif name == "cloth":
+            part = Cloth(features.learned_width(settings.backbone))
         elif name == "mf":
             part = MF(factors=settings.mf.factors, **sizes)
         else:
@@ -109,6 +112,10 @@ class Model(nn.Module):
     @property
     def memory(self) -> Memory:
         return cast(Memory, self.parts["memory"])
+
+    @property
+    def cloth(self) -> Cloth:
+        return cast(Cloth, self.parts["cloth"])
 
     @property
     def mf(self) -> MF:

@@ -18,6 +18,7 @@ class Encoded(NamedTuple):
     codes: np.ndarray  # a top's τ, or what a bottom is matched with sketches by
     keys: np.ndarray  # a top's memory key
     factors: np.ndarray  # a bottom's MF factors and bias
+    cloth: np.ndarray  # a top's or bottom's texture and colour
     looks: np.ndarray  # a rough kind by appearance, for items without labels
 
     def take(self, places: np.ndarray) -> "Encoded":
@@ -33,10 +34,12 @@ def as_items(
 ) -> Items:
     """Raw inputs as tensors on the model's device."""
     device = model.worn.device
+    raw = torch.from_numpy(features).to(device)
     return Items(
-        model.projection(slot, torch.from_numpy(features).to(device)),
+        model.projection(slot, raw),
         None if text is None else torch.from_numpy(text).to(device),
         None if cutouts is None else vision.as_tensor(torch.from_numpy(cutouts).to(device)),
+        raw,
     )
 
 
@@ -53,7 +56,7 @@ def memory_code(model: Model, tops: Items) -> Tensor:
 def encode(model: Model, slot: int, items: Items, known: np.ndarray) -> Encoded:
     """`known` is each bottom's place in the model's list, or -1."""
     places = torch.from_numpy(known).to(items.features.device)
-    hashes = codes = keys = factors = items.features[:, :0]
+    hashes = codes = keys = factors = cloth = items.features[:, :0]
     if "fhn" in model:
         hashes = model.fhn.codes(slot, items, places)
     if "autoencoder" in model and slot < 2:
@@ -63,6 +66,8 @@ def encode(model: Model, slot: int, items: Items, known: np.ndarray) -> Encoded:
         keys = model.memory.key(memory_code(model, items), items.features)
     if "mf" in model and slot == 1:
         factors = model.mf.describe(places, items.features)
+    if "cloth" in model and slot < 2:
+        cloth = model.cloth(slot, items.raw)
     looks = (items.features[:, :5] > 0).cpu().numpy() @ 2 ** np.arange(5)
-    code, key, factor = (part.half().cpu().numpy() for part in (codes, keys, factors))
-    return Encoded(hashes.to(torch.int8).cpu().numpy(), code, key, factor, looks)
+    halves = [part.half().cpu().numpy() for part in (codes, keys, factors, cloth)]
+    return Encoded._make([hashes.to(torch.int8).cpu().numpy(), *halves, looks])

@@ -120,7 +120,7 @@ def why_not(recommender: Recommender, answer: Answer, bottom_id: str) -> Verdict
         )
     own_entries = entries[0][recall.remembered[entries[0]] == row]
     sketches = own_entries if stage == "sketch far off" else entries[0]
-    _, neighbours = recall.neighbours(answer.start.encoded.codes[0], sketches[:10], total)
+    neighbours = recall.neighbours(answer.start.encoded.codes[0], sketches, total)
     rank = int(np.argmax(neighbours == row, axis=1).min()) + 1
     start = (
         "Memory recalled it, but of the"

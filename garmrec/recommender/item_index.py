@@ -72,12 +72,9 @@ class ItemIndex:
         return signs
 
     def encoded(self, rows: np.ndarray) -> Encoded:
-        none = np.zeros((len(rows), 0), np.float16)
-        code, key, factor = (
-            self.arrays[name][rows] if name in self.arrays else none
-            for name in ("codes", "keys", "factors")
-        )
-        return Encoded(self.hashes(rows), code, key, factor, self.arrays["looks"][rows])
+        none = np.zeros((*rows.shape, 0), np.float16)
+        halves = [self.arrays[n][rows] if n in self.arrays else none for n in Encoded._fields[1:]]
+        return Encoded._make([self.hashes(rows), *halves])
 
     def _encode(self, stale: np.ndarray, progress: Progress) -> None:
         model, done = self.model, 0

@@ -14,6 +14,8 @@ from garmrec.settings import RankingSettings
 #: The closest entries, which are always taken, and how many more are considered for the pool.
 _ALWAYS, _CONSIDERED = 10, 400
 _NEIGHBOURS = 8
+#: How many bottoms of the top's own cloth may join the pool, and on how much evidence.
+_TWINS, _TWIN_EVIDENCE = 4, 1.0
 
 
 class Pool(NamedTuple):
@@ -29,11 +31,13 @@ class Recall:
     """Each sketch brings the nearest real bottom that no earlier sketch has brought."""
 
     def __init__(self, index: ItemIndex, kinds: np.ndarray) -> None:
-        self.model = index.model
+        self.model, self._arrays = index.model, index.arrays
         self.bottoms = index.catalog.rows("bottom")
+        self._rows = np.append(self.bottoms, -1)
         codes = index.arrays["codes"][self.bottoms].astype(np.float32)
         self._centre = codes.mean(0)
         self._nearest = Nearest(codes - self._centre)
+        self._cloths = Nearest(index.arrays["cloth"][self.bottoms])
         memory = self.model.memory
         #: The catalog row of each entry's bottom; -1 if the model was borrowed from another.
         self.remembered = index.bottom_rows[memory.outfits[:, 1].numpy()]
@@ -54,10 +58,12 @@ class Recall:
         self, tops: Encoded, settings: RankingSettings, allowed: np.ndarray | None = None
     ) -> Pool:
         """`allowed` is a mask over the bottoms in the order of their ids."""
-        read = zip(tops.codes, self.read(tops, settings), strict=True)
-        pools = [
-            self._fetch(code, entries, similarity, allowed) for code, (entries, similarity) in read
-        ]
+        pools = []
+        for query, (entries, similarity) in enumerate(self.read(tops, settings)):
+            seen = self._seen(tops.codes[query], entries)
+            pools.append(pool := self._fetch(seen, entries, similarity, allowed))
+            if settings.cloth and pool.rows[-1] >= 0:
+                self._add_twins(pool, seen, tops.cloth[query], allowed)
         return Pool(*(np.stack(parts) for parts in zip(*pools, strict=True)))
 
     @torch.no_grad()
@@ -66,14 +72,14 @@ class Recall:
         pictures = self.model.autoencoder.finish(self._drafts(code, entries))
         return (pictures * 255).round().byte().permute(0, 2, 3, 1).contiguous().numpy()
 
+    def neighbours(self, code: np.ndarray, entries: np.ndarray, count: int) -> np.ndarray:
+        """The rows of the real bottoms nearest each entry's sketch."""
+        return self._rows[self._nearest.search(self._seen(code, entries), count)[1]]
+
     @torch.no_grad()
-    def neighbours(
-        self, code: np.ndarray, entries: np.ndarray, count: int, allowed: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The closeness and rows of the real bottoms nearest each entry's sketch."""
-        seen = self.model.autoencoder.read_back(self._drafts(code, entries)).numpy()
-        closeness, places = self._nearest.search(seen - self._centre, count, allowed)
-        return closeness, np.append(self.bottoms, -1)[places]
+    def _seen(self, code: np.ndarray, entries: np.ndarray) -> np.ndarray:
+        """What each sketch looks like, from its pixels alone."""
+        return self.model.autoencoder.read_back(self._drafts(code, entries)).numpy() - self._centre
 
     def _drafts(self, code: np.ndarray, entries: np.ndarray) -> torch.Tensor:
         top = torch.from_numpy(code).float().expand(len(entries), -1)
@@ -98,35 +104,45 @@ class Recall:
 
     def _fetch(
         self,
-        code: np.ndarray,
+        seen: np.ndarray,
         entries: np.ndarray,
         similarity: np.ndarray,
         allowed: np.ndarray | None,
     ) -> Pool:
         size = len(entries)
         wanted = min(size, len(self.bottoms) if allowed is None else int(allowed.sum()))
-        taken: dict[int, tuple[int, float]] = {}
-        closeness, rows = (
-            (part.tolist() for part in self.neighbours(code, entries, _NEIGHBOURS, allowed))
-            if wanted
-            else ([], [])
-        )
+        taken: dict[int, float] = {}
+        # Under a filter many sketches want the same few bottoms, so each looks further at once.
+        count = min(wanted, _NEIGHBOURS if allowed is None else size)
+        near = self._nearest.search(seen[: max(1, wanted)], max(1, count), allowed)
         for sketch in range(wanted):
-            if all(row < 0 or row in taken for row in rows[sketch]):
-                further = self.neighbours(code, entries[sketch:], size, allowed)
-                closeness[sketch:], rows[sketch:] = (part.tolist() for part in further)
-            for row, value in zip(rows[sketch], closeness[sketch], strict=True):
-                if row >= 0 and row not in taken:
-                    taken[row] = (sketch, value)
-                    break
+            values, places = (part[sketch].tolist() for part in near)
+            if all(place in taken for place in places):
+                further = self._nearest.search(seen[[sketch]], sketch + 1, allowed)
+                values, places = (part[0].tolist() for part in further)
+            first = next(i for i, place in enumerate(places) if place not in taken)
+            taken[places[first]] = values[first]
         pool = Pool(np.full(size, -1), np.zeros(size), np.full(size, -1), np.zeros(size))
-        sketches = [sketch for sketch, _ in taken.values()]
-        found = (
-            entries[sketches],
-            similarity[sketches],
-            list(taken),
-            [v for _, v in taken.values()],
-        )
-        for part, values in zip(pool, found, strict=True):
-            part[: len(taken)] = values
+        found = (entries, similarity, self._rows[list(taken)], np.array([*taken.values()]))
+        for part, column in zip(pool, found, strict=True):
+            part[:wanted] = column[:wanted]
         return pool
+
+    def _add_twins(
+        self, pool: Pool, seen: np.ndarray, cloth: np.ndarray, allowed: np.ndarray | None
+    ) -> None:
+        """A bottom of the top's own cloth takes over the later sketch that it is closest to.
+
+        The other half of a new set has never been worn, so no entry could recall it.
+        """
+        likeness, places = (part[0] for part in self._cloths.search(cloth[None], _TWINS, allowed))
+        twins = self._rows[
+            places[(places >= 0) & (self.model.cloth.evidence(likeness) > _TWIN_EVIDENCE)]
+        ]
+        for row in twins[~np.isin(twins, pool.rows)]:
+            own = self._arrays["codes"][row] - self._centre
+            closeness = seen @ own / (np.linalg.norm(seen, axis=1) * np.linalg.norm(own) + 1e-9)
+            free = ~np.isin(pool.rows, twins) & (np.arange(len(seen)) >= _ALWAYS)
+            if free.any():
+                place = np.where(free, closeness, -2).argmax()
+                pool.rows[place], pool.closeness[place] = row, closeness[place]

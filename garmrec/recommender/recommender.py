@@ -156,10 +156,8 @@ class Recommender:
         """How well each bottom suits its user and top: the re-ranking's score, without memory."""
         vectors = self.tastes.of_users(users).vector
         if self.model.facts.has_photos:
-            terms = self.reranker.terms(self.index.encoded(tops), vectors, bottoms[:, None])
-            return np.sum(
-                [getattr(self.model.settings.ranking, n) * t[:, 0] for n, t in terms.items()], 0
-            )
+            asked, settings = self.index.encoded(tops), self.model.settings.ranking
+            return self.reranker.relevance(asked, vectors, bottoms[:, None], settings)[:, 0]
         places = (self.tastes.places[users], self._known_tops[tops], self.index.known[bottoms])
         history, mf = self.model.history, self.model.mf
         signals = history.signals(

@@ -12,7 +12,6 @@ from garmrec.recommender.item_index import ItemIndex
 from garmrec.recommender.recall import Pool
 from garmrec.settings import RankingSettings
 
-TERMS = ("memory", "match", "popularity", "taste", "variety")
 #: The chance of each kind is estimated from at most this many of the most worn bottoms.
 _REFERENCE = 4096
 
@@ -49,16 +48,21 @@ class Reranker:
         self, tops: Encoded, tastes: np.ndarray, rows: np.ndarray | None
     ) -> dict[str, np.ndarray]:
         """Unweighted terms for (queries, n) bottoms, or for the reference bottoms if None."""
-        hashes, factors, popularity = self._described if rows is None else self._describe(rows)
-        query = tops.hashes * self._match
-        if rows is None:
-            return {
-                "match": query @ hashes.T,
-                "popularity": popularity[None],
-                "taste": tastes @ factors.T,
-            }
-        match, taste = ((a @ b[..., None])[..., 0] for a, b in ((hashes, query), (factors, tastes)))
-        return {"match": match, "popularity": popularity, "taste": taste}
+        *described, popularity = self._described if rows is None else self._describe(rows)
+        asked = (tops.hashes * self._match, tops.cloth.astype(np.float32), tastes)
+        match, likeness, taste = (
+            query @ items.T if rows is None else (items @ query[..., None])[..., 0]
+            for query, items in zip(asked, described, strict=True)
+        )
+        cloth = self.index.model.cloth.evidence(likeness)
+        return {"match": match, "cloth": cloth, "popularity": popularity, "taste": taste}
+
+    def relevance(
+        self, tops: Encoded, tastes: np.ndarray, rows: np.ndarray | None, settings: RankingSettings
+    ) -> np.ndarray:
+        """The weighted sum of those terms."""
+        terms = self.terms(tops, tastes, rows).items()
+        return sum((getattr(settings, name) * values for name, values in terms), np.zeros(1))
 
     def rank(
         self, tops: Encoded, tastes: np.ndarray, pool: Pool, settings: RankingSettings, count: int
@@ -89,17 +93,13 @@ class Reranker:
     def _kind_chances(
         self, tops: Encoded, tastes: np.ndarray, settings: RankingSettings
     ) -> np.ndarray:
-        terms = self.terms(tops, tastes, None)
-        logits = settings.match * terms["match"] + settings.taste * terms["taste"]
-        # Weighted by wear at most once over, since these are to be frequencies.
-        logits += min(1, settings.popularity) * terms["popularity"]
+        logits = self.relevance(tops, tastes, None, settings)
         known = torch.from_numpy(self.index.known[self.reference])
         keys = torch.from_numpy(tops.keys).float()
         logits += self.index.model.memory.in_season(keys, known).numpy()
         return (self._of_kind @ softmax(logits, axis=1).T).T
 
-    def _describe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        arrays = self.index.arrays
-        factors = arrays["factors"][rows] if "factors" in arrays else np.zeros((*rows.shape, 0))
-        popularity = np.log(self.index.worn[rows] + 0.5)
-        return self.index.hashes(rows).astype(np.float32), factors.astype(np.float32), popularity
+    def _describe(self, rows: np.ndarray) -> list[np.ndarray]:
+        items = self.index.encoded(rows)
+        parts = (items.hashes, items.cloth, items.factors, np.log(self.index.worn[rows] + 0.5))
+        return [torch.from_numpy(part).float().numpy() for part in parts]  # numpy is slow at this

@@ -13,6 +13,7 @@ from garmrec.report import html, pictures
 TERMS = {
     "memory": "Its remembered top is like this one",
     "match": "It goes with this top (FHN)",
+    "cloth": "Its cloth is like this top's",
     "popularity": "It is often worn",
     "taste": "The profile likes it (MF)",
     "variety": "Its kind was not in the list yet",

@@ -13,12 +13,12 @@ from garmrec.models.model import Model
 from garmrec.settings import Settings
 from garmrec.store import atomic, formats
 from garmrec.training import autoencoder, fhn, history, memory, mf
-from garmrec.training.data import USER, TrainingData
+from garmrec.training.data import BOTTOM, TOP, USER, TrainingData
 from garmrec.training.outfit_task import few
 from garmrec.training.session import Point, Session
 
 PHOTOS, UNTIDY = "Looking at photos", "Looking at untidy copies of the tops"
-PARTS: tuple[str, ...] = ("projection", "fhn", "autoencoder", "mf", "memory", "history")
+PARTS: tuple[str, ...] = ("projection", "fhn", "autoencoder", "mf", "cloth", "memory", "history")
 
 
 def _project(data: TrainingData, session: Session, key: str) -> list[Point]:
@@ -32,11 +32,20 @@ def _project(data: TrainingData, session: Session, key: str) -> list[Point]:
     return []
 
 
+def _match_cloth(data: TrainingData, session: Session, key: str) -> list[Point]:
+    tops, bottoms = few(np.unique(data.used[:, [TOP, BOTTOM]], axis=0), 4000).T
+    raw = [data.reader.features(tops), data.reader.features(bottoms)]
+    groups = data.catalog.classes["group"][tops]
+    data.model.cloth.cpu().fit(*map(torch.from_numpy, (*raw, groups)))
+    return []
+
+
 _TRAINERS: dict[str, Callable[[TrainingData, Session, str], list[Point]]] = {
     "projection": _project,
     "fhn": fhn.train,
     "autoencoder": autoencoder.train,
     "mf": mf.train,
+    "cloth": _match_cloth,
     "memory": memory.train,
     "history": history.train,
 }
