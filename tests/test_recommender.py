@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 import torch
 from helpers import encoded, photo, walk, write
+from PIL import Image
 
 import garmrec
-from garmrec.catalog import editing
+from garmrec.catalog import builder, editing
+from garmrec.catalog.draft import Draft, Item, Outfit
 from garmrec.catalog.drawn import rules
 from garmrec.errors import GarmrecError
 from garmrec.recommender import explain
@@ -107,6 +109,23 @@ def test_other_sketches_give_other_nearest_bottoms(monkeypatch):
     after = [bottom.id for bottom in recommender.recommend("t001").nearest]
     assert after[0] != before[0]
     assert after[1] == before[0]
+
+
+def test_the_other_half_of_a_set_is_found_though_nobody_has_worn_it(tmp_path):
+    rng, draft = np.random.default_rng(0), Draft(tmp_path)
+    for number in range(150):
+        colour = rng.integers(20, 235, 3)
+        for slot, cut in (("top", "T-shirt"), ("bottom", "Shorts")):
+            pixels = np.array(photo(cut, "red").resize((64, 80)))
+            pixels[pixels[..., 1] < 150] = colour
+            draft.add(Item(slot, str(number), encoded(Image.fromarray(pixels), "PNG")))
+        split = "test" if number < 20 else "train"
+        draft.outfits.append(Outfit("", str(number), "", str(number), "", split))
+    builder.store(draft, "sets", layout="drawn")
+    garmrec.train("sets", preset="quick", epochs=2, device="cpu")
+    got = {s.method: s.value for s in garmrec.evaluate("sets") if s.metric == "recall@10"}
+    assert got["garmrec"] >= 0.9
+    assert got["garmrec"] > got["no-cloth"] + 0.3
 
 
 def test_profiles_see_different_bottoms(sample):

@@ -31,6 +31,7 @@ FORMS = {
     ).encode(),
     "spaces": lambda t: t.replace(",p", " , p").replace(",s", " , s").replace("\n", " \n").encode(),
     "empty rows": lambda t: ("\n" + t.replace("\n", "\n\n,,\n")).encode(),
+    "full width": lambda t: t.replace(",top,", ",ｔｏｐ,").replace("e 39", "e\xa039").encode(),
     "title": lambda t: ("Spring range, 2027\n\n" + t).encode(),
 }
 

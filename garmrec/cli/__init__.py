@@ -1,5 +1,6 @@
 """The command line."""
 
+import io
 import os
 import signal
 import sys
@@ -12,6 +13,8 @@ from garmrec.errors import GarmrecError
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command. A mistake gets one plain message and a non-zero exit."""
     options = parser.parse(list(sys.argv[1:] if arguments is None else arguments))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a caption's characters
+        sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         return options.command(options) or 0

@@ -7,6 +7,7 @@ from garmrec.evaluation import baselines, metrics, negatives
 from garmrec.evaluation.baselines import Scorer
 from garmrec.evaluation.held_out import HeldOut, as_array
 from garmrec.evaluation.intervals import Resampler, Score
+from garmrec.progress import Progress, silent
 from garmrec.recommender.recommender import Recommender
 
 
@@ -37,13 +38,14 @@ def scorers(recommender: Recommender, held: HeldOut, *, stages: bool = True) -> 
     return found | baselines.scorers(held)
 
 
-def evaluate(held: HeldOut, methods: dict[str, Scorer]) -> list[Score]:
+def evaluate(held: HeldOut, methods: dict[str, Scorer], progress: Progress = silent) -> list[Score]:
     """AUC, NDCG and fill-in-the-blank, and the first method's winning rate over each other."""
     true, lists = held.complete, negatives.lists_of(held)
     positive = {method: _scored(scorer, true) for method, scorer in methods.items()}
     own = pd.Series(lists).groupby(lists).indices
     scores = []
-    for kind, trial in negatives.trials(held).items():
+    trials = negatives.trials(held)
+    for number, (kind, trial) in enumerate(trials.items()):
         theirs = pd.Series(trial.lists).groupby(trial.lists).indices
         both = [(own[key], theirs[key]) for key in own if key in theirs]
         if not both or not len(trial.questions):
@@ -54,6 +56,7 @@ def evaluate(held: HeldOut, methods: dict[str, Scorer]) -> list[Score]:
             Resampler(held.units(trial.questions[:, 0])),
         )
         for method, scorer in methods.items():
+            progress("Ranking held-out outfits", number + len(ndcgs) / len(methods), len(trials))
             plus, minus = positive[method], _scored(scorer, trial.negatives)
             if held.personal:
                 per_user = np.array([metrics.auc(plus[a], minus[b]).mean() for a, b in both])

@@ -35,7 +35,7 @@ def evaluate(
             scores += bottoms.measure(
                 held, name, bottoms.method_lists(against, other, stages=False)["garmrec"]
             )
-        scores += outfits.evaluate(held, methods)
+        scores += outfits.evaluate(held, methods, progress)
     if not scores:
         raise GarmrecError(
             f"The {split} split has neither photos nor fixed negatives to evaluate on."

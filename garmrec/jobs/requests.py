@@ -12,7 +12,11 @@ from garmrec.store import catalogs, runs, workspace
 from garmrec.store.runs import Run
 
 #: The parts that each model brings. Memory is keyed by FHN codes, so it follows either.
-MODELS = {"mann": ("autoencoder", "memory"), "mf": ("mf", "history"), "fhn": ("fhn", "memory")}
+MODELS = {
+    "mann": ("autoencoder", "cloth", "memory"),
+    "mf": ("mf", "history"),
+    "fhn": ("fhn", "memory"),
+}
 
 
 def training(

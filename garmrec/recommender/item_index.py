@@ -9,6 +9,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from garmrec.catalog.catalog import Catalog
+from garmrec.errors import GarmrecError
 from garmrec.models.model import Model
 from garmrec.progress import Progress, silent
 from garmrec.recommender.encoding import Encoded, as_items, encode
@@ -79,6 +80,8 @@ class ItemIndex:
     def _encode(self, stale: np.ndarray, progress: Progress) -> None:
         model, done = self.model, 0
         reader = ItemReader(self.catalog, model.settings.backbone, model.worn.device)
+        if model.facts.text_width not in (0, reader.text_width):
+            raise GarmrecError("This model needs another kind of text vector than the catalog has.")
         reader.prepare(stale, progress=progress)
         size = 128 if model.reads_pictures else 4096
         for slot in range(3):

@@ -50,9 +50,9 @@ class Options:
 
 def split_name(text: str, where: str) -> str:
     """train, valid, test or nothing, from the usual spellings."""
-    if text.casefold() not in _SPLITS:
+    if tables.keyword(text) not in _SPLITS:
         raise GarmrecError(f"{where}: the split {text!r} is not train, valid or test.")
-    return _SPLITS[text.casefold()]
+    return _SPLITS[tables.keyword(text)]
 
 
 def read_json(path: Path, root: Path) -> Any:

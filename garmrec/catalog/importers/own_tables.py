@@ -38,7 +38,7 @@ def _read_items(draft: Draft, path: Path, options: Options) -> set[str]:
     spellings: dict[tuple[str, str], str] = {}
     listing = cache(_listing)
     for number, row in tables.read(path, ("id", "slot", "image"), encoding=options.encoding):
-        where, slot = f"{path.name}, row {number}", SLOT_WORDS.get(row["slot"].casefold())
+        where, slot = f"{path.name}, row {number}", SLOT_WORDS.get(tables.keyword(row["slot"]))
         if slot is None or not row["id"]:
             others.add(row["id"])
             cause = "whose slot is not top, bottom or shoes" if row["id"] else "without an id"
@@ -87,7 +87,9 @@ def _read_outfits(draft: Draft, path: Path, options: Options, others: set[str]) 
                 )
         keys = [(slot, item_id) for slot in SLOTS if (slot, item_id) in draft.items]
         if len(keys) > 1:
-            keys = [key for key in keys if key[0] == SLOT_WORDS.get(row.get("slot", "").casefold())]
+            keys = [
+                key for key in keys if key[0] == SLOT_WORDS.get(tables.keyword(row.get("slot", "")))
+            ]
             if not keys:
                 raise GarmrecError(
                     f"{where}: the id {item_id!r} is in two slots. Add a slot column to this table."

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -43,7 +44,7 @@ def read(path: Path, required: tuple[str, ...], *, encoding: str | None = None) 
     """The rows under the first header that has the required columns. Empty rows are passed over."""
     for rows in _readings(path, encoding):
         for _, cells in (row for _, row in zip(range(_HEADER_WITHIN), rows, strict=False)):
-            header = [_ALIASES.get(name, name) for name in map(_column_name, cells)]
+            header = [_ALIASES.get(name, name) for name in map(keyword, cells)]
             if set(required) <= set(header):
                 yield from _body(path, header, rows)
                 return
@@ -114,8 +115,9 @@ def _csv_rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list
         raise GarmrecError(f"{path.name}, row {number + 1}: {error}.") from error
 
 
-def _column_name(cell: str) -> str:
-    return cell.strip().casefold()
+def keyword(cell: str) -> str:
+    """A column's name or a fixed word, however it was typed: capitals, full width, a full stop."""
+    return unicodedata.normalize("NFKC", cell).strip(" \t.:*").casefold()
 
 
 def _body(path: Path, header: list[str], rows: Iterator[tuple[int, list[str]]]) -> Iterator[Row]:
@@ -123,11 +125,11 @@ def _body(path: Path, header: list[str], rows: Iterator[tuple[int, list[str]]]) 
     if twice:
         raise GarmrecError(f"{path.name}: the column {min(twice)!r} is there twice.")
     for number, raw in rows:
-        cells = [cell.strip() for cell in raw]
+        cells = [cell.replace("\xa0", " ").strip().strip("\0") for cell in raw]
         if any(cells[len(header) :]):
             raise GarmrecError(
                 f"{path.name}, row {number}: it has more cells than the header. Put quotation "
                 "marks around text that holds the separator."
             )
-        if any(cells) and list(map(_column_name, cells)) != header:
+        if any(cells) and list(map(keyword, cells)) != header:
             yield number, dict(zip(header, cells + [""] * len(header), strict=False))
