@@ -37,6 +37,7 @@ class Catalog:
         self.fingerprint = manifest.fingerprint if outfits is None else fingerprint(outfits)
         self.ids: np.ndarray = self.items["id"].to_numpy(object)
         self.slots: np.ndarray = pd.Index(SLOTS).get_indexer(self.items["slot"])
+        self._texts = self.items["text"].array
         self._places = self.items[["pack", "offset", "length", "thumbnail_length"]].to_numpy()
 
     @classmethod
@@ -88,7 +89,7 @@ class Catalog:
 
     def caption(self, row: int) -> str:
         """What to call an item."""
-        return self.items["text"].iat[row] or f"{SLOTS[self.slots[row]].title()} {self.ids[row]}"
+        return self._texts[row] or f"{SLOTS[self.slots[row]].title()} {self.ids[row]}"
 
     def matching(self, slot: Slot, words: str) -> np.ndarray:
         """The slot's rows whose id, text or category holds each of the words."""

@@ -50,7 +50,8 @@ def evaluate(held: HeldOut, methods: dict[str, Scorer], progress: Progress = sil
         both = [(own[key], theirs[key]) for key in own if key in theirs]
         if not both or not len(trial.questions):
             continue
-        by_list, ndcgs = Resampler(np.arange(len(both))), []
+        by_list = Resampler(np.arange(len(both)))
+        ndcgs: list[np.ndarray] = []
         by_outfit, by_question = (
             Resampler(held.units(true)),
             Resampler(held.units(trial.questions[:, 0])),

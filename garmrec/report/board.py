@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from garmrec.catalog.catalog import SLOTS
+from garmrec.catalog.catalog import SLOTS, Catalog
 from garmrec.evaluation import mistakes
-from garmrec.recommender.answer import Answer
+from garmrec.recommender.answer import Answer, Garment
 from garmrec.recommender.recommender import Recommender
 from garmrec.report import html, people, pictures
 from garmrec.store.profiles import Profile
@@ -56,7 +56,7 @@ def side_by_side(
 def start_card(recommender: Recommender, answer: Answer, profile: str | Profile | None) -> Markup:
     """The garment asked about, what it was really worn with, and the profile in pictures."""
     catalog, start = recommender.catalog, answer.start
-    worn = catalog.outfits[catalog.outfits[start.slot].to_numpy() == start.row]
+    worn = _worn_with(catalog, start)[:5]
     trained = start.row in recommender.top_rows
     return html.render(
         "start",
@@ -66,7 +66,7 @@ def start_card(recommender: Recommender, answer: Answer, profile: str | Profile 
         else "Trained on"
         if trained and start.row >= 0
         else "New to the model",
-        truth=pictures.items(catalog, worn["bottom"].unique()[:5]) if start.slot == "top" else [],
+        truth=pictures.items(catalog, worn),
         who=people.name(catalog, profile),
         wardrobe=pictures.items(catalog, people.wardrobe(catalog, profile, 5)),
         drawn=catalog.manifest.drawn,
@@ -97,18 +97,23 @@ def honesty(recommender: Recommender) -> str:
     )
 
 
+def _worn_with(catalog: Catalog, start: Garment) -> list[int]:
+    """The bottoms of the catalog's outfits with this top."""
+    tops, bottoms = (catalog.outfits[slot].to_numpy() for slot in ("top", "bottom"))
+    return list(dict.fromkeys(bottoms[tops == start.row].tolist()))
+
+
 def _common(recommender: Recommender, *answers: Answer) -> dict[str, Any]:
     catalog, start = recommender.catalog, answers[0].start
     parts = np.array(
         [0.0, *(part for a in answers for o in a.outfits for part in (o.match, o.taste))]
     )
     low, span = parts.min(), max(np.ptp(parts), 1e-6)
-    worn = catalog.outfits["bottom"].to_numpy()[catalog.outfits["top"].to_numpy() == start.row]
     return {
         "item": cache(lambda row: pictures.item(catalog, row, start)),
         "start": start,
         "slots": [slot for slot in SLOTS if slot == start.slot or len(catalog.rows(slot))],
-        "truth": set(worn.tolist()),
+        "truth": set(_worn_with(catalog, start)),
         "landmarks": recommender.model.fhn.landmarks.tolist(),
         # A bar runs from zero, which is not at the edge when some part is negative.
         "bar": lambda v: (

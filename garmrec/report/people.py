@@ -1,11 +1,14 @@
 """How a profile is named and pictured."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from garmrec.catalog.catalog import Catalog
 from garmrec.store.profiles import Profile, Profiles
 
 
+@lru_cache(4)
 def names(catalog: Catalog) -> dict[str, str]:
     """The catalog's users by id. A simulated one always says so."""
     users = catalog.users
@@ -32,6 +35,10 @@ def wardrobe(catalog: Catalog, profile: str | Profile | None, count: int) -> lis
         ]
         rows = [int(catalog.lookup(slot, [pieces.get(slot)])[0]) for slot, pieces in slots]  # type: ignore[arg-type]
         return list(dict.fromkeys(rows))[:count]
-    user = np.flatnonzero(catalog.users["id"] == profile)
-    own = catalog.outfits[catalog.outfits["user"].to_numpy() == (user[0] if len(user) else -2)]
-    return own["bottom"][own["split"] == "train"].value_counts().index[:count].tolist()
+    return _most_worn(catalog, profile)[:count] if profile else []
+
+
+@lru_cache(32)
+def _most_worn(catalog: Catalog, user: str) -> list[int]:
+    own = catalog.outfits[catalog.outfits["user"].isin(np.flatnonzero(catalog.users["id"] == user))]
+    return own["bottom"][own["split"] == "train"].value_counts().index[:10].tolist()

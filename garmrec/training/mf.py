@@ -70,6 +70,7 @@ def start(data: TrainingData, outfits: np.ndarray) -> tuple[sparse.csr_array, sp
     factors = spectral.user_factors(sparse.hstack([bottoms, tops], "csr"), mf.users.shape[1], rng)
     mf.users.data[:] = torch.from_numpy(factors)
     mf.bottoms.data[:, :-1] = torch.from_numpy(spectral.unit(bottoms.T @ factors))
+    mf.bottoms.data[:, -1] = 0.15 * torch.from_numpy(bottoms.sum(0)).log1p()
     return tops, bottoms
 
 

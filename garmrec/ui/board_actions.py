@@ -78,12 +78,7 @@ def _explain(markup: views.Markup) -> None:
 
 @st.dialog("Why not that?", width="medium", position="right")
 def _why_not(recommender: Recommender, answer: Answer) -> None:
-    words = st.text_input(
-        "Find a bottom",
-        placeholder="Find a bottom by colour, kind or id",
-        label_visibility="collapsed",
-        live=True,
-    )
+    words = widgets.search_box()
     gallery.show(
         recommender.catalog,
         "bottom",

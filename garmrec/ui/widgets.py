@@ -63,6 +63,23 @@ def bound(key: str, value: Any, change: Callable[[Any], Any]) -> dict[str, Any]:
     return {"key": key, "on_change": guarded(lambda: change(st.session_state[key]))}
 
 
+def switch(label: str, options: Sequence[Any], **look: Any) -> Any:
+    """A row of choices of which one is always on. The label is for screen readers."""
+    return st.segmented_control(label, options, required=True, label_visibility="collapsed", **look)
+
+
+def search_box(width: Any = "stretch") -> str:
+    """Words to find items by, reported as they are typed."""
+    return st.text_input(
+        "Search",
+        placeholder="Search by colour, kind or id",
+        icon=":material/search:",
+        label_visibility="collapsed",
+        width=width,
+        live=True,
+    )
+
+
 @contextmanager
 def working() -> Iterator[Progress]:
     """A progress bar that appears only if the work lasts."""

@@ -26,7 +26,7 @@ def show() -> None:
         st.session_state.get("data_tab", _TABS[0]),
         lambda tab: st.session_state.__setitem__("data_tab", tab),
     )
-    tab = st.segmented_control("View", _TABS, required=True, label_visibility="collapsed", **bound)
+    tab = widgets.switch("View", _TABS, **bound)
     if tab == "Import":
         importing.form(add_to=None)
     elif tab == "Add photos":
@@ -81,30 +81,19 @@ def _browse(catalog: Catalog) -> None:
             widgets.go_to("recommend")
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        slot = st.segmented_control(
+        slot = widgets.switch(
             "Slot",
             SLOTS,
             default="top",
-            required=True,
             format_func=str.title,
-            label_visibility="collapsed",
         )
-        words = st.text_input(
-            "Search",
-            placeholder="Search by colour, kind or id",
-            icon=":material/search:",
-            label_visibility="collapsed",
-            width=280,
-            live=True,
-        )
+        words = widgets.search_box(280)
         st.caption(
             "Click an item to start from it. An item that is in no outfit can be moved to "
             "another slot."
         )
     movable = editing.unworn(catalog)[: 0 if catalog.name == SAMPLE else None]
-    gallery.show(
-        catalog, slot or "top", words, "browse", handle, size=27, tile=140, movable=movable
-    )
+    gallery.show(catalog, slot, words, "browse", handle, size=27, tile=140, movable=movable)
 
 
 def _counts(catalog: Catalog) -> None:

@@ -23,16 +23,11 @@ def show() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         manifest = choosers.title("Errors")
         choosers.run(manifest, label_visibility="collapsed", width=260)
-        measure = (
-            st.segmented_control(
-                "A hit is",
-                list(_MEASURES),
-                default="hit",
-                required=True,
-                format_func=_MEASURES.__getitem__,
-                label_visibility="collapsed",
-            )
-            or "hit"
+        measure = widgets.switch(
+            "A hit is",
+            list(_MEASURES),
+            default="hit",
+            format_func=_MEASURES.__getitem__,
         )
     recommender = choosers.recommender()
     recommender.require_photos()
@@ -42,11 +37,9 @@ def show() -> None:
     _totals(recommender, table, chosen)
     _filters(table, wanted)
     names = ["Weak spots", "Cases", "Two runs"]
-    tab = st.segmented_control(
+    tab = widgets.switch(
         "View",
         names,
-        required=True,
-        label_visibility="collapsed",
         **widgets.bound(
             "errors_tab_box",
             st.session_state.get("errors_tab", names[0]),
@@ -187,16 +180,11 @@ def _compare(
         changed = dict(
             zip(("fixes", "breaks"), mistakes.changed(chosen, after, measure), strict=True)
         )
-        side = (
-            st.segmented_control(
-                "Cases",
-                list(changed),
-                default="fixes",
-                required=True,
-                format_func=lambda s: f"It {s} {len(changed[s]):,}",
-                label_visibility="collapsed",
-            )
-            or "fixes"
+        side = widgets.switch(
+            "Cases",
+            list(changed),
+            default="fixes",
+            format_func=lambda s: f"It {s} {len(changed[s]):,}",
         )
         st.caption(_LEGEND)
     _list(

@@ -37,27 +37,18 @@ def show() -> None:
         charts.histogram(reads.tolist(), ("Reads", "Entries")), config={"displayModeBar": False}
     )
     with st.container(horizontal=True):
-        order = st.segmented_control(
+        order = widgets.switch(
             "Order",
             ["Most read", "Least read", "Never read", "As written"],
             default="Most read",
-            required=True,
-            label_visibility="collapsed",
         )
-        words = st.text_input(
-            "Search",
-            placeholder="Search the bottoms",
-            icon=":material/search:",
-            label_visibility="collapsed",
-            width=260,
-            live=True,
-        )
+        words = widgets.search_box(260)
     by_reads = np.argsort(-reads, kind="stable")
     places = {
         "Most read": by_reads,
         "Least read": by_reads[::-1],
         "Never read": np.flatnonzero(reads == 0),
-    }.get(order or "", np.arange(len(reads)))
+    }.get(order, np.arange(len(reads)))
     if words.strip():
         places = places[
             np.isin(

@@ -122,12 +122,10 @@ def _spread(recommender: Recommender, profile: Profile | None) -> None:
     catalog, seed = recommender.catalog, st.session_state.setdefault("spread", 0)
     st.subheader("Like or reject a few", anchor=False)
     with st.container(horizontal=True):
-        kind = st.segmented_control(
+        kind = widgets.switch(
             "Show",
             ["Bottoms", "Shoes", "Tops", "Outfits"],
             default="Bottoms",
-            required=True,
-            label_visibility="collapsed",
         )
         st.button(
             "Others",
@@ -139,7 +137,7 @@ def _spread(recommender: Recommender, profile: Profile | None) -> None:
     if kind == "Outfits":
         choices = spread.outfits(recommender, 12, seed)
     else:
-        slot = {"Bottoms": "bottom", "Shoes": "shoes", "Tops": "top"}[kind or "Bottoms"]
+        slot = {"Bottoms": "bottom", "Shoes": "shoes", "Tops": "top"}[kind]
         choices = [{slot: row} for row in spread.garments(recommender, slot, 24, seed)]  # type: ignore[arg-type]
     named = [{slot: catalog.ids[row] for slot, row in choice.items()} for choice in choices]
     views.view(

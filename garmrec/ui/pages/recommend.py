@@ -164,25 +164,15 @@ def _filters(catalog: Catalog, asked: Question) -> None:
 def _picker(catalog: Catalog, asked: Question) -> None:
     names: dict[Slot, str] = {"top": "Tops", "bottom": "Bottoms", "shoes": "Shoes"}
     slots = [slot for slot in SLOTS if len(catalog.rows(slot))]
-    slot = st.segmented_control(
+    slot = widgets.switch(
         "Start from",
         slots,
         default=slots[0],
-        required=True,
         format_func=names.__getitem__,
-        label_visibility="collapsed",
         width="stretch",
     )
-    words = st.text_input(
-        "Search",
-        placeholder="Search by colour, kind or id",
-        icon=":material/search:",
-        label_visibility="collapsed",
-        live=True,
-    )
-    gallery.show(
-        catalog, slot or slots[0], words, "gallery", board_actions.handle, size=20, tile=56
-    )
+    words = widgets.search_box()
+    gallery.show(catalog, slot, words, "gallery", board_actions.handle, size=20, tile=56)
 
 
 @lru_cache(12)
