@@ -2,6 +2,7 @@
 
 import socket
 import threading
+import time
 import tomllib
 import webbrowser
 from collections.abc import AsyncIterator, Iterator
@@ -25,7 +26,7 @@ def middleware() -> list[Middleware]:
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
-    """Load the first page's model while the browser starts."""
+    """Load the first page's model while the browser starts, and later what uploads need."""
     threading.Thread(target=_warm_up, daemon=True).start()
     yield
 
@@ -74,6 +75,11 @@ def _warm_up() -> None:
         recommender = shared.recommender(question.first_catalog())
         recommender.require_photos()
         recommender.outfitter, recommender.recall, recommender.reranker  # noqa: B018
+        from garmrec.vision import backbone
+
+        time.sleep(8)  # the first page and its first clicks come first
+        if backbone.is_downloaded():
+            backbone.frozen()
 
 
 def _flat(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -1,8 +1,6 @@
 """A photo of the user's own. It stays in their tab's session and is written nowhere."""
 
 import io
-import threading
-from functools import cache
 
 import streamlit as st
 
@@ -12,20 +10,17 @@ from garmrec.recommender.recommender import Recommender
 from garmrec.report import pictures
 from garmrec.ui import question, widgets
 from garmrec.ui.question import Question, Upload
-from garmrec.vision import backbone, decode
+from garmrec.vision import decode
 
 
 def button() -> None:
     """Upload a file or use the camera."""
-    with st.popover(
-        "Your photo", icon=":material/add_a_photo:", key="photo_menu", on_change="rerun"
-    ) as menu:
-        if menu.open:
-            _load_backbone_meanwhile()
+    # New keys close the menu and empty the uploader, so that the same file can be chosen again.
+    key = f"upload_{st.session_state.get('uploads', 0)}"
+    with st.popover("Your photo", icon=":material/add_a_photo:", key=f"{key}_menu"):
         limits = (
             f"JPEG, PNG, WebP, HEIC, AVIF or TIFF, up to {decode.MAX_PIXELS // 10**6} megapixels"
         )
-        key = f"upload_{st.session_state.get('uploads', 0)}"
         st.file_uploader(limits, key=key, on_change=_take, args=(key,))
         if st.toggle("Use the camera"):
             st.camera_input(
@@ -107,9 +102,7 @@ def adjustments(upload: Upload) -> None:
 def _take(key: str) -> None:
     if (file := st.session_state[key]) is None:
         return
-    # A new key empties the uploader, so that the same file can be chosen again.
     st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
-    st.session_state["photo_menu"] = False
     try:
         lossless = io.BytesIO()
         decode.decode(file.getvalue()).save(lossless, "PNG", compress_level=1)
@@ -117,12 +110,6 @@ def _take(key: str) -> None:
         st.session_state["upload_problem"] = f"{file.name}: {error}"
     else:
         question.current().start_from("top", upload=Upload(lossless.getvalue()))
-
-
-@cache
-def _load_backbone_meanwhile() -> None:
-    if backbone.is_downloaded():
-        threading.Thread(target=backbone.frozen, daemon=True).start()
 
 
 def _a(slot: str) -> str:

@@ -17,7 +17,9 @@ def launch(playwright):
     """Chromium from the CHROMIUM setting or the PATH, or else Playwright's own."""
     names = ("chromium", "chromium-browser", "google-chrome")
     found = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
-    return playwright.chromium.launch(executable_path=found, args=_QUIET)
+    return playwright.chromium.launch(
+        executable_path=found, args=[*_QUIET, "--use-fake-device-for-media-stream"]
+    )
 
 
 class Server:

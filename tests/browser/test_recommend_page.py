@@ -62,6 +62,15 @@ def test_pick_a_top_change_the_profile_and_upload_a_photo(serve, visit, sample):
     assert all(url.startswith((server.url, "data:", "blob:")) for url in asked)
 
 
+def test_the_camera_takes_a_photo(serve, visit):
+    page = visit(serve().url, permissions=["camera"])
+    button(page, "Your photo").click()
+    page.get_by_text("Use the camera").click()
+    page.wait_for_function("document.querySelector('video')?.readyState === 4")
+    button(page, "Take photo").click()
+    expect(page.get_by_text("does not seem to show a garment")).to_be_visible()  # a test pattern
+
+
 def test_unknown_ids_and_a_narrow_dark_window(serve, visit):
     url = serve().url
     page = visit(
