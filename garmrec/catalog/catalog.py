@@ -119,7 +119,7 @@ class Catalog:
     def _by_slot(self) -> dict[str, tuple[pd.Index, np.ndarray]]:
         ordered = [self.items["id"][self.slots == i].sort_values() for i in range(len(SLOTS))]
         return {
-            slot: (pd.Index(ids.to_numpy(object), object), ids.index.to_numpy())
+            slot: (pd.Index(ids.to_numpy(object), object), ids.index.to_numpy(copy=True))
             for slot, ids in zip(SLOTS, ordered, strict=True)
         }
 

@@ -79,6 +79,7 @@ def choose(page, label, option):
 
 
 def upload(page, data, name="photo.jpg"):
+    page.locator("[data-test-script-state=notRunning]").wait_for()
     page.locator("input[type=file]").wait_for(state="detached")
     button(page, "Your photo").click()
     page.locator("input[type=file]").set_input_files(

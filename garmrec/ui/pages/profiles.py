@@ -121,7 +121,7 @@ def _toolbar(profiles: Profiles, profile: Profile | None) -> None:
 def _spread(recommender: Recommender, profile: Profile | None) -> None:
     catalog, seed = recommender.catalog, st.session_state.setdefault("spread", 0)
     st.subheader("Like or reject a few", anchor=False)
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
         kind = widgets.switch(
             "Show",
             ["Bottoms", "Shoes", "Tops", "Outfits"],
