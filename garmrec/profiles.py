@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 #: How strongly a fitted MF vector is drawn towards no taste at all.
-_PRIOR = 0.5
+_PRIOR = 0.1
 
 
 class Taste(NamedTuple):
@@ -17,34 +17,36 @@ class Taste(NamedTuple):
 
 
 def fit_code(
-    opinions: np.ndarray, liked: np.ndarray, usual: np.ndarray, weights: np.ndarray
+    unusual: np.ndarray, slots: np.ndarray, liked: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
     """The ±1 code that ranks liked garments furthest above usual ones, and rejected ones below.
 
-    `usual` is the mean code of each garment's slot. The score is linear in the user's bits, so
-    each bit's best value is a sign.
+    `unusual` is each garment's code less the mean code of its slot. The score is linear in the
+    user's bits, so each bit's best value is a sign. A slot counts more where the opinions agree.
     """
-    pull = np.where(liked, 1.0, -0.7) @ (opinions - usual) * weights
+    signed = unusual * np.where(liked, 1.0, -0.7)[:, None]
+    pulls = np.stack([signed[slots == slot].sum(0) for slot in range(3)])
+    pull = np.square(pulls).sum(1) @ pulls * weights
     return np.where(pull >= 0, 1, -1).astype(np.int8) * np.int8(len(liked) > 0)
 
 
 def fit_vector(opinions: np.ndarray, liked: np.ndarray, usual: np.ndarray) -> np.ndarray:
     """The MF vector under which liked bottoms are the likeliest choices among `usual` ones.
 
-    Factors end in the bottom's bias, whose weight stays 1. Newton's method on a convex loss.
+    Newton's method on a convex loss. The bottoms' bias is weighed like any other factor: it
+    offsets the trained users' vectors, and means nothing to a vector that starts from zero.
     """
-    if not len(liked):
-        return np.zeros(usual.shape[1], np.float32)
-    centre = usual[:, :-1].mean(0)
-    spread = np.sqrt(np.square(usual[:, :-1] - centre).sum(1).mean()) + 1e-6
-    others, rated = ((x[:, :-1].astype(np.float64) - centre) / spread for x in (usual, opinions))
+    vector = np.zeros(usual.shape[1])
+    centre = usual.mean(0)
+    spread = np.sqrt(np.square(usual - centre).sum(1).mean()) + 1e-6
+    others, rated = ((x.astype(np.float64) - centre) / spread for x in (usual, opinions))
     pull = rated[liked].sum(0) - 0.35 * rated[~liked].sum(0)
-    count, vector = max(1, liked.sum()), np.zeros(len(centre))
-    for _ in range(12):
-        chance = softmax(others @ vector + usual[:, -1])
+    count = max(1, liked.sum())
+    for _ in range(12 if len(liked) else 0):
+        chance = softmax(others @ vector)
         mean = chance @ others
         curvature = count * ((others.T * chance) @ others - np.outer(mean, mean))
         slope = pull - count * mean - _PRIOR * vector
         step = np.linalg.solve(curvature + _PRIOR * np.eye(len(vector)), slope)
         vector += step / max(1, np.linalg.norm(step))
-    return np.append(vector / spread, 1).astype(np.float32)
+    return (vector / spread).astype(np.float32)

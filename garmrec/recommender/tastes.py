@@ -55,9 +55,8 @@ class Tastes:
         slots = self.catalog.slots[rows]
         if len(code):
             weights = self.index.model.fhn.rounded().taste
-            code = profiles.fit_code(
-                self.index.hashes(rows), liked, self._usual_codes[slots], weights
-            )
+            unusual = self.index.hashes(rows) - self._usual_codes[slots]
+            code = profiles.fit_code(unusual, slots, liked, weights)
         if len(vector):
             rated = self.factors(rows[slots == 1])
             vector = profiles.fit_vector(rated, liked[slots == 1], self._usual_factors)
