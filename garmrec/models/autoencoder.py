@@ -90,9 +90,11 @@ class FeatureAutoencoder(Autoencoder):
         return pixels.unflatten(-1, (4, self.DRAFT, self.DRAFT))
 
     def finish(self, drafts: Tensor) -> Tensor:
-        large = self._enlarged(drafts).clamp(0, 1)
-        colour = (large[:, :3] / large[:, 3:].clamp(min=0.02)).clamp(0, 1)
-        return torch.cat([colour, ((large[:, 3:] - 0.5) * 2.2 + 0.5).clamp(0, 1)], 1)
+        large = self._enlarged(drafts).detach()
+        colour, alpha = large[:, :3], large[:, 3:]
+        colour.div_(alpha.clamp(0.02, 1))
+        alpha.mul_(2.2).sub_(0.6)  # a crisper outline
+        return large.clamp_(0, 1)
 
     def read_back(self, drafts: Tensor) -> Tensor:
         return self.reader(drafts.flatten(-3) - 0.25)
@@ -124,7 +126,7 @@ class FeatureAutoencoder(Autoencoder):
 
     def _enlarged(self, drafts: Tensor) -> Tensor:
         detail = self.enlarger(drafts.contiguous(memory_format=torch.channels_last) - 0.25)
-        return F.interpolate(drafts.float(), self.SIDE, mode="bilinear") + 0.3 * detail.float()
+        return F.interpolate(drafts.float(), self.SIDE, mode="bilinear").add_(detail, alpha=0.3)
 
 
 def _premultiplied(pictures: Tensor, side: int) -> Tensor:

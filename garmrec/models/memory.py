@@ -63,7 +63,9 @@ class Memory(nn.Module):
         return closest(keys, self.keys, count)
 
 
-def closest(keys: Tensor, stored: Tensor, count: int) -> tuple[Tensor, Tensor]:
+def closest(
+    keys: Tensor, stored: Tensor, count: int, *, ordered: bool = True
+) -> tuple[Tensor, Tensor]:
     """For unit keys, the `count` highest cosines and their places."""
-    similarity, places = (keys @ stored.T).topk(min(count, len(stored)))
+    similarity, places = (keys @ stored.T).topk(min(count, len(stored)), sorted=ordered)
     return similarity, places

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from garmrec.devices import CPU, mixed_precision
 from garmrec.recommender.encoding import Encoded
 from garmrec.recommender.item_index import ItemIndex
 from garmrec.search.nearest import Nearest
@@ -69,8 +70,10 @@ class Recall:
     @torch.no_grad()
     def sketches(self, code: np.ndarray, entries: np.ndarray) -> np.ndarray:
         """RGBA bytes of these entries' sketches for one top."""
-        pictures = self.model.autoencoder.finish(self._drafts(code, entries))
-        return (pictures * 255).round().byte().permute(0, 2, 3, 1).contiguous().numpy()
+        drafts = self._drafts(code, entries)
+        with mixed_precision(CPU):
+            pictures = self.model.autoencoder.finish(drafts)
+        return pictures.mul_(255).add_(0.5).permute(0, 2, 3, 1).byte().contiguous().numpy()
 
     def neighbours(self, code: np.ndarray, entries: np.ndarray, count: int) -> np.ndarray:
         """The rows of the real bottoms nearest each entry's sketch."""
@@ -141,7 +144,9 @@ class Recall:
         ]
         for row in twins[~np.isin(twins, pool.rows)]:
             own = self._arrays["codes"][row] - self._centre
-            closeness = seen @ own / (np.linalg.norm(seen, axis=1) * np.linalg.norm(own) + 1e-9)
+            closeness = (seen * own).sum(1) / (
+                np.linalg.norm(seen, axis=1) * np.linalg.norm(own) + 1e-9
+            )
             free = ~np.isin(pool.rows, twins) & (np.arange(len(seen)) >= _ALWAYS)
             if free.any():
                 place = np.where(free, closeness, -2).argmax()

@@ -50,12 +50,13 @@ class Reranker:
         """Unweighted terms for (queries, n) bottoms, or for the reference bottoms if None."""
         *described, popularity = self._described if rows is None else self._describe(rows)
         asked = (tops.hashes * self._match, tops.cloth.astype(np.float32), tastes)
+        # In torch, not numpy: two libraries' idle threads would spin against each other.
         match, likeness, taste = (
-            query @ items.T if rows is None else (items @ query[..., None])[..., 0]
+            _products(torch.from_numpy(query), items)
             for query, items in zip(asked, described, strict=True)
         )
         cloth = self.index.model.cloth.evidence(likeness)
-        return {"match": match, "cloth": cloth, "popularity": popularity, "taste": taste}
+        return {"match": match, "cloth": cloth, "popularity": popularity.numpy(), "taste": taste}
 
     def relevance(
         self, tops: Encoded, tastes: np.ndarray, rows: np.ndarray | None, settings: RankingSettings
@@ -99,7 +100,12 @@ class Reranker:
         logits += self.index.model.memory.in_season(keys, known).numpy()
         return (self._of_kind @ softmax(logits, axis=1).T).T
 
-    def _describe(self, rows: np.ndarray) -> list[np.ndarray]:
+    def _describe(self, rows: np.ndarray) -> list[torch.Tensor]:
         items = self.index.encoded(rows)
         parts = (items.hashes, items.cloth, items.factors, np.log(self.index.worn[rows] + 0.5))
-        return [torch.from_numpy(part).float().numpy() for part in parts]  # numpy is slow at this
+        return [torch.from_numpy(part).float() for part in parts]
+
+
+def _products(queries: torch.Tensor, items: torch.Tensor) -> np.ndarray:
+    """Each query against all items, or against its own row of them."""
+    return (queries @ items.T if items.ndim == 2 else (items * queries[:, None]).sum(2)).numpy()

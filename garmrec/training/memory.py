@@ -71,8 +71,8 @@ class Filler:
         for start in range(count, total, size):
             batch = torch.arange(start, min(total, start + size), device=device)
             own = self.keys[self.tops[batch]]
-            _, read = closest(own, keys[:count], self.settings.reads)
-            error, best = self._errors(batch, self.bottoms[written[read]]).min(1)
+            _, read = closest(own, keys[:count], self.settings.reads, ordered=False)
+            error, best = self._errors(batch, self.bottoms[written[:count]], read).min(1)
             chosen = write(error, batch)
             chosen &= chosen.cumsum(0) <= room - count
             if self.settings.merge:
@@ -87,17 +87,19 @@ class Filler:
             growth.append((start + len(batch), count))
         return Filled(written[:count], keys[:count], strength[:count], torch.cat(errors), growth)
 
-    def _errors(self, batch: Tensor, recalled: Tensor) -> Tensor:
+    def _errors(self, batch: Tensor, stored: Tensor, read: Tensor) -> Tensor:
         """How far each of the K recalled bottoms is from the true one."""
         if self.settings.error == "codes":
             truth = self._directions[self.bottoms[batch]]
-            return (1 - (self._directions[recalled] @ truth[..., None])[..., 0]).clamp(min=0)
+            return (1 - (truth @ self._directions.index_select(0, stored).T).gather(1, read)).clamp(
+                min=0
+            )
         coder = self.model.autoencoder
         truth = coder.target(
             self.data.items(self.pairs[batch.cpu().numpy(), 1], pictures=True).need_pictures()
         )
         tops = self.top_codes[self.tops[batch]]
-        sketches = (coder.draft(tops, self.values[column]) for column in recalled.T)
+        sketches = (coder.draft(tops, self.values[column]) for column in stored[read].T)
         return torch.stack([(sketch - truth).square().flatten(1).mean(1) for sketch in sketches], 1)
 
     def _fit_seasons(self) -> None:
