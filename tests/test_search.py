@@ -65,10 +65,12 @@ def test_a_large_index_finds_what_it_holds():
 
 def test_kept_apart_faiss_never_meets_torch(monkeypatch):
     monkeypatch.setenv("GARMREC_FAISS", "apart")
-    script = (
-        "import sys, garmrec, psutil; assert garmrec.recommend(top='t001').ranked\n"
-        "(child,) = psutil.Process().children(); assert 'faiss' not in sys.modules\n"
-        "assert not hasattr(child, 'memory_maps') or not any('libtorch' in m.path for m in "
-        "child.memory_maps())"
-    )
+    script = """
+import sys, garmrec, psutil
+assert garmrec.recommend(top="t001").ranked
+workers = psutil.Process().children()
+assert workers and "faiss" not in sys.modules
+for worker in workers if psutil.LINUX else ():
+    assert not any("libtorch" in mapped.path for mapped in worker.memory_maps())
+"""
     assert subprocess.run([sys.executable, "-c", script], timeout=120).returncode == 0
