@@ -130,7 +130,7 @@ def _give_simulated_users(
     style = styles.simulate(outfits, items, tones)
     ids = {name: styles.user_id(name) for name in style.unique() if name}
     draft.simulated = {user: name for name, user in ids.items()}
-    outfits["user"] = style.map(ids).fillna("")
+    outfits["user"] = style.map(ids | {"": ""})
     if ids:
         draft.report.notes.append(f"The source has no users, so {len(ids)} were simulated.")
 

@@ -47,10 +47,11 @@ def add_items(name: str, draft: Draft, progress: Progress = silent) -> Manifest:
 
 def unworn(catalog: Catalog) -> np.ndarray:
     """The rows of items that are in no outfit or official question."""
-    used = np.concatenate(
-        [t[PIECES].to_numpy().ravel() for t in (catalog.outfits, catalog.questions)]
-    )
-    return np.setdiff1d(np.arange(len(catalog.items)), used)
+    free = np.ones(len(catalog.items) + 1, bool)  # the last place takes the absent pieces
+    for table in (catalog.outfits, catalog.questions):
+        for piece in PIECES:
+            free[table[piece].to_numpy()] = False
+    return np.flatnonzero(free[:-1])
 
 
 def move_item(name: str, slot: Slot, item_id: str, new_slot: Slot) -> None:

@@ -33,7 +33,7 @@ class ItemIndex:
         self.known[self.bottom_rows] = np.arange(len(self.bottom_rows))
         self.known[-1] = -1
         #: How often each row was worn in training.
-        self.worn = np.append(model.worn.cpu().numpy(), 0)[self.known]
+        self.worn = np.pad(model.worn.cpu().long().numpy(), (0, 1))[self.known]
 
     def load(self, run_folder: Path, token: str, progress: Progress = silent) -> None:
         """Start from the stored index, if there is one, and store what had to be added."""

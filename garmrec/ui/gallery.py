@@ -35,7 +35,7 @@ def show(
     if words.strip():
         rows = rows[np.isin(rows, catalog.matching(slot, words))]
     shown = widgets.page_of(key, len(rows), size, reset_on=(catalog.name, slot, words))
-    free = [] if movable is None else catalog.ids[np.intersect1d(rows[shown], movable)]
+    free = [] if movable is None else catalog.ids[movable[np.isin(movable, rows[shown])]]
     markup = html.render(
         "gallery",
         items=pictures.items(catalog, rows[shown]),
