@@ -21,9 +21,9 @@ def one_at_a_time(recommender, top, user, shoes):
     """The same models, with a loop where the product has a batch. Shoes stay one matrix."""
     encoded, taste = recommender.item(top).encoded, recommender.tastes.of(user)
     ((entries, _),) = recommender.recall.read(encoded, recommender.model.settings.ranking)
-    scores = {}
+    scores, recall = {}, recommender.recall
     for number, entry in enumerate(entries[:, None]):
-        near = recommender.recall.neighbours(encoded.codes[0], entry, 8)
+        near = recall.bottoms[recall._nearest.search(recall._seen(encoded.codes[0], entry), 8)[1]]
         row = next((row for row in near[0] if row not in scores), near[0, 0])
         scores[row] = sum(
             recommender.reranker.terms(encoded, taste.vector[None], np.array([[row]])).values()

@@ -114,7 +114,7 @@ def measure(inputs):
     recommender, rng = inputs.recommender, inputs.rng
     weights = recommender.outfitter.weights
     tops = (
-        recommender.index.hashes(recommender.catalog.lookup("top", inputs.tops(100)))
+        recommender.index.hashes(np.array([recommender.item(top).row for top in inputs.tops(100)]))
         * weights.match
     )
     users = recommender.tastes.of_users(rng.integers(-1, len(recommender.catalog.users), 100)).code

@@ -12,9 +12,8 @@ from torch.utils.data import DataLoader
 import garmrec
 from benchmarks.figures import Figure, faster, median, once, shown
 from garmrec import devices
-from garmrec.catalog.catalog import Catalog
+from garmrec.catalog.catalog import Catalog, as_array
 from garmrec.evaluation import metrics
-from garmrec.evaluation.held_out import as_array
 from garmrec.models.inputs import Items
 from garmrec.recommender.item_reader import ItemReader
 from garmrec.settings import Settings

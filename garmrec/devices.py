@@ -63,6 +63,15 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
+def reuse_freed_memory() -> None:
+    """Spare each answer the 2,000 page faults of getting its few megabytes from the system anew.
+
+    glibc keeps up to twice the largest block that was ever freed; see M_MMAP_THRESHOLD in
+    mallopt(3). Elsewhere this does nothing.
+    """
+    torch.empty(12 * 1024**2, dtype=torch.uint8)
+
+
 def mixed_precision(device: torch.device) -> torch.autocast:
     """Autocast to `fast_dtype`, or a context that does nothing."""
     on = fast_dtype(device) == torch.bfloat16

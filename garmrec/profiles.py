@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
+
+from garmrec.arrays import softmax
 
 #: How strongly a fitted MF vector is drawn towards no taste at all.
 _PRIOR = 0.1

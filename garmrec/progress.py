@@ -1,6 +1,7 @@
 """How slow work reports its progress."""
 
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -14,24 +15,43 @@ def silent(label: str, done: float, total: float) -> None:
 
 @contextmanager
 def terminal() -> Iterator[Progress]:
-    """A bar with time left on standard error, for each step that lasts over a second."""
+    """On standard error, a bar with time left for each step that lasts over a second.
+
+    In a terminal a clock also runs while nothing reports, as when torch loads.
+    """
     from tqdm import tqdm
 
-    bar = None
+    live, ended, turn = sys.stderr.isatty(), threading.Event(), threading.Lock()
+    pace = {"delay": 1, "miniters": 0, "smoothing": 0, "mininterval": 0.2 if live else 10}
+    waiting = {"desc": "Working", "bar_format": "{desc}: {elapsed}", "leave": False}
+    bar, step = tqdm(**waiting, **pace, disable=not live), ""
 
     def report(label: str, done: float, total: float) -> None:
-        nonlocal bar
-        if bar is None or bar.desc != label:
-            if bar is not None:
+        nonlocal bar, step
+        with turn:
+            if label != step:
                 bar.close()
-            layout = "{desc}: {percentage:3.0f}%|{bar:20}| {elapsed} gone, {remaining} left"
-            pause = 0.2 if sys.stderr.isatty() else 10
-            bar = tqdm(desc=label, total=total, delay=1, mininterval=pause, bar_format=layout)
-        bar.total = max(total, done)
-        bar.update(done - bar.n)
+                layout = "{desc}: {percentage:3.0f}%|{bar:20}| {elapsed} gone, {remaining} left"
+                bar, step = tqdm(desc=label, total=total, bar_format=layout, **pace), label
+            bar.total = max(total, done)
+            bar.update(done - bar.n)
 
+    def tick() -> None:
+        nonlocal bar, step
+        while not ended.wait(0.25):
+            with turn:
+                if step and bar.n >= bar.total:
+                    bar.close()
+                    bar, step = tqdm(**waiting, **pace), ""
+                bar.update(0)
+
+    clock = threading.Thread(target=tick, daemon=True)
+    if live:
+        clock.start()
     try:
         yield report
     finally:
-        if bar is not None:
-            bar.close()
+        ended.set()
+        if live:
+            clock.join()
+        bar.close()

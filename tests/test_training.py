@@ -4,7 +4,7 @@ import torch
 from helpers import write_csv
 
 import garmrec
-from garmrec import settings
+from garmrec import presets, settings
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import DivergedError, GarmrecError
 from garmrec.evaluation import outfits
@@ -23,7 +23,7 @@ def bench(tiny, tmp_path):
     session = Session(torch.device("cpu"), tmp_path / "stages")
     return Bench(
         tiny.catalog,
-        settings.preset("quick").changed({"autoencoder.epochs": 2}),
+        presets.preset("quick").changed({"autoencoder.epochs": 2}),
         session,
         "test",
         0,
@@ -100,7 +100,7 @@ def test_alexnet_is_tuned_end_to_end(bench, tmp_path):
 
 @pytest.mark.parametrize("joint", [True, False])
 def test_the_papers_autoencoder_has_the_stated_shape(bench, joint):
-    changes = {n: v for n, v in settings.PRESETS["paper"][1].items() if not n.startswith("fhn")}
+    changes = {n: v for n, v in presets.PRESETS["paper"][1].items() if not n.startswith("fhn")}
     few = Catalog(bench.catalog.manifest, outfits=bench.catalog.outfits[:60])
     paper = Bench(
         few,

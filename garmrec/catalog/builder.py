@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from garmrec.catalog import photos, splits, styles
-from garmrec.catalog.catalog import PIECES, SLOTS, fingerprint
+from garmrec.catalog.catalog import fingerprint
 from garmrec.catalog.draft import Draft, Outfit
 from garmrec.catalog.packing import pack_items
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
+from garmrec.slots import PIECES, SLOTS
 from garmrec.store import atomic, catalogs
 from garmrec.store.catalogs import MANIFEST, Manifest
 

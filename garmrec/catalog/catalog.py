@@ -1,20 +1,17 @@
 """An open catalog."""
 
+from bisect import bisect_left
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from garmrec.catalog import photos
 from garmrec.errors import GarmrecError
+from garmrec.slots import PIECES, SLOTS, Slot
 from garmrec.store import catalogs, formats
 from garmrec.store.catalogs import Manifest
 
-Slot = Literal["top", "bottom", "shoes"]
-SLOTS: tuple[Slot, ...] = ("top", "bottom", "shoes")
-#: The item columns of an outfit: rows of the item table, or -1 where there is none.
-PIECES = ["top", "top2", "bottom", "shoes"]
 SPLITS = ("train", "valid", "test")
 
 
@@ -63,6 +60,14 @@ class Catalog:
         named = {"category": category, "colour": colour, "both": both, "group": self.items["group"]}
         return {k: pd.factorize(v.where(v != ""), sort=True)[0] for k, v in named.items()}
 
+    @cached_property
+    def user_names(self) -> dict[str, str]:
+        """What to call each user, by id. A simulated one always says so."""
+        return {
+            user: f"Simulated: {name}" if simulated else f"User {name}"
+            for user, name, simulated in self.users[["id", "name", "simulated"]].to_numpy(object)
+        }
+
     @property
     def has_real_users(self) -> bool:
         return bool((~self.users["simulated"]).any())
@@ -71,14 +76,15 @@ class Catalog:
         """The rows of one slot's items, in the order of their ids."""
         return self._by_slot[slot][1]
 
-    def lookup(self, slot: Slot, ids: list[str]) -> np.ndarray:
-        """The rows of these ids; -1 for one that the slot does not have."""
-        index, rows = self._by_slot[slot]
-        return np.append(rows, -1)[index.get_indexer(ids)]
+    def find(self, slot: Slot, item_id: str) -> int:
+        """The row of one item; -1 if the slot does not have it."""
+        ids, rows = self._by_slot[slot]
+        place = bisect_left(ids, wanted := str(item_id))
+        return int(rows[place]) if place < len(ids) and ids[place] == wanted else -1
 
     def row(self, slot: Slot, item_id: str) -> int:
         """The row of one item."""
-        row = int(self.lookup(slot, [item_id])[0])
+        row = self.find(slot, item_id)
         if row < 0:
             raise GarmrecError(f"The catalog {self.name!r} has no {slot} with the id {item_id!r}.")
         return row
@@ -116,15 +122,18 @@ class Catalog:
         return (items["id"] + " " + items["text"] + " " + items["category"]).str.casefold()
 
     @cached_property
-    def _by_slot(self) -> dict[str, tuple[pd.Index, np.ndarray]]:
-        ordered = [self.items["id"][self.slots == i].sort_values() for i in range(len(SLOTS))]
-        return {
-            slot: (pd.Index(ids.to_numpy(object), object), ids.index.to_numpy(copy=True))
-            for slot, ids in zip(SLOTS, ordered, strict=True)
-        }
+    def _by_slot(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        by_id = self.items["id"].argsort().to_numpy()
+        ordered = {slot: by_id[self.slots[by_id] == i] for i, slot in enumerate(SLOTS)}
+        return {slot: (self.ids[rows], rows) for slot, rows in ordered.items()}
 
     def _table(self, name: str) -> pd.DataFrame:
         return pd.read_parquet(self.manifest.folder / self.manifest.files[name])
+
+
+def as_array(outfits: pd.DataFrame) -> np.ndarray:
+    """Top, top2, bottom, shoes and user of each row."""
+    return outfits[[*PIECES, "user"]].to_numpy(np.int64)
 
 
 def fingerprint(*tables: pd.DataFrame) -> str:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from garmrec.catalog.catalog import Slot
+from garmrec.slots import SLOTS, Slot
 
 #: An id alone does not name an item: one can be both a top and a bottom.
 Key = tuple[Slot, str]
@@ -90,7 +90,7 @@ class Draft:
         """Add every top, bottom and shoes combination of one source outfit."""
         ids = {
             slot: list(dict.fromkeys(item for its_slot, item in pieces if its_slot == slot))
-            for slot in ("top", "bottom", "shoes")
+            for slot in SLOTS
         }
         if not (ids["top"] and ids["bottom"]):
             self.report.skip("outfits without both a top and a bottom", name)

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from garmrec.catalog import builder
-from garmrec.catalog.catalog import PIECES, Catalog, Slot
+from garmrec.catalog.catalog import Catalog
 from garmrec.catalog.draft import Draft
 from garmrec.catalog.packing import pack_items
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
+from garmrec.slots import PIECES, Slot
 from garmrec.store import atomic, catalogs
 from garmrec.store.catalogs import Manifest
 
@@ -61,7 +62,7 @@ def move_item(name: str, slot: Slot, item_id: str, new_slot: Slot) -> None:
         row = catalog.row(slot, item_id)
         if row not in unworn(catalog):
             raise GarmrecError(f"{item_id!r} is part of an outfit, so its slot cannot change.")
-        if new_slot != slot and catalog.lookup(new_slot, [item_id])[0] >= 0:
+        if new_slot != slot and catalog.find(new_slot, item_id) >= 0:
             raise GarmrecError(f"The slot {new_slot} has an item {item_id!r} already.")
         catalog.items.loc[row, "slot"] = new_slot
         _commit(staging, catalog.manifest, catalog.items)

@@ -123,7 +123,8 @@ def list_(options: Namespace) -> None:
 
 
 def settings(options: Namespace) -> None:
-    from garmrec.settings import field_of, preset
+    from garmrec.presets import preset
+    from garmrec.settings import field_of
 
     values = preset(options.preset).flat()
     printing.table(

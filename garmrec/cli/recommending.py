@@ -24,12 +24,17 @@ def recommend(options: Namespace) -> None:
             "Give a top with --top ID or --image FILE. `garmrec list tops` shows the ids."
         )
     runs.with_model(catalogs.manifest(options.catalog), options.run)
-    from garmrec.recommender.answer import Limits
-    from garmrec.recommender.recommender import Recommender
-
     with progress.terminal() as bar:
+        from garmrec.recommender.answer import Limits
+        from garmrec.recommender.recommender import Recommender
+
         recommender = Recommender.open(options.catalog, run=options.run, progress=bar)
-    starts = [_start(recommender, kind, value) for kind, value in options.queries]
+        starts = []
+        for kind, value in options.queries:
+            starts.append(_start(recommender, kind, value))
+            bar("Reading the queries", len(starts), len(options.queries))
+        for slot in {start.slot for start in starts}:
+            recommender.outfitter.prepare(slot, bar)
     pins = {
         slot: pinned for slot in ("bottom", "shoes") if (pinned := getattr(options, f"pin_{slot}"))
     }

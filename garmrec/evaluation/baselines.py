@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from garmrec.arrays import earlier_alike
 from garmrec.evaluation.held_out import HeldOut
 
 #: Scores (n, 5) outfits.
@@ -23,10 +24,7 @@ def lists(held: HeldOut, tops: np.ndarray, k: int) -> dict[str, np.ndarray]:
     k = min(k, len(bottoms))
     popular = bottoms[np.argsort(-held.worn[bottoms], kind="stable")]
     kinds, groups = catalog.classes["both"][popular], catalog.classes["group"]
-    by_kind = np.argsort(kinds, kind="stable")
-    turn = np.empty(len(popular), int)
-    turn[by_kind] = np.arange(len(popular)) - np.searchsorted(kinds[by_kind], kinds[by_kind])
-    fixed = popular[np.lexsort((kinds, -_class_wear(held)[popular], turn))]
+    fixed = popular[np.lexsort((kinds, -_class_wear(held)[popular], earlier_alike(kinds)))]
     own_first = {
         g: popular[np.argsort(groups[popular] != g, kind="stable")[:k]]
         for g in np.unique(groups[tops])

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from garmrec.catalog.catalog import PIECES
+from garmrec.catalog.catalog import as_array
 from garmrec.errors import GarmrecError
 from garmrec.recommender.recommender import Recommender
 
@@ -74,8 +74,3 @@ class HeldOut:
 
     def _of(self, *splits: str) -> np.ndarray:
         return as_array(self.catalog.split(*splits))
-
-
-def as_array(outfits: pd.DataFrame) -> np.ndarray:
-    """Top, top2, bottom, shoes and user of each row."""
-    return outfits[[*PIECES, "user"]].to_numpy(np.int64)

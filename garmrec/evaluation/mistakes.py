@@ -92,19 +92,6 @@ def changed(before: pd.DataFrame, after: pd.DataFrame, measure: str) -> tuple[pd
     return before.index[~was & now], before.index[was & ~now]
 
 
-def memory_reads(recommender: Recommender, progress: Progress = silent) -> tuple[np.ndarray, int]:
-    """For each entry, how many of the catalog's tops (at most 3,000) take it into their pool."""
-    tops = recommender.catalog.rows("top")
-    tops = tops[:: max(1, -(-len(tops) // 3000))]
-    reads = np.zeros(len(recommender.model.memory), int)
-    for start in range(0, len(tops), 256):
-        encoded = recommender.index.encoded(tops[start : start + 256])
-        for entries, _ in recommender.recall.read(encoded, recommender.model.settings.ranking):
-            reads[entries] += 1
-        progress("Reading the memory for every top", start + len(encoded.keys), len(tops))
-    return reads, len(tops)
-
-
 def _path(recommender: Recommender) -> Path:
     key = formats.digest(recommender.token, recommender.catalog.manifest.files)
     return workspace.home() / "cache" / "cases" / f"{recommender.run_id}-{key}.parquet"
@@ -120,8 +107,7 @@ def _compute(recommender: Recommender, held: HeldOut, progress: Progress) -> pd.
         stages[queries.at] = explain.faults(recommender, queries.pool.entries, whole, own[:, 2], K)
     tops, truth, worn = pairs[:, 0], pairs[:, 2], held.worn[pairs[:, 2]]
     category, colour = (catalog.items[name].to_numpy(object) for name in ("category", "colour"))
-    users = catalog.users
-    names = np.append(users["name"].where(~users["simulated"], "Simulated: " + users["name"]), "")
+    names = np.append(list(catalog.user_names.values()), "")
     hits = bottoms.relevance(held, shown, "both")
     table = pd.DataFrame(
         {

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from garmrec.catalog.catalog import SLOTS
-from garmrec.evaluation.held_out import HeldOut, as_array
+from garmrec.catalog.catalog import as_array
+from garmrec.evaluation.held_out import HeldOut
+from garmrec.slots import PIECE_SLOTS, SLOTS
 
 RATIO = 10
 #: Where there are no real users, top models are dealt into lists of about this many true outfits.
 _LIST = 35
-_PIECE_SLOTS = (0, 0, 1, 2)
 
 
 class Trial(NamedTuple):
@@ -84,7 +84,7 @@ def _redrawn(
             if kind == "_matched":
                 donor = order[rng.integers(first[own], last[own])]
             drawn = true[donor, 0 if piece == 1 else piece]
-            if kind == "" and len(rows := held.catalog.rows(SLOTS[_PIECE_SLOTS[piece]])):
+            if kind == "" and len(rows := held.catalog.rows(SLOTS[PIECE_SLOTS[piece]])):
                 drawn = rng.choice(rows, len(own))
             keeps_shape = np.where(true[own, piece] >= 0, drawn, -1)
             outfits[pending, piece] = true[donor, piece] if kind == "_users" else keeps_shape

@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from garmrec.arrays import chunks
+from garmrec.catalog.catalog import as_array
 from garmrec.evaluation import baselines, metrics, negatives
 from garmrec.evaluation.baselines import Scorer
-from garmrec.evaluation.held_out import HeldOut, as_array
+from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Resampler, Score
 from garmrec.progress import Progress, silent
 from garmrec.recommender.recommender import Recommender
@@ -110,4 +112,4 @@ def pairwise(
 
 
 def _scored(scorer: Scorer, outfits: np.ndarray) -> np.ndarray:
-    return np.concatenate([scorer(outfits[i : i + 4096]) for i in range(0, len(outfits), 4096)])
+    return np.concatenate([scorer(part) for part in chunks(outfits, 4096)])

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from garmrec.errors import GarmrecError
-from garmrec.settings import PRESETS
+from garmrec.presets import PRESETS
 from garmrec.store.catalogs import Manifest
 
 

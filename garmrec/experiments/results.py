@@ -26,8 +26,9 @@ def sweeps(catalog: Manifest, name: str) -> list[runs.Run]:
     return [run for run in runs.listed(catalog) if run.sweep == name]
 
 
-def over_seeds(table: pd.DataFrame) -> pd.DataFrame:
-    """The mean of each figure and of its interval, and the least and most that a seed gave."""
+def over_seeds(sweep: str, table: pd.DataFrame) -> pd.DataFrame:
+    """The mean of each figure and of its interval; the least and most of any seed or fold."""
+    table = table.assign(x=0) if sweep == "folds" else table
     grouped = table.groupby(["series", "x", "method", "metric"], sort=False)
     return grouped.agg(
         value=("value", "mean"),
@@ -41,8 +42,7 @@ def over_seeds(table: pd.DataFrame) -> pd.DataFrame:
 
 def for_terminal(run: runs.Run) -> list[dict[str, Any]]:
     """Rows named by variant. Folds are averaged."""
-    table = read(run)
-    table = over_seeds(table.assign(x=0) if run.sweep == "folds" else table)
+    table = over_seeds(run.sweep, read(run))
     several = table["series"].nunique() > 1 or table["x"].nunique() > 1
     if several and run.sweep != "likes":
         table = table[table["method"] == "garmrec"]

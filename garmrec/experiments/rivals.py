@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import torch
 
+from garmrec.arrays import chunks
 from garmrec.evaluation import bottoms, outfits
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.experiments.bench import Bench, Row, rows
@@ -45,7 +46,7 @@ def _features(recommender: Recommender) -> torch.Tensor:
     features = torch.zeros(len(catalog.items), model.projection.width, dtype=torch.half)
     for slot in range(3):
         own = np.flatnonzero(catalog.slots == slot)
-        for part in (own[i : i + 4096] for i in range(0, len(own), 4096)):
+        for part in chunks(own, 4096):
             features[part] = model.projection(slot, torch.from_numpy(reader.features(part))).half()
     return features
 

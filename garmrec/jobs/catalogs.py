@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from garmrec.catalog import builder, editing, importers, sources
-from garmrec.catalog.catalog import SLOTS, Slot
 from garmrec.catalog.draft import Draft
 from garmrec.catalog.importers.options import Options
 from garmrec.errors import GarmrecError
 from garmrec.jobs import control
 from garmrec.progress import Progress, silent
+from garmrec.slots import SLOTS, Slot
 from garmrec.store import atomic, catalogs, runs, workspace
 from garmrec.store.catalogs import Manifest
 from garmrec.store.profiles import Profiles

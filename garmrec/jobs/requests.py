@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from garmrec import settings as presets
+from garmrec import presets
 from garmrec.errors import GarmrecError
 from garmrec.settings import Settings
 from garmrec.store import catalogs, runs, workspace

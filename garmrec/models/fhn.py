@@ -26,7 +26,7 @@ class FHN(nn.Module):
 
     hasher: Tensor
     worn_with: Tensor
-    #: The median match of random and of training outfits, to read a score by.
+    #: The median match of shuffled and of valid outfits, to read a score by.
     landmarks: Tensor
 
     def __init__(

@@ -1,9 +1,10 @@
 """The FHN's score on hard codes (equations 3 to 5), in whole numbers."""
 
 from dataclasses import dataclass, replace
-from itertools import combinations
 
 import numpy as np
+
+from garmrec.slots import PAIRS
 
 
 @dataclass(frozen=True)
@@ -29,15 +30,14 @@ class BitWeights:
     def score(self, pieces: list[np.ndarray], user: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Taste and match of outfits given as codes of top, second top, bottom and shoes.
 
-        An absent piece is all zeros, as is the code of no user. The two tops are not a pair.
+        An absent piece is all zeros, as is the code of no user.
         """
         there = [piece.any(-1).astype(int) for piece in pieces]
-        pairs = [(i, j) for i, j in combinations(range(4), 2) if (i, j) != (0, 1)]
         match = sum(
-            self.pair(pieces[i], pieces[j]) for i, j in pairs if there[i].any() and there[j].any()
+            self.pair(pieces[i], pieces[j]) for i, j in PAIRS if there[i].any() and there[j].any()
         )
         taste = self.liking(np.stack(pieces).sum(0, np.int8), user)
-        per_pair, per_item = self.factors(sum(there[i] * there[j] for i, j in pairs), sum(there))
+        per_pair, per_item = self.factors(sum(there[i] * there[j] for i, j in PAIRS), sum(there))
         return taste * per_item, match * per_pair
 
     def without(self, term: str) -> "BitWeights":

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from garmrec.catalog.catalog import SLOTS, Slot
 from garmrec.profiles import Taste
 from garmrec.recommender.encoding import Encoded
+from garmrec.slots import SLOTS, Slot
 
 #: The row of the garment in a user's photo, which no catalog holds.
 UPLOADED = -2

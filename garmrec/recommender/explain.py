@@ -6,9 +6,9 @@ from itertools import combinations
 import numpy as np
 import torch
 
-from garmrec.catalog.catalog import SLOTS, Slot
 from garmrec.recommender.answer import Answer, Outfit
 from garmrec.recommender.recommender import Recommender
+from garmrec.slots import SLOTS, Slot
 
 #: Where a bottom can be lost, in the order of the stages.
 FAULTS = ("not in memory", "not recalled", "sketch far off", "pushed down")
@@ -120,8 +120,7 @@ def why_not(recommender: Recommender, answer: Answer, bottom_id: str) -> Verdict
         )
     own_entries = entries[0][recall.remembered[entries[0]] == row]
     sketches = own_entries if stage == "sketch far off" else entries[0]
-    neighbours = recall.neighbours(answer.start.encoded.codes[0], sketches, total)
-    rank = int(np.argmax(neighbours == row, axis=1).min()) + 1
+    rank = recall.best_rank(answer.start.encoded.codes[0], sketches, row)
     start = (
         "Memory recalled it, but of the"
         if len(own_entries)

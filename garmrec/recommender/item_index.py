@@ -1,13 +1,16 @@
 """Every item's codes under one model. A cache that grows with the catalog."""
 
+import threading
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from safetensors import SafetensorError
-from safetensors.numpy import load_file, save
+from safetensors.numpy import save_file
+from safetensors.torch import load_file
 
+from garmrec.arrays import chunks
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
 from garmrec.models.model import Model
@@ -15,10 +18,17 @@ from garmrec.progress import Progress, silent
 from garmrec.recommender.encoding import Encoded, as_items, encode
 from garmrec.recommender.item_reader import ItemReader, rows_of
 from garmrec.search import products
+from garmrec.slots import Slot
 from garmrec.store import atomic, workspace
 
 SHIPPED = "index.safetensors"
 _FLOOR = -(2**30)
+#: For each two slots that a search can have to fill, the array of every item's best pair term.
+_BOUNDS: dict[tuple[Slot, Slot], str] = {
+    ("bottom", "shoes"): "best",
+    ("top", "shoes"): "best of top and shoes",
+    ("top", "bottom"): "best of top and bottom",
+}
 
 
 class ItemIndex:
@@ -27,6 +37,8 @@ class ItemIndex:
     def __init__(self, catalog: Catalog, model: Model) -> None:
         self.catalog, self.model = catalog, model
         self.arrays: dict[str, np.ndarray] = {"identity": np.zeros(0, np.uint64)}
+        self._path: Path | None = None
+        self._growing = threading.Lock()
         #: Each row's place in the model's list of worn bottoms, or -1.
         self.known = np.full(len(catalog.items) + 1, -1)
         self.bottom_rows = rows_of(catalog, 1, model.facts.bottoms)
@@ -37,16 +49,18 @@ class ItemIndex:
 
     def load(self, run_folder: Path, token: str, progress: Progress = silent) -> None:
         """Start from the stored index, if there is one, and store what had to be added."""
-        path = workspace.home() / "cache" / "index" / f"{run_folder.name}-{token}"
-        for place in (run_folder / SHIPPED, path):
+        self._path = workspace.home() / "cache" / "index" / f"{run_folder.name}-{token}"
+        for place in (self._path, run_folder / SHIPPED):
             with suppress(OSError, SafetensorError):
-                self.arrays = load_file(place)
+                # torch's loader maps the file, so only what is used is read.
+                self.arrays = {name: array.numpy() for name, array in load_file(place).items()}
                 break
         if self.update(progress):
-            self.write(path)
+            self._keep()
 
     def write(self, path: Path) -> None:
-        atomic.write_bytes(path, save(self.arrays))
+        with atomic.replacing(path) as draft:
+            save_file(self.arrays, draft)
 
     def update(self, progress: Progress = silent) -> bool:
         """Encode the items that are new or changed. Returns whether there were any."""
@@ -57,10 +71,22 @@ class ItemIndex:
             return False
         self.arrays = {name: _resized(array, len(identity)) for name, array in self.arrays.items()}
         self._encode(stale, progress)
-        if "fhn" in self.model:
-            self._raise_maxima(stale, progress)
+        for slots, name in _BOUNDS.items() if "fhn" in self.model else ():
+            if name == "best" or name in self.arrays:
+                self._raise_bounds(slots, stale, progress)
         self.arrays["identity"] = identity
         return True
+
+    def bounds(self, first: Slot, second: Slot, progress: Progress = silent) -> np.ndarray:
+        """Each item's best pair term with the other slot. Those with tops are made on first use."""
+        name = _BOUNDS[first, second]
+        if name not in self.arrays:
+            with self._growing:
+                if name not in self.arrays:
+                    everything = np.arange(len(self.catalog.items))
+                    self._raise_bounds((first, second), everything, progress)
+                    self._keep()
+        return self.arrays[name]
 
     def hashes(self, rows: np.ndarray) -> np.ndarray:
         """±1 codes; zeros for the row -1, and for the pair bits that a top does not have."""
@@ -86,7 +112,7 @@ class ItemIndex:
         size = 128 if model.reads_pictures else 4096
         for slot in range(3):
             own = stale[self.catalog.slots[stale] == slot]
-            for rows in np.split(own, range(size, len(own), size)) if len(own) else ():
+            for rows in chunks(own, size):
                 text = reader.text(rows) if model.facts.text_width else None
                 cutouts = reader.cutouts(rows) if model.reads_pictures else None
                 items = as_items(model, slot, reader.features(rows), text, cutouts)
@@ -98,19 +124,27 @@ class ItemIndex:
                         self.arrays.setdefault(name, np.zeros(shape, values.dtype))[rows] = values
                 progress("Encoding items", done := done + len(rows), len(stale))
 
-    def _raise_maxima(self, stale: np.ndarray, progress: Progress) -> None:
+    def _raise_bounds(
+        self, slots: tuple[Slot, Slot], stale: np.ndarray, progress: Progress
+    ) -> None:
         """Only new items are compared. A maximum left by a removed item is still an upper bound."""
-        best = self.arrays.setdefault("best", np.zeros(len(self.catalog.items), np.int32))
+        best = self.arrays.get(_BOUNDS[slots], np.zeros(len(self.catalog.items), np.int32))
         best[stale] = _FLOOR
         weights = self.model.fhn.rounded().match.astype(np.int8)
-        bottoms, shoes = self.catalog.rows("bottom"), self.catalog.rows("shoes")
-        new = np.isin(bottoms, stale)
-        for rows, columns in ((bottoms[new], shoes), (bottoms[~new], np.intersect1d(shoes, stale))):
+        first, second = map(self.catalog.rows, slots)
+        new = np.isin(first, stale)
+        for rows, columns in ((first[new], second), (first[~new], np.intersect1d(second, stale))):
             if len(rows) and len(columns):
                 codes = self.hashes(rows) * weights, self.hashes(columns)
                 found = products.maxima(*codes, self.model.worn.device, progress)
                 for places, values in zip((rows, columns), found, strict=True):
                     best[places] = np.maximum(best[places], values)
+        self.arrays[_BOUNDS[slots]] = best
+
+    def _keep(self) -> None:
+        if self._path:
+            with suppress(PermissionError):  # Windows will not replace a file that is mapped
+                self.write(self._path)
 
 
 def _resized(array: np.ndarray, length: int) -> np.ndarray:

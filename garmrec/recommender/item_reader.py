@@ -10,6 +10,7 @@ import pandas as pd
 import torch
 from PIL import Image
 
+from garmrec.arrays import chunks
 from garmrec.catalog.catalog import Catalog
 from garmrec.devices import CPU
 from garmrec.progress import Progress, silent
@@ -81,10 +82,11 @@ class ItemReader:
             with ThreadPoolExecutor(
                 workers, initializer=torch.set_num_threads, initargs=(1,)
             ) as pool:
-                for start in range(0, len(rows), self._chunk):
-                    chunk = rows[start : start + self._chunk]
-                    batches = np.split(chunk, range(size, len(chunk), size))
-                    yield chunk, [seen for batch in pool.map(work, batches) for seen in batch]
+                for chunk in chunks(rows, self._chunk):
+                    yield (
+                        chunk,
+                        [seen for batch in pool.map(work, chunks(chunk, size)) for seen in batch],
+                    )
         finally:
             torch.set_num_threads(threads)
 

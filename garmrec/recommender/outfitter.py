@@ -4,10 +4,11 @@ from functools import cache
 
 import numpy as np
 
-from garmrec.catalog.catalog import SLOTS, Slot
+from garmrec.progress import Progress, silent
 from garmrec.recommender.item_index import ItemIndex
 from garmrec.search import products
 from garmrec.search.outfits import OutfitSearch, Side
+from garmrec.slots import SLOTS, Slot
 
 
 class Outfitter:
@@ -44,14 +45,18 @@ class Outfitter:
         best = places[np.argsort(-scores[places], kind="stable")[:k]]
         return [{slot: int(row)} for row in self.catalog.rows(slot)[best]]
 
+    def prepare(self, start: Slot, progress: Progress = silent) -> None:
+        """Build what a search from that slot needs, which the first search would do silently."""
+        first, second = (slot for slot in SLOTS if slot != start)
+        self.index.bounds(first, second, progress)
+
     def _new_codes(self, slot: Slot) -> products.Tensor:
         return products.operand(self.index.hashes(self.catalog.rows(slot)))
 
     def _new_search(self, first: Slot, second: Slot) -> OutfitSearch:
-        rows, columns = self.catalog.rows(first), self.catalog.rows(second)
-        codes = self.index.hashes(rows), self.index.hashes(columns)
-        if first == "bottom":
-            best = self.index.arrays["best"][rows], self.index.arrays["best"][columns]
-        else:
-            best = products.maxima(codes[0] * self.weights.match.astype(np.int8), codes[1])
-        return OutfitSearch(Side(codes[0], best[0]), Side(codes[1], best[1]), self.weights.match)
+        best = self.index.bounds(first, second)
+        rows, columns = (
+            Side(self.index.hashes(own), best[own])
+            for own in map(self.catalog.rows, (first, second))
+        )
+        return OutfitSearch(rows, columns, self.weights.match)

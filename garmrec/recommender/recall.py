@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 import torch
 
-from garmrec.devices import CPU, mixed_precision
+from garmrec.arrays import chunks, earlier_alike, unit
+from garmrec.devices import CPU, mixed_precision, reuse_freed_memory
 from garmrec.recommender.encoding import Encoded
 from garmrec.recommender.item_index import ItemIndex
 from garmrec.search.nearest import Nearest
@@ -32,6 +34,7 @@ class Recall:
     """Each sketch brings the nearest real bottom that no earlier sketch has brought."""
 
     def __init__(self, index: ItemIndex, kinds: np.ndarray) -> None:
+        reuse_freed_memory()
         self.model, self._arrays = index.model, index.arrays
         self.bottoms = index.catalog.rows("bottom")
         self._rows = np.append(self.bottoms, -1)
@@ -67,19 +70,35 @@ class Recall:
                 self._add_twins(pool, seen, tops.cloth[query], allowed)
         return Pool(*(np.stack(parts) for parts in zip(*pools, strict=True)))
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def sketches(self, code: np.ndarray, entries: np.ndarray) -> np.ndarray:
         """RGBA bytes of these entries' sketches for one top."""
         drafts = self._drafts(code, entries)
         with mixed_precision(CPU):
             pictures = self.model.autoencoder.finish(drafts)
-        return pictures.mul_(255).add_(0.5).permute(0, 2, 3, 1).byte().contiguous().numpy()
+        return np.stack(
+            [
+                cv2.merge([cv2.convertScaleAbs(plane, alpha=255) for plane in picture])
+                for picture in pictures.numpy()
+            ]
+        )
 
-    def neighbours(self, code: np.ndarray, entries: np.ndarray, count: int) -> np.ndarray:
-        """The rows of the real bottoms nearest each entry's sketch."""
-        return self._rows[self._nearest.search(self._seen(code, entries), count)[1]]
+    def best_rank(self, code: np.ndarray, entries: np.ndarray, row: int) -> int:
+        """A bottom's best place, from 1, among all bottoms by likeness to one of these sketches."""
+        seen = self._seen(code, entries)
 
-    @torch.no_grad()
+        def likeness(rows: np.ndarray) -> torch.Tensor:
+            return torch.from_numpy(seen) @ torch.from_numpy(self._described(rows)).T
+
+        own, others = likeness(np.array([row])), self.bottoms[self.bottoms != row]
+        ahead = [(likeness(rows) > own).sum(1) for rows in chunks(others, 8192)]
+        return int(sum(ahead, torch.zeros(1)).min()) + 1
+
+    def _described(self, rows: np.ndarray) -> np.ndarray:
+        """Real bottoms as the unit vectors that sketches are compared with."""
+        return unit(self._arrays["codes"][rows] - self._centre)
+
+    @torch.inference_mode()
     def _seen(self, code: np.ndarray, entries: np.ndarray) -> np.ndarray:
         """What each sketch looks like, from its pixels alone."""
         return self.model.autoencoder.read_back(self._drafts(code, entries)).numpy() - self._centre
@@ -96,11 +115,7 @@ class Recall:
         priority = (similarity + settings.habit * self._habit[entries])[closest]
         priority[:_ALWAYS] = np.inf
         order = np.argsort(-priority, kind="stable")
-        kinds = self._kinds[entries[closest[order]]]
-        by_kind = np.argsort(kinds, kind="stable")
-        crowded = np.empty(len(order), bool)
-        earlier = np.arange(len(order)) - np.searchsorted(kinds[by_kind], kinds[by_kind])
-        crowded[by_kind] = earlier >= settings.per_kind
+        crowded = earlier_alike(self._kinds[entries[closest[order]]]) >= settings.per_kind
         crowded[:_ALWAYS] = False
         chosen = np.sort(order[np.argsort(crowded, kind="stable")[: settings.pool]])
         return np.resize(closest[chosen], settings.pool)  # a small memory is gone through again
@@ -118,9 +133,8 @@ class Recall:
         # Under a filter many sketches want the same few bottoms, so each looks further at once.
         count = min(wanted, _NEIGHBOURS if allowed is None else size)
         near = self._nearest.search(seen[: max(1, wanted)], max(1, count), allowed)
-        for sketch in range(wanted):
-            values, places = (part[sketch].tolist() for part in near)
-            if all(place in taken for place in places):
+        for sketch, values, places in zip(range(wanted), *(p.tolist() for p in near), strict=False):
+            if taken.keys() >= set(places):
                 further = self._nearest.search(seen[[sketch]], sketch + 1, allowed)
                 values, places = (part[0].tolist() for part in further)
             first = next(i for i, place in enumerate(places) if place not in taken)
@@ -142,11 +156,10 @@ class Recall:
         twins = self._rows[
             places[(places >= 0) & (self.model.cloth.evidence(likeness) > _TWIN_EVIDENCE)]
         ]
-        for row in twins[~np.isin(twins, pool.rows)]:
-            own = self._arrays["codes"][row] - self._centre
-            closeness = (seen * own).sum(1) / (
-                np.linalg.norm(seen, axis=1) * np.linalg.norm(own) + 1e-9
-            )
+        for row in twins:
+            if row in pool.rows:
+                continue
+            closeness = (unit(seen) * self._described(row[None])).sum(1)
             free = ~np.isin(pool.rows, twins) & (np.arange(len(seen)) >= _ALWAYS)
             if free.any():
                 place = np.where(free, closeness, -2).argmax()

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from garmrec.catalog.catalog import SLOTS, Catalog, Slot
+from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
 from garmrec.models.model import Model
 from garmrec.profiles import Taste
@@ -21,6 +21,7 @@ from garmrec.recommender.outfitter import Outfitter
 from garmrec.recommender.recall import Recall
 from garmrec.recommender.reranking import Reranker
 from garmrec.recommender.tastes import Tastes
+from garmrec.slots import SLOTS, Slot
 from garmrec.store import runs
 from garmrec.store.profiles import Profile
 from garmrec.store.workspace import SAMPLE
@@ -65,7 +66,7 @@ class Recommender:
         taste, limits = self.tastes.of(profile), limits or Limits()
         masks = self.masks(limits)
         pool = self._pool(start, taste, masks.get("bottom")) if start.slot == "top" else []
-        pins = {s: self.catalog.row(s, i) for s, i in limits.pins.items() if s != start.slot}
+        pins = self.pinned(start, limits.pins)
         return Answer(start, taste, limits, k, pool, self.complete(start, taste, pins, k, masks))
 
     def item(self, item_id: str, slot: Slot = "top") -> Garment:
@@ -128,6 +129,10 @@ class Recommender:
             )
             for outfit, liking, match in zip(found, *scores, strict=True)
         ]
+
+    def pinned(self, start: Garment, ids: dict[Slot, str]) -> dict[Slot, int]:
+        """The rows of these items, except in the slot that the start fills."""
+        return {s: self.catalog.row(s, ids[s]) for s in SLOTS if s in ids and s != start.slot}
 
     def hashes(self, rows: np.ndarray, start: Garment) -> np.ndarray:
         """Codes of these rows, the uploaded garment's among them."""

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from scipy import sparse
-from scipy.special import softmax
 
+from garmrec.arrays import earlier_alike, softmax
 from garmrec.recommender.encoding import Encoded
 from garmrec.recommender.item_index import ItemIndex
 from garmrec.recommender.recall import Pool
@@ -76,20 +76,17 @@ class Reranker:
             mean = (values * there).sum(1, keepdims=True) / there.sum(1, keepdims=True).clip(1)
             terms[name] = getattr(settings, name) * (values - mean)
         relevance = np.where(there, sum(terms.values()), -1e9)
-        chance = softmax(relevance, axis=1).clip(1e-30)
+        chance = softmax(relevance).clip(1e-30)
         kinds = self.kinds[pool.rows]
         unseen = np.take_along_axis(self._kind_chances(tops, tastes, settings), kinds, 1)
         bonus = np.log1p(settings.variety * unseen / chance) * there
-        terms["variety"] = np.zeros_like(relevance)
-        order = np.full((len(there), min(count, there.shape[1])), -1)
-        each = np.arange(len(there))
-        for rank in range(order.shape[1]):
-            place = (relevance + bonus).argmax(1)
-            order[:, rank] = np.where(relevance[each, place] > -1e8, place, -1)
-            terms["variety"][each, place] += bonus[each, place]
-            relevance[each, place] = -1e9
-            bonus[kinds == kinds[each, place, None]] = 0
-        return Ranking(order, terms)
+        # The bonus keeps a kind's order, so its most relevant bottom is picked first and takes it.
+        by_relevance = np.argsort(-relevance, axis=1, kind="stable")
+        each = np.arange(len(there))[:, None]
+        repeats = earlier_alike((kinds[each, by_relevance] * len(there) + each).ravel())
+        bonus[each, by_relevance] *= repeats.reshape(there.shape) == 0
+        order = np.argsort(-(relevance + bonus), axis=1, kind="stable")[:, :count]
+        return Ranking(np.where(there[each, order], order, -1), terms | {"variety": bonus})
 
     def _kind_chances(
         self, tops: Encoded, tastes: np.ndarray, settings: RankingSettings
@@ -98,7 +95,7 @@ class Reranker:
         known = torch.from_numpy(self.index.known[self.reference])
         keys = torch.from_numpy(tops.keys).float()
         logits += self.index.model.memory.in_season(keys, known).numpy()
-        return (self._of_kind @ softmax(logits, axis=1).T).T
+        return (self._of_kind @ softmax(logits).T).T
 
     def _describe(self, rows: np.ndarray) -> list[torch.Tensor]:
         items = self.index.encoded(rows)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from garmrec.catalog.catalog import Slot
 from garmrec.recommender.recommender import Recommender
+from garmrec.slots import Slot
 
 
 def garments(recommender: Recommender, slot: Slot, count: int, seed: int) -> np.ndarray:

@@ -5,11 +5,15 @@ from functools import cached_property
 import numpy as np
 
 from garmrec import profiles
-from garmrec.catalog.catalog import SLOTS
+from garmrec.arrays import few
 from garmrec.errors import GarmrecError
 from garmrec.profiles import Taste
 from garmrec.recommender.item_index import ItemIndex
+from garmrec.slots import SLOTS
 from garmrec.store.profiles import Profile, Profiles
+
+#: Likes are weighed against at most this many of the catalog's items.
+_USUAL = 4000
 
 
 class Tastes:
@@ -28,8 +32,9 @@ class Tastes:
         )
         self._table = Taste(*(np.pad(part, ((0, 1), (0, 0))) for part in (codes, vectors)))
         places = {user: place for place, user in enumerate(model.facts.users)}
+        self._users = {user: row for row, user in enumerate(self.catalog.user_names)}
         #: The model's place for each of the catalog's users; -1, which ends the array, is nobody.
-        self.places = np.array([*(places.get(user, -1) for user in self.catalog.users["id"]), -1])
+        self.places = np.array([*(places.get(user, -1) for user in self._users), -1])
 
     def of_users(self, users: np.ndarray) -> Taste:
         """Tastes for rows of the user table; -1 is no profile."""
@@ -39,9 +44,8 @@ class Tastes:
         """The taste of a user's id, a stored profile's id, a profile, or nobody."""
         if isinstance(profile, Profile):
             return self._from_opinions(profile)
-        found = np.flatnonzero(self.catalog.users["id"] == profile) if profile else [-1]
-        if len(found):
-            return self.of_users(np.asarray(found[0]))
+        if not profile or profile in self._users:
+            return self.of_users(np.asarray(self._users[profile] if profile else -1))
         if stored := Profiles(self.catalog.manifest.uid).find(str(profile)):
             return self._from_opinions(stored)
         raise GarmrecError(
@@ -74,14 +78,14 @@ class Tastes:
             (row, opinion["liked"])
             for opinion in profile.opinions
             for slot, item_id in opinion["pieces"].items()
-            if (row := self.catalog.lookup(slot, [item_id])[0]) >= 0
+            if (row := self.catalog.find(slot, item_id)) >= 0
         ]
         rows, liked = np.array(rated, int).reshape(-1, 2).T
         return self.fit(rows, liked > 0)
 
     @cached_property
     def _usual_codes(self) -> np.ndarray:
-        samples = (_spread(self.catalog.rows(slot)) for slot in SLOTS)
+        samples = (few(self.catalog.rows(slot), _USUAL) for slot in SLOTS)
         return np.stack([self.index.hashes(rows).sum(0) / max(1, len(rows)) for rows in samples])
 
     @cached_property
@@ -89,8 +93,4 @@ class Tastes:
         """Bottoms as often as they are worn, which is what MF was trained against."""
         bottoms = self.catalog.rows("bottom")
         wears = np.repeat(bottoms, self.index.worn[bottoms])
-        return self.factors(_spread(wears if len(wears) else bottoms))
-
-
-def _spread(rows: np.ndarray) -> np.ndarray:
-    return rows[:: max(1, len(rows) // 2000)]
+        return self.factors(few(wears if len(wears) else bottoms, _USUAL))

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from garmrec.catalog.catalog import SLOTS, Catalog
+from garmrec.catalog.catalog import Catalog
 from garmrec.evaluation import mistakes
 from garmrec.recommender.answer import Answer, Garment
 from garmrec.recommender.recommender import Recommender
 from garmrec.report import html, people, pictures
+from garmrec.slots import SLOTS
 from garmrec.store.profiles import Profile
 
 
@@ -114,6 +115,7 @@ def _common(recommender: Recommender, *answers: Answer) -> dict[str, Any]:
         "start": start,
         "slots": [slot for slot in SLOTS if slot == start.slot or len(catalog.rows(slot))],
         "truth": set(_worn_with(catalog, start)),
+        "learned_all": recommender.model.settings.fit_valid,
         "landmarks": recommender.model.fhn.landmarks.tolist(),
         # A bar runs from zero, which is not at the edge when some part is negative.
         "bar": lambda v: (

@@ -27,7 +27,7 @@ NAMES = {
 
 def of(name: str, table: pd.DataFrame) -> list[Chart]:
     """The charts that the table has numbers for."""
-    table = results.over_seeds(table.assign(x=0) if name == "folds" else table)
+    table = results.over_seeds(name, table)
     return [chart for chart in _CHARTS[name](table) if len(chart.table)]
 
 

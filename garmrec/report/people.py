@@ -8,19 +8,11 @@ from garmrec.catalog.catalog import Catalog
 from garmrec.store.profiles import Profile, Profiles
 
 
-@lru_cache(4)
-def names(catalog: Catalog) -> dict[str, str]:
-    """The catalog's users by id. A simulated one always says so."""
-    users = catalog.users
-    shown = ("User " + users["name"]).where(~users["simulated"], "Simulated: " + users["name"])
-    return dict(zip(users["id"], shown, strict=True))
-
-
 def name(catalog: Catalog, profile: str | Profile | None) -> str:
     """Empty for no profile."""
     if isinstance(profile, Profile) or not profile:
         return profile.name if isinstance(profile, Profile) else ""
-    return names(catalog).get(profile) or name(
+    return catalog.user_names.get(profile) or name(
         catalog, Profiles(catalog.manifest.uid).find(profile)
     )
 
@@ -29,11 +21,11 @@ def wardrobe(catalog: Catalog, profile: str | Profile | None, count: int) -> lis
     """A user's most worn bottoms in training, or a built profile's latest likes."""
     if isinstance(profile, Profile):
         liked = [o["pieces"] for o in reversed(profile.opinions) if o["liked"]]
-        slots = [
-            ("bottom" if "bottom" in pieces else next(iter(pieces), "top"), pieces)
+        rows = [
+            catalog.find(slot, pieces[slot])
             for pieces in liked
+            for slot in (["bottom"] if "bottom" in pieces else list(pieces)[:1])
         ]
-        rows = [int(catalog.lookup(slot, [pieces.get(slot)])[0]) for slot, pieces in slots]  # type: ignore[arg-type]
         return list(dict.fromkeys(rows))[:count]
     return _most_worn(catalog, profile)[:count] if profile else []
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from garmrec.catalog.catalog import SLOTS, Catalog
+from garmrec.catalog.catalog import Catalog
 from garmrec.recommender.answer import UPLOADED, Garment
+from garmrec.slots import SLOTS
 from garmrec.vision import cleaning, decode
 
 _TYPES = {b"\xff\xd8": "jpeg", b"\x89P": "png", b"RI": "webp"}

@@ -4,11 +4,11 @@ from functools import cache
 
 from markupsafe import Markup
 
-from garmrec.catalog.catalog import Slot
 from garmrec.recommender import explain
 from garmrec.recommender.answer import Answer, Outfit
 from garmrec.recommender.recommender import Recommender
 from garmrec.report import html, pictures
+from garmrec.slots import Slot
 
 TERMS = {
     "memory": "Its remembered top is like this one",
@@ -30,9 +30,7 @@ def trace(
     catalog, start = recommender.catalog, answer.start
     row = start.row if start.slot == "bottom" else catalog.row("bottom", bottom_id)
     if outfit is None:
-        pins: dict[Slot, int] = {
-            s: catalog.row(s, i) for s, i in answer.limits.pins.items() if s != start.slot
-        }
+        pins = recommender.pinned(start, answer.limits.pins)
         found = recommender.complete(
             start, answer.taste, pins | {"bottom": row}, 1, recommender.masks(answer.limits)
         )

@@ -20,6 +20,8 @@ class Index:
     def __init__(self, vectors: np.ndarray) -> None:
         import faiss
 
+        # faiss compares one query at a time below this many numbers; a pool's 9,600 want BLAS.
+        faiss.cvar.distance_compute_blas_threshold = 4096
         self.faiss, self.size = faiss, len(vectors)
         self.exact = faiss.IndexFlatIP(vectors.shape[1])
         self.exact.add(vectors)

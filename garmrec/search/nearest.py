@@ -8,6 +8,7 @@ import weakref
 
 import numpy as np
 
+from garmrec.arrays import unit
 from garmrec.errors import GarmrecError
 from garmrec.search import faiss_worker
 
@@ -17,14 +18,16 @@ class Nearest:
 
     def __init__(self, vectors: np.ndarray) -> None:
         where = os.environ.get("GARMREC_FAISS", "inside" if sys.platform == "linux" else "apart")
-        self._index = (faiss_worker.Index if where == "inside" else _Apart)(_unit(vectors))
+        self._index = (faiss_worker.Index if where == "inside" else _Apart)(
+            unit(vectors.astype(np.float32))
+        )
 
     def search(
         self, queries: np.ndarray, count: int, allowed: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Cosines and places of each query's neighbours among the allowed; -1 if too few."""
         mask = np.zeros(0, bool) if allowed is None else allowed
-        similarity, places = self._index.search(_unit(queries), count, mask)
+        similarity, places = self._index.search(unit(queries.astype(np.float32)), count, mask)
         return similarity, places
 
 
@@ -47,8 +50,3 @@ class _Apart:
         if not answer:
             raise GarmrecError("The search process has stopped. Start garmrec again.")
         return answer
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    vectors = vectors.astype(np.float32)
-    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)

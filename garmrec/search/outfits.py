@@ -5,10 +5,13 @@ For one fixed garment and one user, a pair (r, c) of the two free slots scores
 A small block of promising items gives a score to beat, and the bounds rule out nearly all others.
 """
 
+from collections import Counter
+
 import numpy as np
 import torch
 from torch import Tensor
 
+from garmrec.arrays import chunks
 from garmrec.search import products
 
 _OUT = -(2**29)
@@ -126,11 +129,12 @@ def _highest(reach: np.ndarray, live: np.ndarray) -> np.ndarray:
 def _walk(pairs: np.ndarray, k: int, limit: int) -> np.ndarray:
     """Go down the ranking; skip a row that was shown, or a column shown `limit` times."""
     pairs = pairs[np.lexsort((pairs[:, 1], pairs[:, 0], -pairs[:, 2]))]
-    taken: list[np.ndarray] = []
-    while len(pairs) and len(taken) < k:
-        taken.append(first := pairs[0])
-        left = pairs[:, 0] != first[0]
-        if sum(pair[1] == first[1] for pair in taken) >= limit:
-            left &= pairs[:, 1] != first[1]
-        pairs = pairs[left]
-    return np.array(taken, np.int64).reshape(-1, 3)
+    taken: dict[int, list[int]] = {}
+    shown: Counter[int] = Counter()
+    for row, column, score in (pair for part in chunks(pairs, 64) for pair in part.tolist()):
+        if row not in taken and shown[column] < limit:
+            taken[row] = [row, column, score]
+            shown[column] += 1
+            if len(taken) == k:
+                break
+    return np.array(list(taken.values()), np.int64).reshape(-1, 3)

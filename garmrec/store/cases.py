@@ -3,9 +3,10 @@
 import base64
 import time
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Literal
+from typing import Any
 
 from garmrec.errors import GarmrecError
+from garmrec.slots import Slot
 from garmrec.store import atomic, workspace
 from garmrec.store.documents import StoredShelf
 
@@ -21,7 +22,7 @@ class Case:
     catalog: str
     run: str
     title: str
-    slot: Literal["top", "bottom", "shoes"] = "top"
+    slot: Slot = "top"
     item: str = ""
     #: An uploaded photo at working size, in base64; empty for a catalog item.
     photo: str = ""
@@ -50,6 +51,11 @@ def save(case: Case) -> Case:
     case = replace(case, list_name=case.list_name.strip() or DEFAULT_LIST)
     _SHELF.put(case.id, asdict(case))
     return case
+
+
+def tags_of(text: str) -> list[str]:
+    """Tags as people type them, with commas between."""
+    return list(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
 
 
 def listed(name: str | None = None) -> list[Case]:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from garmrec.errors import GarmrecError
+from garmrec.slots import SLOTS
 from garmrec.store import atomic, formats, workspace
 from garmrec.store.documents import Shelf, StoredShelf
 
@@ -55,11 +56,7 @@ class Profiles:
             content = json.loads(data)
             opinions = [
                 {
-                    "pieces": {
-                        s: str(o["pieces"][s])
-                        for s in ("top", "bottom", "shoes")
-                        if s in o["pieces"]
-                    },
+                    "pieces": {s: str(o["pieces"][s]) for s in SLOTS if s in o["pieces"]},
                     "liked": bool(o["liked"]),
                 }
                 for o in content["opinions"]

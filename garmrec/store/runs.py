@@ -9,7 +9,7 @@ from typing import Any, Literal
 import psutil
 
 from garmrec.errors import GarmrecError, NotTrainedError
-from garmrec.store import atomic, formats, workspace
+from garmrec.store import atomic, catalogs, formats, workspace
 from garmrec.store.catalogs import Manifest
 from garmrec.store.workspace import SAMPLE
 
@@ -128,6 +128,16 @@ def active_id(catalog: Manifest) -> str | None:
         if (_folder(run_id) / "run.json").exists():
             return run_id
     return SAMPLE if catalog.uid == SAMPLE else None
+
+
+def on_show() -> list[str]:
+    """The catalogs that have photos and a model, and so can lend it. The newest model is first."""
+    made = {
+        name: get(run).created
+        for name in catalogs.names()[1:]
+        if (manifest := catalogs.manifest(name)).has_photos and (run := active_id(manifest))
+    }
+    return [*sorted(made, key=made.__getitem__, reverse=True), SAMPLE]
 
 
 def with_model(catalog: Manifest, run_id: str | None = None) -> Run:

@@ -3,10 +3,10 @@
 import numpy as np
 from torch import Tensor
 
+from garmrec.arrays import few
 from garmrec.models.inputs import Items
 from garmrec.training import loop
 from garmrec.training.data import BOTTOM, TOP, TrainingData
-from garmrec.training.outfit_task import few
 from garmrec.training.session import Point, Session
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from garmrec.catalog.catalog import PIECES, Catalog
+from garmrec.catalog.catalog import Catalog, as_array
 from garmrec.errors import GarmrecError
 from garmrec.models.inputs import Items
 from garmrec.models.model import Facts, Model
@@ -31,9 +31,7 @@ class TrainingData:
     ) -> None:
         self.catalog, self.settings, self.device, self._scratch = catalog, settings, device, scratch
         self.reader = ItemReader(catalog, settings.backbone, device)
-        train, valid = (
-            catalog.split(name)[[*PIECES, "user"]].to_numpy(np.int64) for name in ("train", "valid")
-        )
+        train, valid = (as_array(catalog.split(name)) for name in ("train", "valid"))
         if len(train) < _LEAST_OUTFITS:
             raise GarmrecError(
                 f"The catalog {catalog.name!r} has {len(train)} training outfits, and needs at "

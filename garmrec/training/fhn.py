@@ -1,7 +1,6 @@
 """Train the Fashion Hash Net."""
 
 import math
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -9,14 +8,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from garmrec.arrays import chunks, few
 from garmrec.models import losses
 from garmrec.models.fhn import sign
+from garmrec.slots import PAIRS, PIECE_SLOTS
 from garmrec.training import loop
 from garmrec.training.data import BOTTOM, SHOES, TrainingData
-from garmrec.training.outfit_task import PIECE_SLOTS, Outfits, OutfitTask, few
+from garmrec.training.outfit_task import Outfits, OutfitTask
 from garmrec.training.session import Point, Session
 
-_PAIRS = [pair for pair in combinations(range(4), 2) if pair != (0, 1)]
 #: The share of tops that are trained without their text, as an uploaded photo will be.
 _NO_TEXT = 0.3
 
@@ -95,7 +95,7 @@ class FHNTask(OutfitTask):
         """Equation 3, on relaxed codes."""
         match, taste = self.fhn.weights()
         there = {i: code.flatten(1).any(1).float() for i, code in codes.items()}
-        pairs = [(i, j) for i, j in _PAIRS if i in codes and j in codes]
+        pairs = [(i, j) for i, j in PAIRS if i in codes and j in codes]
         agreement = torch.stack([(codes[i] * codes[j] * match).sum((1, 2)) for i, j in pairs]).sum(
             0
         )
@@ -122,7 +122,7 @@ class FHNTask(OutfitTask):
         match, taste = self.fhn.weights()
         same = self.settings.same_group * (batch.groups[:, None] == batch.groups)
         terms = []
-        for i, j in _PAIRS if self.settings.terms != "taste" else ():
+        for i, j in PAIRS if self.settings.terms != "taste" else ():
             if i in codes and j in codes:
                 scores = ((codes[i] * match).flatten(1) @ codes[j].flatten(1).T).float() + same
                 both = batch.there[:, i] & batch.there[:, j]
@@ -151,7 +151,7 @@ def train(data: TrainingData, session: Session, key: str) -> list[Point]:
     with torch.no_grad():
         fhn.hasher.copy_(fhn.hasher.half())
         pairs = np.unique(data.used[data.used[:, SHOES] >= 0][:, [BOTTOM, SHOES]], axis=0)
-        for bottoms, shoes in (pairs[i : i + 4096].T for i in range(0, len(pairs), 4096)):
+        for bottoms, shoes in (part.T for part in chunks(pairs, 4096)):
             hashed = sign(data.items(shoes).features @ fhn.hasher).float()
             fhn.worn_with.index_add_(0, data.tensor(data.known[bottoms]), hashed)
         real, shuffled = task.matches(few(data.valid if len(data.valid) > 20 else data.train, 256))

@@ -4,8 +4,9 @@ import numpy as np
 import torch
 from torch.nn import functional as F
 
+from garmrec.arrays import unit
 from garmrec.models.history import SIGNALS
-from garmrec.training import mf, spectral
+from garmrec.training import mf
 from garmrec.training.data import BOTTOM, TOP, USER, TrainingData
 from garmrec.training.session import Point, Session
 
@@ -66,5 +67,5 @@ def _remember(data: TrainingData, outfits: np.ndarray) -> torch.Tensor:
     history.pairs, history.times = torch.from_numpy(pairs), torch.from_numpy(times).float()
     history.wearers = torch.from_numpy(bottoms.sum(0))
     history.agreement = torch.from_numpy(np.linalg.norm(bottoms.T @ factors, axis=1))
-    history.tops = torch.from_numpy(spectral.unit(tops.T @ factors))
+    history.tops = torch.from_numpy(unit(tops.T @ factors))
     return torch.from_numpy(np.bincount(known, minlength=len(data.bottoms)))

@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from garmrec.arrays import chunks, few
 from garmrec.models import losses
 from garmrec.models.memory import closest
 from garmrec.recommender.encoding import memory_code
 from garmrec.training.data import BOTTOM, TOP, TrainingData
-from garmrec.training.outfit_task import few
 from garmrec.training.session import Point, Session
 
 LABEL = "Filling the memory"
@@ -46,8 +46,8 @@ class Filler:
         keys: list[Tensor] = []
         codes: list[list[Tensor]] = [[], []]
         for slot, rows in enumerate((data.tops, data.bottoms)):
-            for start in range(0, len(rows), 256):
-                items = data.items(rows[start : start + 256], pictures=pictures, text=text)
+            for part in chunks(rows, 256):
+                items = data.items(part, pictures=pictures, text=text)
                 codes[slot].append(self.model.autoencoder.encode(slot, items))
                 if slot == 0:
                     keys.append(

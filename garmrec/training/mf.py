@@ -6,9 +6,9 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn import functional as F
 
+from garmrec.arrays import few, unit
 from garmrec.training import loop, spectral
 from garmrec.training.data import BOTTOM, TOP, USER, TrainingData
-from garmrec.training.outfit_task import few
 from garmrec.training.session import Point, Session
 
 Batch = tuple[Tensor, Tensor, Tensor]
@@ -69,7 +69,7 @@ def start(data: TrainingData, outfits: np.ndarray) -> tuple[sparse.csr_array, sp
     rng = np.random.default_rng(data.settings.seed)
     factors = spectral.user_factors(sparse.hstack([bottoms, tops], "csr"), mf.users.shape[1], rng)
     mf.users.data[:] = torch.from_numpy(factors)
-    mf.bottoms.data[:, :-1] = torch.from_numpy(spectral.unit(bottoms.T @ factors))
+    mf.bottoms.data[:, :-1] = torch.from_numpy(unit(bottoms.T @ factors))
     mf.bottoms.data[:, -1] = 0.15 * torch.from_numpy(bottoms.sum(0)).log1p()
     return tops, bottoms
 

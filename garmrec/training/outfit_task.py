@@ -1,4 +1,4 @@
-"""What the FHN and its rivals share: batches of outfits, and how they are validated."""
+"""What the FHN and its rivals share: batches of outfits."""
 
 from typing import NamedTuple
 
@@ -10,8 +10,6 @@ from garmrec.settings import Fitting
 from garmrec.training.data import TOP, USER, TrainingData
 from garmrec.training.loop import Task
 
-#: The slot of each of an outfit's four pieces.
-PIECE_SLOTS = (0, 0, 1, 2)
 _UNTIDY = 0.3
 
 
@@ -52,8 +50,3 @@ class OutfitTask(Task):
             data.known[rows[:, 2]],
         )
         return Outfits(pieces, *(data.tensor(array) for array in arrays))
-
-
-def few(examples: np.ndarray, most: int) -> np.ndarray:
-    """An even sample, for measuring."""
-    return examples[:: -(-len(examples) // most)]

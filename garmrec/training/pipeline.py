@@ -7,14 +7,15 @@ from functools import partial
 import numpy as np
 import torch
 
-from garmrec.catalog.catalog import SLOTS, Catalog
+from garmrec.arrays import few
+from garmrec.catalog.catalog import Catalog
 from garmrec.errors import DivergedError, GarmrecError
 from garmrec.models.model import Model
 from garmrec.settings import Settings
+from garmrec.slots import SLOTS
 from garmrec.store import atomic, formats
 from garmrec.training import autoencoder, fhn, history, memory, mf
 from garmrec.training.data import BOTTOM, TOP, USER, TrainingData
-from garmrec.training.outfit_task import few
 from garmrec.training.session import Point, Session
 
 PHOTOS, UNTIDY = "Looking at photos", "Looking at untidy copies of the tops"

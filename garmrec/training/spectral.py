@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from garmrec.arrays import unit
+
 
 def wears(users: np.ndarray, items: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
     """1 where a user wore an item."""
@@ -32,8 +34,3 @@ def user_factors(worn: sparse.csr_array, factors: int, rng: np.random.Generator)
     power, axes = np.linalg.eigh(basis.T @ overlap(basis))
     vectors = (basis @ axes * np.sqrt(np.abs(power)))[:, ::-1][:, :factors]
     return unit(np.pad(vectors, ((0, 0), (0, factors - vectors.shape[1]))))
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    """Rows scaled to length 1."""
-    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)

@@ -5,10 +5,10 @@ from dataclasses import asdict
 
 import streamlit as st
 
-from garmrec.catalog.catalog import SLOTS
 from garmrec.recommender.answer import Answer
 from garmrec.recommender.recommender import Recommender
 from garmrec.report import export, trace
+from garmrec.slots import SLOTS
 from garmrec.store import cases, catalogs
 from garmrec.store.profiles import Profile
 from garmrec.ui import access, gallery, question, views, widgets
@@ -61,11 +61,7 @@ def open_dialog(recommender: Recommender, answer: Answer, profile: str | Profile
         outfit = answer.outfits[act["rank"] - 1]
         _explain(trace.trace(recommender, answer, bottom_id=outfit.ids["bottom"], outfit=outfit))
     elif act["do"] == "swap" and act["slot"] != answer.start.slot:
-        rows = {
-            s: recommender.catalog.row(s, act["ids"][s])
-            for s in SLOTS
-            if s in act["ids"] and s != answer.start.slot
-        }
+        rows = recommender.pinned(answer.start, act["ids"])
         (outfit,) = recommender.complete(answer.start, answer.taste, rows, 1, {})
         _explain(trace.swaps(recommender, answer, outfit, act["slot"]))
 
@@ -101,11 +97,7 @@ def _save(recommender: Recommender, answer: Answer, profile: str | Profile | Non
         max_chars=120,
     )
     note = st.text_area("Note", max_chars=5000)
-    tags = [
-        tag.strip()
-        for tag in st.text_input("Tags, with commas between", max_chars=200).split(",")
-        if tag.strip()
-    ]
+    tags = cases.tags_of(st.text_input("Tags, with commas between", max_chars=200))
     lists = (
         list(dict.fromkeys(case.list_name for case in cases.listed())) if access.is_owner() else []
     )

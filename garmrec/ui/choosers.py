@@ -81,10 +81,8 @@ def profile(
     opened: "Catalog", label: str, value: str | None, change: Callable[[Any], Any], **look: Any
 ) -> None:
     """A profile box: nobody, the profiles built from likes, then the catalog's users."""
-    from garmrec.report import people
-
     built = {p.id: p.name for p in access.profiles(opened.manifest.uid).all()}
-    names = {"": "No profile", **built, **people.names(opened)}
+    names = {"": "No profile", **built, **opened.user_names}
     bound = widgets.bound(f"{label}_box", value if value in names else None, change)
     st.selectbox(
         label,
@@ -98,7 +96,7 @@ def profile(
 
 def resolved(opened: "Catalog", key: str) -> str | Profile | None:
     """A profile as the recommender takes it. A guest cannot name the owner's."""
-    if not key or (opened.users["id"] == key).any():
+    if not key or key in opened.user_names:
         return key or None
     if found := access.profiles(opened.manifest.uid).find(key):
         return found

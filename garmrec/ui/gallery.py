@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from garmrec.catalog.catalog import Catalog, Slot
+from garmrec.catalog.catalog import Catalog
 from garmrec.report import html, pictures
+from garmrec.slots import Slot
 from garmrec.ui import views, widgets
 
 

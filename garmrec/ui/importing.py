@@ -10,11 +10,11 @@ import pandas as pd
 import streamlit as st
 
 from garmrec.catalog import packing, sources
-from garmrec.catalog.catalog import SLOTS
 from garmrec.catalog.draft import Draft
 from garmrec.errors import GarmrecError
 from garmrec.jobs import catalogs as catalog_jobs
 from garmrec.report import export, html, pictures
+from garmrec.slots import SLOTS
 from garmrec.store import atomic, catalogs, runs
 from garmrec.ui import question, views, widgets
 from garmrec.ui.question import Question
@@ -154,14 +154,7 @@ def _confirm(preview: Preview) -> None:
         name = preview.add_to or st.text_input("Name", preview.name, max_chars=60, width=220)
         borrow = None
         if not preview.add_to and not draft.outfits:
-            lenders = [
-                n
-                for n in catalogs.names()
-                if (m := catalogs.manifest(n)).has_photos and runs.active_id(m)
-            ]
-            borrow = st.selectbox(
-                "Borrow the model of", lenders, lenders.index(question.first_catalog()), width=220
-            )
+            borrow = st.selectbox("Borrow the model of", runs.on_show(), width=220)
         replace = (
             not preview.add_to
             and name in catalogs.names()[1:]

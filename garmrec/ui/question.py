@@ -1,15 +1,12 @@
 """What this tab is asking. It lives in the tab's session, and all but an upload in its URL."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import streamlit as st
 
-from garmrec.store import catalogs, runs
-from garmrec.store.workspace import SAMPLE
-
-Slot = Literal["top", "bottom", "shoes"]
-_SLOTS: tuple[Slot, ...] = ("top", "bottom", "shoes")
+from garmrec.slots import SLOTS, Slot
+from garmrec.store import runs
 
 
 @dataclass
@@ -58,17 +55,17 @@ class Question:
     @classmethod
     def from_url(cls, url: dict[str, list[str]]) -> "Question":
         one = {name: values[-1] for name, values in url.items()}
-        slot = next((slot for slot in _SLOTS if slot in one), _SLOTS[0])
+        slot = next((slot for slot in SLOTS if slot in one), SLOTS[0])
         return cls(
-            catalog=one.get("catalog") or first_catalog(),
+            catalog=one.get("catalog") or runs.on_show()[0],
             slot=slot,
             item=one.get(slot, ""),
             profile=one.get("profile", ""),
             beside="" if one.get("beside") == "none" else one.get("beside"),
             run=one.get("run", ""),
-            pins={s: one[f"pin_{s}"] for s in _SLOTS if f"pin_{s}" in one},
-            categories={s: url[f"{s}_category"] for s in _SLOTS if f"{s}_category" in url},
-            colours={s: url[f"{s}_colour"] for s in _SLOTS if f"{s}_colour" in url},
+            pins={s: one[f"pin_{s}"] for s in SLOTS if f"pin_{s}" in one},
+            categories={s: url[f"{s}_category"] for s in SLOTS if f"{s}_category" in url},
+            colours={s: url[f"{s}_colour"] for s in SLOTS if f"{s}_colour" in url},
         )
 
 
@@ -92,16 +89,6 @@ def publish(*, whole: bool = False) -> None:
     if url != _url():
         st.query_params.from_dict(url)
     st.session_state["url"] = url
-
-
-def first_catalog() -> str:
-    """The catalog with photos whose model on show is the newest; the sample if there is none."""
-    shown = {
-        name: runs.get(run).created
-        for name in catalogs.names()[1:]
-        if (manifest := catalogs.manifest(name)).has_photos and (run := runs.active_id(manifest))
-    }
-    return max(shown, key=lambda name: shown[name], default=SAMPLE)
 
 
 def _url() -> dict[str, list[str]]:

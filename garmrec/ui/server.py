@@ -14,8 +14,8 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from garmrec.errors import GarmrecError
-from garmrec.store import workspace
-from garmrec.ui import access, navigation, question
+from garmrec.store import runs, workspace
+from garmrec.ui import access, navigation
 from garmrec.ui.gate import Gate, Sharing
 
 
@@ -72,7 +72,7 @@ def _warm_up() -> None:
     with suppress(GarmrecError):
         from garmrec.recommender import shared
 
-        recommender = shared.recommender(question.first_catalog())
+        recommender = shared.recommender(runs.on_show()[0])
         recommender.require_photos()
         recommender.outfitter, recommender.recall, recommender.reranker  # noqa: B018
         from garmrec.vision import backbone

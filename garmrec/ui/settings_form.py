@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 import streamlit as st
 
-from garmrec import settings
+from garmrec import presets, settings
 
 _SECTIONS = {
     "": "General",
@@ -18,7 +18,7 @@ _SECTIONS = {
 
 def changes(preset: str, start: dict[str, Any], key: str) -> dict[str, Any]:
     """Show the preset's settings, with `start` changed already, and return what differs from it."""
-    usual, chosen = settings.preset(preset).flat(), {}
+    usual, chosen = presets.preset(preset).flat(), {}
     for tab, section in zip(st.tabs(list(_SECTIONS.values())), _SECTIONS, strict=True):
         names = [name for name in usual if name.rpartition(".")[0] == section]
         columns = tab.columns(2)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from garmrec.catalog.catalog import Slot
+from garmrec.slots import Slot
 
 Point = tuple[float, float]
 Line = Sequence[Point]

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from garmrec.catalog import styles
-from garmrec.catalog.catalog import SLOTS
 from garmrec.catalog.draft import Draft, Item, Outfit
 from garmrec.catalog.drawn import painter, rules
 from garmrec.catalog.drawn.cuts import CUTS
+from garmrec.slots import SLOTS
 from garmrec.vision import decode
 
 

@@ -3,10 +3,10 @@
 import json
 from pathlib import Path
 
-from garmrec.catalog.catalog import Slot
 from garmrec.catalog.draft import Draft, Item, Key
 from garmrec.catalog.importers import gpbpr
 from garmrec.catalog.importers.options import Options, folders
+from garmrec.slots import Slot
 
 _CATEGORIES: dict[Slot, str] = {
     "top": "トップス Tシャツ ブラウス ニット カーディガン タンクトップ チュニック パーカー",

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
-from garmrec.catalog.catalog import Slot
 from garmrec.catalog.draft import Draft, Item, Key
 from garmrec.catalog.importers import tables
 from garmrec.catalog.importers.options import Options, split_name
 from garmrec.errors import GarmrecError
+from garmrec.slots import Slot
 
 _COLUMNS = ("cod_modelo_color", "des_product_category", "des_product_family", "des_filename")
 # The English colour group files black under GREY and beige under WHITE, so captions use these.

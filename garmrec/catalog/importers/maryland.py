@@ -3,10 +3,11 @@
 import re
 from pathlib import Path
 
-from garmrec.catalog.catalog import SPLITS, Slot
+from garmrec.catalog.catalog import SPLITS
 from garmrec.catalog.draft import Draft, Item
 from garmrec.catalog.importers import tables
 from garmrec.catalog.importers.options import Options, read_json
+from garmrec.slots import Slot
 
 # Ids of category_id.txt.
 _CATEGORIES: dict[Slot, str] = {

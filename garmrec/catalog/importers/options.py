@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from garmrec.catalog.catalog import Slot
 from garmrec.catalog.importers import tables
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
+from garmrec.slots import Slot
 
 _SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),

@@ -7,11 +7,11 @@ from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
-from garmrec.catalog.catalog import SLOTS
 from garmrec.catalog.draft import Draft, Item, Key
 from garmrec.catalog.importers import tables
 from garmrec.catalog.importers.options import SLOT_WORDS, Options, split_name
 from garmrec.errors import GarmrecError
+from garmrec.slots import SLOTS
 
 
 def detect(root: Path) -> bool:

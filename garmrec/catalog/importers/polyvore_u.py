@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from garmrec.catalog.catalog import SLOTS, Slot
 from garmrec.catalog.draft import Draft, Item, Outfit, Question
 from garmrec.catalog.importers import tables
 from garmrec.catalog.importers.options import Options
 from garmrec.errors import GarmrecError
+from garmrec.slots import SLOTS, Slot
 
 
 def detect(root: Path) -> bool:

@@ -13,9 +13,9 @@ from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn import functional as F
 
-from garmrec.catalog.catalog import SLOTS
 from garmrec.catalog.drawn import painter
 from garmrec.catalog.drawn.cuts import CUTS
+from garmrec.slots import SLOTS
 from garmrec.vision import cleaning, clutter, decode, features, finder, looks
 
 LABELS = {

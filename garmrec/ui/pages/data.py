@@ -6,10 +6,11 @@ import pandas as pd
 import streamlit as st
 
 from garmrec.catalog import editing
-from garmrec.catalog.catalog import SLOTS, Catalog
+from garmrec.catalog.catalog import Catalog
 from garmrec.jobs import catalogs as catalog_jobs
 from garmrec.jobs import control, requests
-from garmrec.report import charts, people
+from garmrec.report import charts
+from garmrec.slots import SLOTS
 from garmrec.store import cases, catalogs, runs
 from garmrec.store.catalogs import Manifest
 from garmrec.store.workspace import SAMPLE
@@ -97,7 +98,7 @@ def _browse(catalog: Catalog) -> None:
 
 
 def _counts(catalog: Catalog) -> None:
-    items, names = catalog.items, pd.Series(list(people.names(catalog).values()), dtype=str)
+    items, names = catalog.items, pd.Series(list(catalog.user_names.values()), dtype=str)
     counts = {
         "Items by slot": items["slot"].value_counts(),
         "Items by category": items["category"].value_counts().drop("", errors="ignore"),
@@ -132,11 +133,7 @@ def _manage(manifest: Manifest) -> None:
                 catalogs.rename(name, new_name)
                 question.ask(Question(new_name))
                 st.rerun()
-        lenders = [
-            n
-            for n in catalogs.names()
-            if n != name and (m := catalogs.manifest(n)).has_photos and runs.active_id(m)
-        ]
+        lenders = [other for other in runs.on_show() if other != name]
         with st.form("borrow"), widgets.plainly():
             lender = st.selectbox("Show it with another catalog's model", lenders)
             if st.form_submit_button("Borrow", disabled=not manifest.has_photos):
@@ -156,5 +153,5 @@ def _manage(manifest: Manifest) -> None:
                     st.error("That is not its name. Nothing was deleted.")
                     return
                 catalog_jobs.delete_catalog(name)
-                question.ask(Question(question.first_catalog()))
+                question.ask(Question(runs.on_show()[0]))
                 st.rerun()

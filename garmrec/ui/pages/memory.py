@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from garmrec.evaluation import mistakes
+from garmrec.evaluation import memory_use
 from garmrec.report import case_tables, charts
 from garmrec.ui import choosers, views, widgets
 
@@ -17,7 +17,7 @@ def show() -> None:
     key = (recommender.token, manifest.files)
     if st.session_state.get("reads", (None,))[0] != key:
         with widgets.working() as progress:
-            st.session_state["reads"] = (key, *mistakes.memory_reads(recommender, progress))
+            st.session_state["reads"] = (key, *memory_use.reads(recommender, progress))
     _, reads, tops = st.session_state["reads"]
     left, right = st.columns([2, 3], gap="large", vertical_alignment="center")
     with left:

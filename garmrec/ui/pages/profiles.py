@@ -157,7 +157,6 @@ def _grid(
     empty: str = "",
 ) -> views.Markup:
     shown = [
-        (c, pictures.items(catalog, [int(catalog.lookup(s, [i])[0]) for s, i in c.items()]))
-        for c in choices
+        (c, pictures.items(catalog, [catalog.find(s, i) for s, i in c.items()])) for c in choices
     ]
     return html.render("rating", choices=shown, profile=profile, tile=tile, empty=empty)

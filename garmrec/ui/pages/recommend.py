@@ -4,11 +4,12 @@ from functools import lru_cache, partial
 
 import streamlit as st
 
-from garmrec.catalog.catalog import SLOTS, Catalog, Slot
+from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
 from garmrec.recommender.answer import Limits
 from garmrec.recommender.recommender import Recommender
 from garmrec.report import board
+from garmrec.slots import SLOTS, Slot
 from garmrec.ui import board_actions, choosers, gallery, question, uploading, views, widgets
 from garmrec.ui.question import Question
 

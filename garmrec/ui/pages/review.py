@@ -118,7 +118,7 @@ def _edit(case: Case, run: str) -> None:
                     title=title,
                     note=note,
                     list_name=list_name,
-                    tags=[t.strip() for t in tags.split(",") if t.strip()],
+                    tags=cases.tags_of(tags),
                 )
             )
             st.rerun()

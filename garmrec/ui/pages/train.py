@@ -4,7 +4,7 @@ import streamlit as st
 
 from garmrec import devices
 from garmrec.jobs import control, requests
-from garmrec.settings import PRESETS
+from garmrec.presets import PRESETS
 from garmrec.store import runs
 from garmrec.store.catalogs import Manifest
 from garmrec.ui import choosers, run_panel, settings_form, widgets

@@ -1,0 +1,34 @@
+"""Small array routines that several layers need."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+
+def few(rows: np.ndarray, most: int) -> np.ndarray:
+    """An even sample of at most that many rows."""
+    return rows[:: max(1, -(-len(rows) // most))]
+
+
+def chunks(rows: np.ndarray, size: int) -> Iterator[np.ndarray]:
+    """The rows in order, at most `size` at a time."""
+    return (rows[start : start + size] for start in range(0, len(rows), size))
+
+
+def earlier_alike(kinds: np.ndarray) -> np.ndarray:
+    """For each place, how many places before it hold the same value."""
+    by_kind = np.argsort(kinds, kind="stable")
+    earlier = np.empty(len(kinds), int)
+    earlier[by_kind] = np.arange(len(kinds)) - np.searchsorted(kinds[by_kind], kinds[by_kind])
+    return earlier
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    """Along the last axis. scipy.special has one, but takes a tenth of a second to import."""
+    powers = np.exp(logits - logits.max(-1, keepdims=True))
+    return powers / powers.sum(-1, keepdims=True)
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Rows scaled to length 1."""
+    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)
