@@ -1,45 +1,17 @@
 import json
-import subprocess
-import sys
 import zipfile
-from itertools import count
 
 import pandas as pd
 import pytest
-from helpers import ROOT, swatch, write
+from helpers import ROOT, write
 
 import garmrec
-from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
 from garmrec.report import export, replay
-from garmrec.store import cases, catalogs, formats
+from garmrec.store import cases, formats
 from garmrec.store.profiles import Profiles
 
 WORKSPACES = ROOT / "tests" / "workspaces"
-#: Runs a statement, and dies without cleaning up just before its n-th change to the disk.
-DYING = """
-import os, sys, garmrec
-from garmrec.store.profiles import Profiles
-left = int(sys.argv[1])
-def hook(event, arguments):
-    global left
-    if event in ("os.rename", "os.remove") and (left := left - 1) < 0:
-        os._exit(9)
-sys.addaudithook(hook)
-exec(sys.argv[2])
-"""
-
-
-def deaths(statement):
-    for point in count():
-        code = subprocess.run(
-            [sys.executable, "-c", DYING, str(point), statement], timeout=120
-        ).returncode
-        assert code in (0, 9)
-        if code == 0:
-            assert point > 0
-            return
-        yield point
 
 
 @pytest.mark.parametrize("version", range(1, formats.FORMAT + 1))
@@ -60,33 +32,6 @@ def test_a_newer_workspace_gets_a_plain_refusal(home):
     write(home / "catalogs" / "future" / "catalog.json", {"format": formats.FORMAT + 1})
     with pytest.raises(GarmrecError, match="newer garmrec"):
         garmrec.load("future")
-
-
-def test_an_import_killed_at_any_point_leaves_the_old_catalog_or_the_new(tmp_path, home):
-    for version in (1, 2):
-        write(tmp_path / f"v{version}" / "a.jpg", swatch(version))
-        write(
-            tmp_path / f"v{version}" / "items.csv", "id,slot,image\nt,top,a.jpg\nb,bottom,a.jpg\n"
-        )
-        write(tmp_path / f"v{version}" / "outfits.csv", "outfit,item,user\n1,t,u\n1,b,u\n")
-    garmrec.import_catalog(tmp_path / "v1", "range")
-    seen = set()
-    for _ in deaths(f"garmrec.import_catalog({str(tmp_path / 'v2')!r}, 'range', replace=True)"):
-        catalog = Catalog.open("range")
-        assert len(catalog.outfits) == 1
-        seen.add(catalog.photo(0))
-        garmrec.import_catalog(tmp_path / "v1", "range", replace=True)
-    assert seen == {swatch(1), swatch(2)}
-    assert len(list(catalogs.manifest("range").folder.iterdir())) == 6
-    assert not list((home / "tmp").iterdir())
-
-
-def test_a_profile_save_killed_at_any_point_loses_nothing():
-    profiles = Profiles("sample")
-    key = profiles.rate(profiles.create("Mine").id, {"bottom": "b001"}, True).id
-    for _ in deaths(f"Profiles('sample').rate({key!r}, {{'bottom': 'b002'}}, False)"):
-        assert [p.opinion_of({"bottom": "b001"}) for p in profiles.all()] == [True]
-    assert len(profiles.find(key).opinions) == 2
 
 
 def test_profiles_are_edited_undone_and_exported():

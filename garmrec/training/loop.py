@@ -105,6 +105,7 @@ def fit(task: Task, session: Session, key: str) -> list[Point]:
         if session.checkpoints:
             _checkpoint(task, optimiser, session, key, {"epoch": epoch + 1, "points": points})
         session.watcher.curves(task.part, points)
+    task.eval()  # also when a checkpoint had left no epoch to train
     return points
 
 
