@@ -15,24 +15,32 @@ from garmrec.store import workspace
 from garmrec.ui import gallery
 
 #: Clicks the n-th top, and resolves once its id is shown, every picture is loaded and a frame drawn.
+#: It waits for changes: polling would make every waiting tab draw frames, on the same cores.
 CLICK = """async ([n, id, plain]) => {
   const frame = () => new Promise(requestAnimationFrame);
-  const roots = () => plain ? [document] : [...document.querySelectorAll('[data-testid^=stBidiComponent], [data-testid^=stBidiComponent] > *')].flatMap(e => e.shadowRoot ?? []);
-  const all = (selector) => roots().flatMap(root => [...root.querySelectorAll(selector)]);
+  const roots = plain ? [document] : [...document.querySelectorAll('[data-testid^=stBidiComponent], [data-testid^=stBidiComponent] > *')].flatMap(e => e.shadowRoot ?? []);
+  const all = (selector) => roots.flatMap(root => [...root.querySelectorAll(selector)]);
   const shown = () => plain ? all('h2').some(h => h.textContent === id) : all('.start h2').some(h => h.title === id);
+  const changed = new Promise((resolve, reject) => {
+    const watcher = new MutationObserver(() => shown() && resolve(watcher.disconnect()));
+    for (const root of roots) watcher.observe(root, {subtree: true, childList: true, characterData: true});
+    setTimeout(reject, 30000);
+  });
   const began = performance.now();
   all(plain ? `.st-key-pick${n} button` : `[data-key=pick${n + 1}]`)[0].click();
-  while (!(shown() && all('img').every(image => image.complete)) && performance.now() - began < 30000) await frame();
+  await changed;
+  do await frame(); while (!all('img').every(image => image.complete));
   await frame();
   return (performance.now() - began) / 1000;
 }"""
+BOARD = "[...document.querySelectorAll('[data-testid^=stBidiComponent], [data-testid^=stBidiComponent] > *')].some(e => e.shadowRoot?.querySelector('.outfits'))"
 LOCAL = ("--server.address=127.0.0.1", "--server.headless=true", "--browser.gatherUsageStats=false")
 
 
-def opened(browser, server, catalog, ready=".outfits"):
+def opened(browser, server, catalog, ready=BOARD):
     page = browser.new_context(viewport={"width": 1440, "height": 900}).new_page()
     page.goto(f"{server.url}/?catalog={catalog}")
-    page.locator(ready).first.wait_for(timeout=120_000)
+    page.wait_for_function(ready, polling=20, timeout=120_000)
     return page
 
 
@@ -65,7 +73,7 @@ def measure(inputs):
                 browser,
                 serve(*LOCAL, script=Path(__file__).with_name("plain_board.py")),
                 catalog,
-                "h2",
+                "document.querySelector('h2')",
             )
             slow = click_time(baseline, catalog, plain=True)
             servers.pop().stop()

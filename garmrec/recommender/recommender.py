@@ -1,6 +1,7 @@
 """The recommender that the app, the command line and the evaluation all ask."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -172,6 +173,12 @@ class Recommender:
             worn=self.model.worn,
         )
         return (signals @ history.weights).numpy()
+
+    def prepare(self) -> None:
+        """Build now what the first answer would have to."""
+        if self.model.facts.has_photos and len(tops := self.catalog.rows("top")):
+            with suppress(GarmrecError):
+                self.sketches(self.recommend(self.catalog.ids[tops[0]]))
 
     def require_photos(self) -> None:
         """Refuse what a catalog of ids cannot do."""

@@ -12,17 +12,24 @@ _loaded: OrderedDict[tuple[str, str], Recommender] = OrderedDict()
 _loading = threading.Lock()
 
 
+def loaded(catalog: str, run: str | None = None) -> Recommender | None:
+    """What `recommender` would return, if that needs no loading."""
+    manifest = catalogs.manifest(catalog)
+    found = _loaded.get((str(manifest.folder), runs.with_model(manifest, run).id))
+    return found if found and found.catalog.manifest.files == manifest.files else None
+
+
 def recommender(catalog: str, run: str | None = None, progress: Progress = silent) -> Recommender:
     """The catalog as it is now, under its active model or the given run's."""
-    manifest = catalogs.manifest(catalog)
-    key = (str(manifest.folder), runs.with_model(manifest, run).id)
-    found = _loaded.get(key)
-    if found is None or found.catalog.manifest.files != manifest.files:
-        with _loading:
-            found = _loaded.get(key)
-            if found is None or found.catalog.manifest.files != manifest.files:
-                found = _loaded[key] = Recommender.open(catalog, run=key[1], progress=progress)
-                _loaded.move_to_end(key)
-                if len(_loaded) > _KEPT:
-                    _loaded.popitem(last=False)
-    return found
+    if found := loaded(catalog, run):
+        return found
+    with _loading:
+        if found := loaded(catalog, run):
+            return found
+        found = Recommender.open(catalog, run=run, progress=progress)
+        key = (str(found.catalog.manifest.folder), found.run_id)
+        _loaded[key] = found
+        _loaded.move_to_end(key)
+        if len(_loaded) > _KEPT:
+            _loaded.popitem(last=False)
+        return found

@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from garmrec.catalog.catalog import Catalog
+from garmrec.slots import SLOTS
 from garmrec.store.profiles import Profile, Profiles
 
 
@@ -24,7 +25,7 @@ def wardrobe(catalog: Catalog, profile: str | Profile | None, count: int) -> lis
         rows = [
             catalog.find(slot, pieces[slot])
             for pieces in liked
-            for slot in (["bottom"] if "bottom" in pieces else list(pieces)[:1])
+            for slot in [s for s in (SLOTS[1], *SLOTS) if s in pieces][:1]
         ]
         return list(dict.fromkeys(rows))[:count]
     return _most_worn(catalog, profile)[:count] if profile else []

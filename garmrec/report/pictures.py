@@ -33,7 +33,7 @@ def on_paper(rgba: np.ndarray) -> str:
     picture = Image.fromarray(rgba)
     paper = Image.new("RGB", picture.size, cleaning.PAPER)
     paper.paste(picture, mask=picture)
-    return uri(decode.encode(paper, quality=88))
+    return uri(decode.encode(paper, quality=82))
 
 
 def item(catalog: Catalog, row: int, start: Garment | None = None) -> Shown:

@@ -18,7 +18,9 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 def home() -> Path:
     """The workspace: `GARMREC_HOME`, or else the platform's user data folder."""
     chosen = os.environ.get("GARMREC_HOME")
-    return Path(chosen).expanduser().resolve() if chosen else platformdirs.user_data_path("garmrec")
+    return (
+        Path(chosen).expanduser().absolute() if chosen else platformdirs.user_data_path("garmrec")
+    )
 
 
 def folder(*parts: str) -> Path:

@@ -70,11 +70,16 @@ def run(manifest: Manifest, **look: Any) -> None:
 
 def recommender(run_id: str | None = None) -> "Recommender":
     """The model for this tab's question, or another run's."""
-    asked = question.current()
-    with st.spinner("Loading the model"), widgets.working() as progress:
-        from garmrec.recommender import shared
+    from garmrec.recommender import shared
 
-        return shared.recommender(asked.catalog, run_id or asked.run or None, progress)
+    asked = question.current()
+    wanted = asked.catalog, run_id or asked.run or None
+    if found := shared.loaded(*wanted):
+        return found
+    with st.spinner("Loading the model"), widgets.working() as progress:
+        found = shared.recommender(*wanted, progress)
+        found.prepare()
+        return found
 
 
 def profile(

@@ -1,11 +1,14 @@
 """The pages, and who gets which."""
 
 import importlib
+import sys
 from collections.abc import Callable
+from types import ModuleType
 
 import streamlit as st
 
-from garmrec.ui import access, widgets
+from garmrec.report import html
+from garmrec.ui import access, views, warm_up, widgets
 
 _PAGES = ("recommend", "profiles", "review", "errors", "memory", "experiments", "train", "data")
 _OWNERS = ("review", "train", "data")
@@ -37,6 +40,32 @@ def _runner(name: str) -> Callable[[], None]:
             if name in _OWNERS:
                 access.require_owner()
             widgets.tell_pending()
-            importlib.import_module(f"garmrec.ui.pages.{name}").show()
+            _loaded(name).show()
 
     return run
+
+
+def _loaded(name: str) -> ModuleType:
+    """A page's module, with something to look at while the libraries behind it load."""
+    module = f"garmrec.ui.pages.{name}"
+    if module in sys.modules and not warm_up.is_going():
+        return importlib.import_module(module)
+    place = st.empty()
+    with place.container():
+        if name == _PAGES[0]:
+            _outline()
+        with st.spinner("Loading"):
+            warm_up.wait()
+            found = importlib.import_module(module)
+    place.empty()
+    return found
+
+
+def _outline() -> None:
+    """The first page's kinds of control. The browser fetches their scripts meanwhile."""
+    with st.container(horizontal=True):
+        st.selectbox("Catalog", [], disabled=True, label_visibility="collapsed", width=170)
+        st.text_input("Search", disabled=True, label_visibility="collapsed", width=230)
+        widgets.switch("Start from", ["Tops", "Bottoms", "Shoes"], disabled=True, key="outline")
+        st.button("Save", disabled=True, key="outline_save")
+    views.view(html.render("outline"), "outline_board")

@@ -2,7 +2,6 @@
 
 import socket
 import threading
-import time
 import tomllib
 import webbrowser
 from collections.abc import AsyncIterator, Iterator
@@ -14,8 +13,8 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from garmrec.errors import GarmrecError
-from garmrec.store import runs, workspace
-from garmrec.ui import access, navigation
+from garmrec.store import workspace
+from garmrec.ui import access, navigation, warm_up
 from garmrec.ui.gate import Gate, Sharing
 
 
@@ -26,8 +25,8 @@ def middleware() -> list[Middleware]:
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
-    """Load the first page's model while the browser starts, and later what uploads need."""
-    threading.Thread(target=_warm_up, daemon=True).start()
+    """Warm up while the server starts."""
+    warm_up.start()
     yield
 
 
@@ -66,20 +65,6 @@ def serve(
     config |= {"server.address": address, "server.port": port, "logger.hideWelcomeMessage": True}
     with suppress(KeyboardInterrupt):
         st.App(navigation.main, middleware=middleware(), lifespan=opening).run(config=config)
-
-
-def _warm_up() -> None:
-    with suppress(GarmrecError):
-        from garmrec.recommender import shared
-
-        recommender = shared.recommender(runs.on_show()[0])
-        recommender.require_photos()
-        recommender.outfitter, recommender.recall, recommender.reranker  # noqa: B018
-        from garmrec.vision import backbone
-
-        time.sleep(8)  # the first page and its first clicks come first
-        if backbone.is_downloaded():
-            backbone.frozen()
 
 
 def _flat(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -9,9 +9,10 @@ export default function ({ data, parentElement, setTriggerValue }) {
     root.addEventListener("keydown", moveFocus);
   }
   root.send = (act) => setTriggerValue("act", act);
-  if (root.html !== data) {
+  const html = new TextDecoder().decode(data); // bytes, which Streamlit passes on unparsed
+  if (root.html !== html) {
     const focused = root.getRootNode().activeElement?.dataset;
-    root.innerHTML = root.html = data;
+    root.innerHTML = root.html = html;
     const same = (button) =>
       focused.key ? button.dataset.key === focused.key : button.ariaLabel === root.pressed;
     if (focused) [...root.querySelectorAll("button")].find(same)?.focus({ preventScroll: true });

@@ -28,7 +28,9 @@ def view(markup: Markup, key: str, handle: Callable[[Act], Any] | None = None) -
             widgets.guarded(handle)(act)
 
     component = _component(id(st.runtime.get_instance()))
-    return bool(component(data=str(markup), key=key, on_act_change=pressed).get("act"))
+    return bool(
+        component(data=markup.encode(errors="replace"), key=key, on_act_change=pressed).get("act")
+    )
 
 
 def paged(

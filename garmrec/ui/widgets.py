@@ -32,6 +32,11 @@ def tell(message: str, *, problem: bool = False) -> None:
     st.session_state["pending"] = (message, problem)
 
 
+def is_pending() -> bool:
+    """Whether something waits to be told."""
+    return "pending" in st.session_state
+
+
 def tell_pending() -> None:
     message, problem = st.session_state.pop("pending", (None, False))
     if message:

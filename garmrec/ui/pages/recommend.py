@@ -3,14 +3,23 @@
 from functools import lru_cache, partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
 from garmrec.recommender.answer import Limits
 from garmrec.recommender.recommender import Recommender
-from garmrec.report import board
 from garmrec.slots import SLOTS, Slot
-from garmrec.ui import board_actions, choosers, gallery, question, uploading, views, widgets
+from garmrec.ui import (
+    answering,
+    board_actions,
+    choosers,
+    gallery,
+    question,
+    uploading,
+    views,
+    widgets,
+)
 from garmrec.ui.question import Question
 
 _NARROW = """<style>
@@ -23,8 +32,7 @@ _NARROW = """<style>
 def show() -> None:
     st.html(_NARROW)
     asked = question.current()
-    toolbar, notices = st.container(horizontal=True, vertical_alignment="center"), st.container()
-    with toolbar:
+    with (toolbar := st.container(horizontal=True, vertical_alignment="center")):
         choosers.catalog(publish=False)
     try:
         recommender = choosers.recommender()
@@ -33,58 +41,62 @@ def show() -> None:
         question.publish()
         raise
     recommender.require_photos()
-    catalog = recommender.catalog
-    if not asked.item and not asked.upload:
-        asked.slot = next(slot for slot in (asked.slot, *SLOTS) if len(catalog.rows(slot)))
-        asked.item = catalog.ids[gallery.order(catalog, asked.slot)[0]]
-    question.publish(whole=True)
     with toolbar:
-        _toolbar(catalog, asked)
-    with st.container(horizontal=True, key="sides", gap="medium"):
-        left, right = st.container(), st.container()
-    card, picker = left.container(), left.container()
-    with notices, widgets.plainly():
-        uploading.problem()
-        _answer(recommender, asked, card, right)
-    with picker:
-        _picker(catalog, asked)
+        _toolbar(recommender.catalog, asked)
+    _sides(_in_toolbar(asked))
+
+
+@st.fragment
+def _sides(in_toolbar: tuple) -> None:
+    """All below the toolbar. A click here redraws no more, unless the toolbar shows its effect."""
+    asked = question.current()
+    if in_toolbar != _in_toolbar(asked) or widgets.is_pending():
+        st.rerun()
+    with widgets.plainly():
+        recommender = choosers.recommender()
+        catalog = recommender.catalog
+        if not asked.item and not asked.upload:
+            slot = next(slot for slot in (asked.slot, *SLOTS) if len(catalog.rows(slot)))
+            asked.start_from(slot, catalog.ids[gallery.order(catalog, slot)[0]])
+        question.publish(whole=True)
+        notices = st.container()
+        with st.container(horizontal=True, key="sides", gap="medium"):
+            left, right = st.container(), st.container()
+        card = left.container()
+        with left:
+            _picker(catalog, asked)
+        with notices, widgets.plainly():
+            uploading.problem()
+            _answer(recommender, asked, card, right)
+
+
+def _in_toolbar(asked: Question) -> tuple:
+    return asked.catalog, asked.slot, asked.profile, list(asked.pins)
 
 
 def _answer(
-    recommender: Recommender,
-    asked: Question,
-    card: st.delta_generator.DeltaGenerator,
-    right: st.delta_generator.DeltaGenerator,
+    recommender: Recommender, asked: Question, card: DeltaGenerator, right: DeltaGenerator
 ) -> None:
-    try:
-        start = (
-            uploading.garment(recommender, asked, asked.upload)
-            if asked.upload
-            else recommender.item(asked.item, asked.slot)
-        )
-    finally:
+    place = card.container()
+    if asked.upload:
         with card:
-            place = st.container()
-            if asked.upload:
-                uploading.adjustments(asked.upload)
-    if start is None:
-        return
+            uploading.adjustments(asked.upload)
+        if (start := uploading.garment(recommender, asked, asked.upload)) is None:
+            return
+    else:
+        start = recommender.item(asked.item, asked.slot)
+    if start.slot != "top":
+        with st.spinner("Preparing the search"), widgets.working() as progress:
+            recommender.outfitter.prepare(start.slot, progress)
     limits = Limits(asked.pins, asked.categories, asked.colours)
     keys = [asked.profile] if asked.beside is None else [asked.profile, asked.beside]
     profiles = [choosers.resolved(recommender.catalog, key) for key in keys]
-    answers = [recommender.recommend(start, profile, limits=limits) for profile in profiles]
+    drawn = answering.drawn(recommender, start, profiles, limits)
     with right:
-        if len(answers) == 1:
-            views.view(
-                board.board(recommender, answers[0], profiles[0], live=True),
-                "board",
-                board_actions.handle,
-            )
-        else:
-            views.view(board.side_by_side(recommender, answers, profiles), "board")
+        views.view(drawn.board, "board", board_actions.handle)
     with place:
-        views.view(board.start_card(recommender, answers[0], profiles[0]), "start")
-    board_actions.open_dialog(recommender, answers[0], profiles[0])
+        views.view(drawn.card, "start")
+    board_actions.open_dialog(recommender, drawn.answer, profiles[0])
 
 
 def _toolbar(catalog: Catalog, asked: Question) -> None:

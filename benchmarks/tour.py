@@ -1,0 +1,196 @@
+"""Time every page and command on a trained catalog: python benchmarks/tour.py CATALOG
+
+It works in GARMREC_HOME and saves a case and a profile there, so give it a spare workspace.
+Beside each time stands the longest stretch in which nothing showed that work was going on.
+"""
+
+import argparse
+import os
+import pty
+import subprocess
+import sys
+import tempfile
+import termios
+import time
+from contextlib import suppress
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path[:1] = [str(ROOT), str(ROOT / "tests" / "browser")]
+
+import psutil
+from driving import Server, button, choose, go, launch, upload
+from playwright.sync_api import sync_playwright
+
+from benchmarks.figures import shown
+from garmrec.catalog.catalog import Catalog
+from garmrec.store import runs, workspace
+
+#: Notes when the page last changed, and the script's longest run with neither a spinner nor a bar.
+WATCH = """
+let since = performance.now();
+new MutationObserver(() => { window.busy = performance.now() }).observe(document, {subtree: true, childList: true, attributeFilter: ["data-test-script-state"]});
+setInterval(() => {
+  const now = performance.now();
+  const running = document.querySelector("[data-test-script-state]:not([data-test-script-state=notRunning])");
+  if (running) window.busy = now;
+  if (!running || document.querySelector("[data-testid=stSpinner], [data-testid=stProgress]")) since = now;
+  window.silent = Math.max(window.silent ?? 0, now - since);
+}, 20);
+"""
+
+
+def say(name, seconds, silent, memory):
+    print(
+        f"{name:34} {shown(seconds):>9}   silent {silent:4.1f} s   {memory / 1e9:.2f} GB",
+        flush=True,
+    )
+
+
+def command(name, *words):
+    """Run it with a terminal as its standard error."""
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 100))
+    moments, said = [time.perf_counter()], b""
+    process = subprocess.Popen(
+        [sys.executable, "-m", "garmrec", *words], stdout=subprocess.DEVNULL, stderr=terminal
+    )
+    os.close(terminal)
+    with suppress(OSError), open(screen, "rb", buffering=0) as file:  # noqa: PTH123
+        while text := file.read(4096):
+            moments.append(time.perf_counter())
+            said += text
+    _, status, usage = os.wait4(process.pid, 0)
+    moments.append(time.perf_counter())
+    assert status == 0, said.decode()
+    silent = max(b - a for a, b in zip(moments, moments[1:], strict=False))
+    say(name, moments[-1] - moments[0], silent, usage.ru_maxrss * 1024)
+
+
+def commands(catalog, folder):
+    top, bottom = (catalog.rows(slot)[0] for slot in ("top", "bottom"))
+    (folder / "top.jpg").write_bytes(catalog.photo(top))
+    own = ("--catalog", catalog.name)
+    command("--help", "--help")
+    command("settings", "settings")
+    for what in ("catalogs", "tops", "users", "runs"):
+        command(f"list {what}", "list", what, *own)
+    command("activate", "activate", runs.active_id(catalog.manifest))
+    by_id = ("recommend", *own, "--top", catalog.ids[top])
+    command("recommend --top", *by_id)
+    command("recommend --category", *by_id, "--category", catalog.items["category"][bottom])
+    command("recommend --html", *by_id, "--html", str(folder / "page.html"))
+    command("recommend --image", "recommend", *own, "--image", str(folder / "top.jpg"))
+    for when in ("first", "again"):
+        command(f"recommend --bottom, {when}", "recommend", *own, "--bottom", catalog.ids[bottom])
+
+
+def steps(page, catalog):
+    """What a visitor does, each with something that is on the page when it is done."""
+
+    def click(selector, number=0):
+        return lambda: page.locator(selector).nth(number).click()
+
+    def press(name):
+        return lambda: button(page, name).click()
+
+    def text(words):
+        return lambda: page.get_by_text(words, exact=True).first.click()
+
+    def visit(name):
+        return lambda: go(page, name)
+
+    def close():
+        page.keyboard.press("Escape")
+
+    def search():
+        page.get_by_placeholder("Search by colour").fill("1")
+
+    bottom, top = catalog.rows("bottom")[0], catalog.rows("top")[0]
+    category, user = catalog.items["category"][bottom], next(iter(catalog.user_names.values()))
+    return [
+        ("Recommend: another top", click(".gallery button.card", 3), ".outfits"),
+        ("Recommend: a profile", lambda: choose(page, "Profile", user), "i.taste"),
+        ("Recommend: search", search, ".gallery"),
+        ("Recommend: why this", click(".outfits .card"), ".trace"),
+        ("Recommend: swap", press("Swap the shoes"), ".trace .gallery"),
+        ("", close, ".outfits"),
+        ("", press("Why not that?"), "[role=dialog] .gallery"),
+        ("Recommend: why not that", click("[role=dialog] .gallery button"), ".trace"),
+        ("", close, ".outfits"),
+        ("", press("Filter"), "text=Bottom: category"),
+        ("Recommend: filter", lambda: choose(page, "Bottom: category", category), ".outfits"),
+        ("", click(".foot"), ".outfits"),
+        ("", press("Save"), "text=Download as HTML"),
+        ("Recommend: save", click("[role=dialog] button:has-text('Save')"), ".outfits"),
+        ("Recommend: upload", lambda: upload(page, catalog.photo(top)), ".st-key-sides"),
+        ("", text("Shoes"), ".gallery"),
+        ("Recommend: from shoes, first", click(".gallery button.card"), "text=no sketches here"),
+        ("Recommend: from shoes, again", click(".gallery button.card", 1), ".outfits"),
+        ("Profiles", visit("Profiles"), ".rating"),
+        ("Profiles: a like", click(".rating .rate button"), "text=this taste favours"),
+        ("Review", visit("Review"), ".slide"),
+        ("Errors", visit("Errors"), ".bars"),
+        ("Errors: a slice", click(".bars button"), ".cases"),
+        ("Errors: clear", press("Clear"), ".cases"),
+        ("Errors: weak spots", text("Weak spots"), ".bars"),
+        ("Memory", visit("Memory"), ".gallery .both"),
+        ("Memory: search", search, ".gallery"),
+        ("Experiments", visit("Experiments"), "text=Run this sweep"),
+        ("Experiments: side by side", text("Runs side by side"), ".js-plotly-plot"),
+        ("Train", visit("Train"), ".runs"),
+        ("Data", visit("Data"), "text=Preview"),
+        ("Data: browse", text("Browse"), ".gallery"),
+        ("Data: search", search, ".gallery"),
+        ("Data: counts", text("Counts"), ".js-plotly-plot"),
+    ]
+
+
+def pages(catalog, pictures):
+    server = Server(workspace.home())
+    with sync_playwright() as playwright:
+        try:
+            page = launch(playwright).new_page(viewport={"width": 1440, "height": 900})
+            page.set_default_timeout(1_800_000)
+            page.add_init_script(WATCH)
+            url = f"{server.url}/?catalog={catalog.name}"
+            first = ("Recommend, first visit", lambda: page.goto(url), ".outfits")
+            for number, (name, action, ready) in enumerate([first, *steps(page, catalog)]):
+                page.evaluate(
+                    "window.silent = window.began = 0;"
+                    "for (const type of ['click', 'input', 'change'])"
+                    "  addEventListener(type, () => { window.began = performance.now() }, true)"
+                )
+                action()
+                page.locator(ready).first.wait_for()
+                page.wait_for_timeout(500)
+                page.wait_for_function("performance.now() - window.busy > 500")
+                seconds, silent = page.evaluate("[busy - (window.began ?? 0), silent]")
+                if name:
+                    memory = psutil.Process(server.process.pid).memory_info().rss
+                    say(name, max(0, seconds) / 1000, silent / 1000, memory)
+                    if pictures:
+                        page.screenshot(path=pictures / f"{number:02}.png")
+        finally:
+            assert "Traceback" not in server.stop(), server.printed
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("catalog")
+    parts = ("commands", "evaluate", "pages")
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--pictures", type=Path, help="a folder for a screenshot of each step")
+    options = parser.parse_args()
+    catalog = Catalog.open(options.catalog)
+    if "commands" in options.only:
+        with tempfile.TemporaryDirectory() as folder:
+            commands(catalog, Path(folder))
+    if "evaluate" in options.only:
+        command("evaluate", "evaluate", catalog.name)
+    if "pages" in options.only:
+        pages(catalog, options.pictures)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,41 @@
+"""Every visitor's board is made on one lasting thread.
+
+Streamlit starts a thread for each click. On a new thread torch first has to set up its own
+threads and buffers, and many of them at once only slow each other down.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from garmrec.recommender.answer import Answer, Garment, Limits
+from garmrec.recommender.recommender import Recommender
+from garmrec.report import board
+from garmrec.store.profiles import Profile
+
+_THREAD = ThreadPoolExecutor(1, "boards")
+
+
+class Drawn(NamedTuple):
+    """The first profile's answer, and what the page shows."""
+
+    answer: Answer
+    board: Markup
+    card: Markup
+
+
+def drawn(
+    recommender: Recommender, start: Garment, profiles: list[str | Profile | None], limits: Limits
+) -> Drawn:
+    """The board for one profile, or for two side by side."""
+
+    def draw() -> Drawn:
+        answers = [recommender.recommend(start, profile, limits=limits) for profile in profiles]
+        if len(answers) == 1:
+            markup = board.board(recommender, answers[0], profiles[0], live=True)
+        else:
+            markup = board.side_by_side(recommender, answers, profiles)
+        return Drawn(answers[0], markup, board.start_card(recommender, answers[0], profiles[0]))
+
+    return _THREAD.submit(draw).result()
