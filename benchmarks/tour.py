@@ -1,7 +1,8 @@
 """Time every page and command on a trained catalog: python benchmarks/tour.py CATALOG
 
-It works in GARMREC_HOME and saves a case and a profile there, so give it a spare workspace.
-Beside each time stands the longest stretch in which nothing showed that work was going on.
+It works in GARMREC_HOME and adds a case, a profile, a run and an item, so use a spare workspace.
+Beside each time stands the longest stretch in which nothing showed that work was going on, and
+the memory in use. A command's memory counts at least what this script holds.
 """
 
 import argparse
@@ -22,6 +23,7 @@ import psutil
 from driving import Server, button, choose, go, launch, upload
 from playwright.sync_api import sync_playwright
 
+import garmrec
 from benchmarks.figures import shown
 from garmrec.catalog.catalog import Catalog
 from garmrec.store import runs, workspace
@@ -83,6 +85,22 @@ def commands(catalog, folder):
     command("recommend --image", "recommend", *own, "--image", str(folder / "top.jpg"))
     for when in ("first", "again"):
         command(f"recommend --bottom, {when}", "recommend", *own, "--bottom", catalog.ids[bottom])
+
+
+def changes(catalog, folder):
+    """The commands that start runs or change the catalog."""
+    command("train --detach", "train", catalog.name, "--preset=quick", "--detach")
+    run = runs.listed(catalog.manifest)[0].id
+    command("cancel", "cancel", run)
+    command("resume --detach", "resume", run, "--detach")
+    garmrec.cancel(run)
+    if not catalog.manifest.drawn:
+        (folder / "bottoms").mkdir()
+        photo = catalog.photo(catalog.rows("bottom")[0]) + os.urandom(8)  # so that it is new
+        (folder / "bottoms" / "new.jpg").write_bytes(photo)
+        command("import --add", "import", str(folder / "bottoms"), "--name", catalog.name, "--add")
+        top = catalog.ids[catalog.rows("top")[0]]
+        command("recommend after it", "recommend", "--catalog", catalog.name, "--top", top)
 
 
 def steps(page, catalog):
@@ -178,18 +196,20 @@ def pages(catalog, pictures):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("catalog")
-    parts = ("commands", "evaluate", "pages")
+    parts = ("commands", "evaluate", "pages", "changes")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--pictures", type=Path, help="a folder for a screenshot of each step")
     options = parser.parse_args()
     catalog = Catalog.open(options.catalog)
-    if "commands" in options.only:
-        with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder:
+        if "commands" in options.only:
             commands(catalog, Path(folder))
-    if "evaluate" in options.only:
-        command("evaluate", "evaluate", catalog.name)
-    if "pages" in options.only:
-        pages(catalog, options.pictures)
+        if "evaluate" in options.only:
+            command("evaluate", "evaluate", catalog.name)
+        if "pages" in options.only:
+            pages(catalog, options.pictures)
+        if "changes" in options.only:
+            changes(catalog, Path(folder))
 
 
 if __name__ == "__main__":

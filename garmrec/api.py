@@ -154,8 +154,7 @@ def list_catalogs() -> list[dict[str, Any]]:
 
 def list_tops(catalog: str = SAMPLE) -> list[dict[str, Any]]:
     """Each top with its text and labels."""
-    items = _rows(catalog, "items", ["slot", "id", "text", "category", "colour"])
-    return [item for item in items if item.pop("slot") == "top"]
+    return _rows(catalog, "items", ["id", "text", "category", "colour"], slot="top")
 
 
 def list_users(catalog: str = SAMPLE) -> list[dict[str, Any]]:
@@ -191,11 +190,18 @@ def list_runs(catalog: str | None = None) -> list[dict[str, Any]]:
     ]
 
 
-def _rows(catalog: str, table: str, columns: list[str]) -> list[dict[str, Any]]:
+def _rows(catalog: str, table: str, columns: list[str], slot: str = "") -> list[dict[str, Any]]:
     from pyarrow.parquet import ParquetFile
 
     manifest = catalogs.manifest(catalog)
-    return ParquetFile(manifest.folder / manifest.files[table]).read(columns).to_pylist()
+    file = ParquetFile(manifest.folder / manifest.files[table])
+    rows = file.read(columns)
+    if slot:
+        from pyarrow.compute import equal
+
+        slots = file.read(["slot"])["slot"]
+        rows = rows.filter(equal(slots, slot))
+    return rows.to_pylist()
 
 
 def _followed(run: runs.Run, detach: bool, progress: Progress) -> runs.Run:

@@ -9,6 +9,10 @@ class PhotoError(GarmrecError):
     """A file that cannot be used as a photo."""
 
 
+class NoPhotosError(GarmrecError):
+    """A catalog of ids, asked for what only one with photos can do."""
+
+
 class NotTrainedError(GarmrecError):
     """A catalog that has no model to be shown with."""
 

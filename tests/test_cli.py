@@ -1,11 +1,14 @@
+import io
 import re
 import shlex
 import subprocess
 import sys
+import time
 
 import pytest
-from helpers import ROOT, command, encoded, objects, photo, write
+from helpers import ROOT, command, encoded, objects, photo, until, write
 
+from garmrec import progress
 from garmrec.cli import main, parser
 from garmrec.jobs import control
 
@@ -124,3 +127,13 @@ def test_the_docs_links_lead_somewhere():
     for path in DOCS:
         for target in re.findall(r"\]\((?!http)([^)#]+)", path.read_text(encoding="utf-8")):
             assert (path.parent / target).exists(), f"{path.name}: {target}"
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_a_silent_wait_shows_a_clock_in_a_terminal_only(monkeypatch, terminal):
+    screen = io.StringIO()
+    screen.isatty = lambda: terminal
+    monkeypatch.setattr(sys, "stderr", screen)
+    with progress.terminal():
+        until(lambda: "Working" in screen.getvalue()) if terminal else time.sleep(1.5)
+    assert bool(screen.getvalue()) == terminal

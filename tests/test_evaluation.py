@@ -1,9 +1,11 @@
+import shutil
+
 import numpy as np
 import pytest
 
 import garmrec
 from garmrec.catalog import splits
-from garmrec.evaluation import baselines, bottoms, mistakes, negatives, outfits
+from garmrec.evaluation import baselines, bottoms, lists, mistakes, negatives, outfits
 from garmrec.evaluation.held_out import HeldOut
 
 
@@ -104,3 +106,20 @@ def test_the_error_table_adds_up_to_the_report(tiny):
     weakest = mistakes.slices(table).iloc[0]
     assert len(mistakes.select(table, {weakest["facet"]: [weakest["value"]]})) == weakest["cases"]
     assert weakest["low"] < weakest["rate"] + 1e-9 < weakest["high"] + 2e-9
+
+
+def test_cases_that_were_stopped_go_on_where_they_were(sample, monkeypatch, home):
+    def stop(label, done, total):
+        if done > 300:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        mistakes.cases(sample, stop)
+    asked, recalled = [], lists.recalled
+    monkeypatch.setattr(
+        lists, "recalled", lambda r, tops: asked.append(len(tops)) or recalled(r, tops)
+    )
+    resumed = mistakes.cases(sample)
+    assert sum(asked) == len(resumed) - 3 * lists.CHUNK
+    shutil.rmtree(home / "cache")
+    assert resumed.equals(mistakes.cases(sample))

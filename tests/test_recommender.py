@@ -11,6 +11,7 @@ from garmrec.catalog import builder, editing
 from garmrec.catalog.draft import Draft, Item, Outfit
 from garmrec.catalog.drawn import rules
 from garmrec.errors import GarmrecError
+from garmrec.models import packed
 from garmrec.recommender import explain
 from garmrec.recommender.answer import Limits
 from garmrec.recommender.recommender import Recommender
@@ -192,13 +193,18 @@ def test_a_top_as_a_photo_gives_the_same_answer(sample):
     )
 
 
-def test_added_items_are_recommended_without_a_rebuild(tiny, tmp_path, monkeypatch):
+def count_comparisons(monkeypatch):
     compared, maxima = [], products.maxima
     monkeypatch.setattr(
         products,
         "maxima",
         lambda a, b, *rest: compared.append(len(a) * len(b)) or maxima(a, b, *rest),
     )
+    return compared
+
+
+def test_added_items_are_recommended_without_a_rebuild(tiny, tmp_path, monkeypatch):
+    compared = count_comparisons(monkeypatch)
     write(tmp_path / "new" / "bottoms" / "mine.jpg", encoded(photo("Shorts", "yellow")))
     write(tmp_path / "new" / "tops" / "boots.jpg", encoded(photo("Boots", "brown")))
     garmrec.import_catalog(tmp_path / "new", "tiny", add=True)
@@ -223,3 +229,50 @@ def test_a_wardrobe_borrows_a_model_and_may_lack_shoes(tmp_path):
     assert sorted((o["bottom"], o["shoes"]) for o in outfits) == [("b", None), ("c", None)]
     with pytest.raises(GarmrecError, match="other outfits"):
         garmrec.evaluate("mine")
+
+
+def test_the_order_is_that_of_picking_the_best_bottom_again_and_again(sample):
+    for top, user in (("t002", None), ("t050", "sim-beach"), ("t200", "sim-office")):
+        answer = sample.recommend(top, user, k=100)
+        kind = {b.id: sample.reranker.kinds[b.row] for b in answer.pool}
+        plain = {b.id: b.score - b.terms["variety"] for b in answer.pool}
+        for rank, bottom in enumerate(answer.ranked):
+            alike = [other.id for other in answer.pool if kind[other.id] == kind[bottom.id]]
+            first_of_kind = not {earlier.id for earlier in answer.ranked[:rank]} & set(alike)
+            assert (bottom.terms["variety"] > 0) == first_of_kind
+            assert not first_of_kind or plain[bottom.id] >= max(map(plain.get, alike)) - 1e-9
+
+
+def test_a_bottoms_best_rank_is_its_place_among_a_sketchs_neighbours(sample):
+    recall, code = sample.recall, sample.item("t004").encoded.codes[0]
+    entries = np.array([3, 40, 77])
+    _, places = recall._nearest.search(recall._seen(code, entries), len(recall.bottoms))
+    for place in range(0, len(recall.bottoms), 9):
+        expected = np.argmax(places == place, axis=1).min() + 1
+        assert recall.best_rank(code, entries, recall.bottoms[place]) == expected
+
+
+def test_a_search_from_shoes_is_prepared_once_and_grows_with_the_catalog(
+    tiny, tmp_path, monkeypatch
+):
+    told = []
+    tiny.prepare("shoes", lambda label, *_: told.append(label))
+    assert told == ["Building the search index"]
+    compared = count_comparisons(monkeypatch)
+    write(tmp_path / "new" / "tops" / "mine.jpg", encoded(photo("Shirt", "yellow")))
+    garmrec.import_catalog(tmp_path / "new", "tiny", add=True)
+    grown = Recommender.open("tiny")
+    answer = grown.recommend(grown.item("s003", "shoes"), k=61)
+    assert compared == [44]
+    tops = grown.catalog.ids[grown.catalog.rows("top")]
+    scores = np.stack([all_scores(grown, top, None)[:, 2] for top in tops])
+    assert [o.score for o in answer.outfits] == [score for *_, score in walk(scores, 61)]
+
+
+def test_a_frozen_linear_layer_gives_what_a_plain_one_does():
+    torch.manual_seed(0)
+    layer, values = packed.Linear(96, 256), torch.randn(7, 96)
+    expected = layer(values).detach()
+    layer.eval().requires_grad_(False)
+    assert torch.allclose(layer(values), expected, atol=1e-5)
+    assert torch.allclose(layer(values[:1].expand(3, -1)), expected[:1], atol=1e-5)

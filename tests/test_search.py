@@ -74,3 +74,14 @@ for worker in workers if psutil.LINUX else ():
     assert not any("libtorch" in mapped.path for mapped in worker.memory_maps())
 """
     assert subprocess.run([sys.executable, "-c", script], timeout=120).returncode == 0
+
+
+def test_a_large_index_fills_every_list_though_its_cells_are_small():
+    rng = np.random.default_rng(0)
+    vectors = rng.standard_normal((9000, 16))
+    index, count = Nearest(vectors), 1000  # three cells hold about 300
+    _, places = index.search(vectors[:20], count)
+    assert places[:, 0].tolist() == list(range(20))
+    assert all(len(set(found) - {-1}) == count for found in places.tolist())
+    allowed = np.arange(9000) % 7 == 3
+    assert index.search(vectors[[3, 10]], 1, allowed)[1].tolist() == [[3], [10]]

@@ -1,9 +1,11 @@
 """What each command does, `recommend` aside."""
 
+import json
 import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from garmrec import api, progress
@@ -53,34 +55,32 @@ def import_(options: Namespace) -> None:
 def train(options: Namespace) -> None:
     from garmrec.jobs import requests
 
-    request = requests.training(
-        options.catalog,
-        preset=options.preset,
-        changes=_changes(options),
-        models=options.models.split(",") if options.models else None,
-        device=options.device,
-        name=options.name,
-        activate=options.activate,
-    )
-    _report(_carry_out(lambda here: control.start(request, here=here), request.device, options))
+    with progress.terminal():  # finding the device loads torch
+        request = requests.training(
+            options.catalog,
+            preset=options.preset,
+            changes=_changes(options),
+            models=options.models.split(",") if options.models else None,
+            device=options.device,
+            name=options.name,
+            activate=options.activate,
+        )
+    _carry_out(partial(control.start, request), request.device, options)
 
 
 def sweep(options: Namespace) -> None:
     from garmrec.jobs import requests
 
     passed = {name: getattr(options, name) for name in ("preset", "device", "split", "seeds")}
-    request = requests.sweep(
-        options.catalog, options.experiment, changes=_changes(options), **passed
-    )
-    _report(
-        _carry_out(lambda here: control.start(request, here=here), request.device, options),
-        getattr(options, "json", False),
-    )
+    with progress.terminal():
+        request = requests.sweep(
+            options.catalog, options.experiment, changes=_changes(options), **passed
+        )
+    _carry_out(partial(control.start, request), request.device, options)
 
 
 def resume(options: Namespace) -> None:
-    device = runs.get(options.run).device
-    _report(_carry_out(lambda here: control.resume(options.run, here=here), device, options))
+    _carry_out(partial(control.resume, options.run), runs.get(options.run).device, options)
 
 
 def cancel(options: Namespace) -> None:
@@ -142,22 +142,21 @@ def _changes(options: Namespace) -> dict[str, Any]:
     return changes
 
 
-def _carry_out(
-    claim: Callable[[bool], runs.Run], device: str, options: Namespace
-) -> runs.Run | None:
+def _carry_out(claim: Callable[..., runs.Run], device: str, options: Namespace) -> None:
+    as_json = getattr(options, "json", False)
     if options.detach:
-        run = claim(False)
-        printing.json_lines([{"id": run.id}]) if getattr(options, "json", False) else print(run.id)
-        return None
+        run_id = claim(here=False).id
+        print(json.dumps({"id": run_id}) if as_json else run_id)
+        return
     from garmrec.jobs import foreground
 
     with progress.terminal() as bar:
-        return foreground.run_here(lambda: claim(True), device, bar)
+        run = foreground.run_here(partial(claim, here=True), device, bar)
+    if run:
+        _report(run, as_json)
 
 
-def _report(run: runs.Run | None, as_json: bool = False) -> None:
-    if run is None:
-        return
+def _report(run: runs.Run, as_json: bool) -> None:
     if run.sweep:
         from garmrec.experiments import results
 

@@ -20,18 +20,16 @@ def json_lines(objects: Iterable[dict[str, Any]]) -> None:
 
 def plain(value: Any) -> str:
     """Users' text with no characters that a terminal would obey."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", "" if value is None else str(value))
+    text = "" if value is None else str(value)
+    return text if text.isprintable() else re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
 def table(rows: list[dict[str, Any]]) -> None:
     """Aligned columns."""
     columns = list(dict.fromkeys(name for row in rows for name in row))
-    cells = [columns, *([plain(row.get(name)) for name in columns] for row in rows)]
-    widths = [max(len(line[i]) for line in cells) for i in range(len(columns))]
-    for line in cells:
-        print(
-            "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip()
-        )
+    cells = [[name, *(plain(row.get(name)) for row in rows)] for name in columns]
+    layout = "  ".join(f"{{:{max(map(len, column))}}}" for column in cells)
+    print("\n".join(layout.format(*line).rstrip() for line in zip(*cells, strict=True)))
 
 
 def scores(rows: list[dict[str, Any]]) -> None:

@@ -34,7 +34,7 @@ def recommend(options: Namespace) -> None:
             starts.append(_start(recommender, kind, value))
             bar("Reading the queries", len(starts), len(options.queries))
         for slot in {start.slot for start in starts}:
-            recommender.outfitter.prepare(slot, bar)
+            recommender.prepare(slot, bar)
     pins = {
         slot: pinned for slot in ("bottom", "shoes") if (pinned := getattr(options, f"pin_{slot}"))
     }

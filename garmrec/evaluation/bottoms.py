@@ -46,9 +46,8 @@ def method_lists(
         for term in ("memory", "match", "cloth", "popularity", "variety"):
             if getattr(settings, term):
                 dropped = settings.model_copy(update={term: 0})
-                own = queries
-                if term == "cloth":  # it also brings bottoms into the pool
-                    own = queries._replace(pool=recommender.recall.pool(queries.tops, dropped))
+                # Cloth also brings bottoms into the pool.
+                own = queries._replace(pool=queries.without_cloth) if term == "cloth" else queries
                 name = "no-key-similarity" if term == "memory" else f"no-{term}"
                 found[name].append(lists.ranked(recommender, own, users, k, dropped))
         if "mf" in recommender.model:

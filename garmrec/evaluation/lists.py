@@ -11,7 +11,7 @@ from garmrec.recommender.recall import Pool
 from garmrec.recommender.recommender import Recommender
 from garmrec.settings import RankingSettings
 
-_CHUNK = 128
+CHUNK = 128
 
 
 class Queries(NamedTuple):
@@ -20,6 +20,7 @@ class Queries(NamedTuple):
     at: slice
     tops: Encoded
     pool: Pool
+    without_cloth: Pool
 
 
 def recalled(
@@ -27,15 +28,15 @@ def recalled(
 ) -> Iterator[Queries]:
     """Pools for catalog rows, or for tops that were encoded from photos."""
     total = len(tops.hashes if isinstance(tops, Encoded) else tops)
-    for start in range(0, total, _CHUNK):
-        at = slice(start, min(total, start + _CHUNK))
+    for start in range(0, total, CHUNK):
+        at = slice(start, min(total, start + CHUNK))
         encoded = (
             tops.take(np.r_[at])
             if isinstance(tops, Encoded)
             else recommender.index.encoded(tops[at])
         )
         yield Queries(
-            at, encoded, recommender.recall.pool(encoded, recommender.model.settings.ranking)
+            at, encoded, *recommender.recall.pools(encoded, recommender.model.settings.ranking)
         )
         progress("Recommending for held-out tops", at.stop, total)
 

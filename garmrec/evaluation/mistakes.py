@@ -6,38 +6,33 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from garmrec.evaluation import bottoms, lists
+from garmrec.evaluation import bottoms, cache, lists
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.progress import Progress, silent
 from garmrec.recommender import explain
 from garmrec.recommender.recommender import Recommender
-from garmrec.store import atomic, formats, workspace
+from garmrec.store import formats
 
 K = 10
 #: The columns that cases can be filtered and sliced by.
 FACETS = ("category", "colour", "top category", "profile", "popularity", "stage")
 SHOWN = [f"shown{rank}" for rank in range(K)]
 _SMALLEST_SLICE = 10
+#: Lists by their first case. Any click stops a page, which then goes on from here.
+_unfinished: dict[Path, dict[int, tuple[np.ndarray, np.ndarray]]] = {}
 
 
 def cases(recommender: Recommender, progress: Progress = silent) -> pd.DataFrame:
     """A row per test pair, with the lists that `garmrec evaluate` scores. Computed once."""
-    path = _path(recommender)
-    with suppress(OSError, ValueError):
-        return pd.read_parquet(path)
-    table = _compute(recommender, HeldOut(recommender), progress)
-    with atomic.replacing(path) as draft:
-        table.to_parquet(draft)
-    formats.write(
-        path.with_suffix(".json"), {"cases": len(table), **table[["exact", "hit"]].mean()}
+    return cache.kept(
+        recommender, "cases", lambda: _compute(recommender, HeldOut(recommender), progress)
     )
-    return table
 
 
 def stored_rates(recommender: Recommender) -> dict[str, float] | None:
     """How many cases there are and the shares `exact` and `hit`, if they have been computed."""
     with suppress(FileNotFoundError):
-        return formats.read(_path(recommender).with_suffix(".json"))
+        return formats.read(_rates_path(recommender))
     return None
 
 
@@ -92,19 +87,25 @@ def changed(before: pd.DataFrame, after: pd.DataFrame, measure: str) -> tuple[pd
     return before.index[~was & now], before.index[was & ~now]
 
 
-def _path(recommender: Recommender) -> Path:
-    key = formats.digest(recommender.token, recommender.catalog.manifest.files)
-    return workspace.home() / "cache" / "cases" / f"{recommender.run_id}-{key}.parquet"
+def _rates_path(recommender: Recommender) -> Path:
+    return cache.path(recommender, "cases").with_suffix(".json")
 
 
 def _compute(recommender: Recommender, held: HeldOut, progress: Progress) -> pd.DataFrame:
     catalog, pairs, size = held.catalog, held.pairs, recommender.model.settings.ranking.pool
-    shown, stages = np.full((len(pairs), K), -1), np.empty(len(pairs), object)
-    for queries in lists.recalled(recommender, pairs[:, 0], progress):
-        own = pairs[queries.at]
-        whole = lists.ranked(recommender, queries, held.users(own), size)
-        shown[queries.at, : min(K, size)] = whole[:, :K]
-        stages[queries.at] = explain.faults(recommender, queries.pool.entries, whole, own[:, 2], K)
+    done = _unfinished.setdefault(_rates_path(recommender), {})
+    for start in range(0, len(pairs), lists.CHUNK):
+        if start not in done:
+            own = pairs[start : start + lists.CHUNK]
+            (queries,) = lists.recalled(recommender, own[:, 0])
+            whole = lists.ranked(recommender, queries, held.users(own), size)
+            done[start] = (
+                np.pad(whole[:, :K], ((0, 0), (0, max(0, K - size))), constant_values=-1),
+                explain.faults(recommender, queries.pool.entries, whole, own[:, 2], K),
+            )
+        progress("Recommending for held-out tops", min(start + lists.CHUNK, len(pairs)), len(pairs))
+    shown, stages = map(np.concatenate, zip(*(done[s] for s in sorted(done)), strict=True))
+    _unfinished.pop(_rates_path(recommender), None)
     tops, truth, worn = pairs[:, 0], pairs[:, 2], held.worn[pairs[:, 2]]
     category, colour = (catalog.items[name].to_numpy(object) for name in ("category", "colour"))
     names = np.append(list(catalog.user_names.values()), "")
@@ -136,4 +137,5 @@ def _compute(recommender: Recommender, held: HeldOut, progress: Progress) -> pd.
         }
     )
     table[SHOWN] = shown
+    formats.write(_rates_path(recommender), {"cases": len(table), **table[["exact", "hit"]].mean()})
     return table

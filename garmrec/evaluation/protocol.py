@@ -1,10 +1,11 @@
 """One model's whole report."""
 
 import numpy as np
+import pandas as pd
 from PIL import Image
 
 from garmrec.errors import GarmrecError
-from garmrec.evaluation import bottoms, lists, outfits
+from garmrec.evaluation import bottoms, cache, lists, outfits
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Score
 from garmrec.progress import Progress, silent
@@ -41,6 +42,16 @@ def evaluate(
             f"The {split} split has neither photos nor fixed negatives to evaluate on."
         )
     return scores
+
+
+def own_scores(recommender: Recommender, progress: Progress = silent) -> pd.DataFrame:
+    """The product's rows of the test report. Computed once."""
+    table = cache.kept(
+        recommender,
+        "scores",
+        lambda: pd.DataFrame(evaluate(recommender, stages=False, progress=progress)),
+    )
+    return table[table["method"] == "garmrec"]
 
 
 def as_photos(

@@ -109,7 +109,7 @@ def why_not(recommender: Recommender, answer: Answer, bottom_id: str) -> Verdict
         _, order = memory.read(torch.from_numpy(answer.start.encoded.keys).float(), len(memory))
         rank = int(np.argmax(recall.remembered[order[0]] == row)) + 1
         text = (
-            f"Memory has it, but with a top that is only number {rank} of {len(memory)} in "
+            f"Memory has it, but with a top that is only number {rank:,} of {len(memory):,} in "
             "likeness to this one."
         )
         return Verdict(
@@ -130,5 +130,5 @@ def why_not(recommender: Recommender, answer: Answer, bottom_id: str) -> Verdict
         stage,
         rank,
         total,
-        f"{start} {total} real bottoms it is at best number {rank} in likeness to a sketch.",
+        f"{start} {total:,} real bottoms it is at best number {rank:,} in likeness to a sketch.",
     )

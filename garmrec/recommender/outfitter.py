@@ -48,7 +48,9 @@ class Outfitter:
     def prepare(self, start: Slot, progress: Progress = silent) -> None:
         """Build what a search from that slot needs, which the first search would do silently."""
         first, second = (slot for slot in SLOTS if slot != start)
-        self.index.bounds(first, second, progress)
+        if len(self.catalog.rows(first)) and len(self.catalog.rows(second)):
+            self.index.bounds(first, second, progress)
+            self._search(first, second)
 
     def _new_codes(self, slot: Slot) -> products.Tensor:
         return products.operand(self.index.hashes(self.catalog.rows(slot)))

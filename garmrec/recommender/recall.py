@@ -58,17 +58,22 @@ class Recall:
             chosen = self._choose(similarity, entries, settings)
             yield entries[chosen], similarity[chosen]
 
-    def pool(
+    def pools(
         self, tops: Encoded, settings: RankingSettings, allowed: np.ndarray | None = None
-    ) -> Pool:
-        """`allowed` is a mask over the bottoms in the order of their ids."""
-        pools = []
+    ) -> tuple[Pool, Pool]:
+        """The pools, and the same before bottoms of the top's cloth joined them.
+
+        `allowed` is a mask over the bottoms in the order of their ids.
+        """
+        whole, plain = [], []
         for query, (entries, similarity) in enumerate(self.read(tops, settings)):
             seen = self._seen(tops.codes[query], entries)
-            pools.append(pool := self._fetch(seen, entries, similarity, allowed))
-            if settings.cloth and pool.rows[-1] >= 0:
-                self._add_twins(pool, seen, tops.cloth[query], allowed)
-        return Pool(*(np.stack(parts) for parts in zip(*pools, strict=True)))
+            plain.append(pool := self._fetch(seen, entries, similarity, allowed))
+            twins = settings.cloth and pool.rows[-1] >= 0
+            whole.append(
+                self._with_twins(pool, seen, tops.cloth[query], allowed) if twins else pool
+            )
+        return _stacked(whole), _stacked(plain)
 
     @torch.inference_mode()
     def sketches(self, code: np.ndarray, entries: np.ndarray) -> np.ndarray:
@@ -145,9 +150,9 @@ class Recall:
             part[:wanted] = column[:wanted]
         return pool
 
-    def _add_twins(
+    def _with_twins(
         self, pool: Pool, seen: np.ndarray, cloth: np.ndarray, allowed: np.ndarray | None
-    ) -> None:
+    ) -> Pool:
         """A bottom of the top's own cloth takes over the later sketch that it is closest to.
 
         The other half of a new set has never been worn, so no entry could recall it.
@@ -156,6 +161,7 @@ class Recall:
         twins = self._rows[
             places[(places >= 0) & (self.model.cloth.evidence(likeness) > _TWIN_EVIDENCE)]
         ]
+        pool = pool._replace(rows=pool.rows.copy(), closeness=pool.closeness.copy())
         for row in twins:
             if row in pool.rows:
                 continue
@@ -164,3 +170,8 @@ class Recall:
             if free.any():
                 place = np.where(free, closeness, -2).argmax()
                 pool.rows[place], pool.closeness[place] = row, closeness[place]
+        return pool
+
+
+def _stacked(pools: list[Pool]) -> Pool:
+    return Pool(*map(np.array, zip(*pools, strict=True)))

@@ -1,7 +1,6 @@
 """The recommender that the app, the command line and the evaluation all ask."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import numpy as np
 import torch
 
 from garmrec.catalog.catalog import Catalog
-from garmrec.errors import GarmrecError
+from garmrec.errors import GarmrecError, NoPhotosError
 from garmrec.models.model import Model
 from garmrec.profiles import Taste
 from garmrec.progress import Progress, silent
@@ -174,18 +173,20 @@ class Recommender:
         )
         return (signals @ history.weights).numpy()
 
-    def prepare(self) -> None:
-        """Build now what the first answer would have to."""
-        if self.model.facts.has_photos and len(tops := self.catalog.rows("top")):
-            with suppress(GarmrecError):
-                self.sketches(self.recommend(self.catalog.ids[tops[0]]))
+    def prepare(self, start: Slot = "top", progress: Progress = silent) -> None:
+        """Build now what the first answer from that slot would have to, and tell of it."""
+        if self.model.facts.has_photos and len(self.catalog.rows("bottom")):
+            self.outfitter.prepare(start, progress)
+            if start == "top":
+                self.recall, self.reranker  # noqa: B018
 
     def require_photos(self) -> None:
         """Refuse what a catalog of ids cannot do."""
         if not self.model.facts.has_photos:
-            raise GarmrecError(
+            raise NoPhotosError(
                 f"The catalog {self.catalog.name!r} has ids but no photos, so it cannot show "
-                "pictures or recommend outfits. `garmrec evaluate` scores its model."
+                "pictures or recommend outfits. "
+                f"To score its model, run: garmrec evaluate {self.catalog.name}"
             )
         if not len(self.catalog.rows("bottom")):
             raise GarmrecError(f"The catalog {self.catalog.name!r} has no bottoms to recommend.")
@@ -223,7 +224,7 @@ class Recommender:
 
     def _pool(self, top: Garment, taste: Taste, allowed: np.ndarray | None) -> list[Bottom]:
         settings = self.model.settings.ranking
-        pool = self.recall.pool(top.encoded, settings, allowed)
+        pool, _ = self.recall.pools(top.encoded, settings, allowed)
         ranking = self.reranker.rank(top.encoded, taste.vector[None], pool, settings, settings.pool)
         ranks = {place: rank for rank, place in enumerate(ranking.order[0].tolist(), 1)}
         terms = {name: values[0].tolist() for name, values in ranking.terms.items()}

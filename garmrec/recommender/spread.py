@@ -1,9 +1,10 @@
-"""Varied things to ask someone's opinion of."""
+"""Things to ask someone's opinion of."""
 
 import numpy as np
 
 from garmrec.recommender.recommender import Recommender
 from garmrec.slots import Slot
+from garmrec.store.profiles import Profile
 
 
 def garments(recommender: Recommender, slot: Slot, count: int, seed: int) -> np.ndarray:
@@ -28,6 +29,14 @@ def outfits(recommender: Recommender, count: int, seed: int) -> list[dict[Slot, 
         {s: r for s, r in o.items() if r >= 0}
         for o in chosen[["top", "bottom", "shoes"]].to_dict("records")
     ]
+
+
+def favoured(recommender: Recommender, profile: Profile, count: int) -> np.ndarray:
+    """The often worn bottoms that MF scores highest for a profile; none if it has no MF taste."""
+    vector, rows = recommender.tastes.of(profile).vector, recommender.reranker.reference
+    if not vector.any():
+        return rows[:0]
+    return rows[np.argsort(-recommender.tastes.factors(rows) @ vector)[:count]]
 
 
 def _far_apart(recommender: Recommender, rows: np.ndarray, count: int) -> list[int]:

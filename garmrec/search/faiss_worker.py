@@ -12,6 +12,7 @@ import numpy as np
 
 #: Above this many vectors, an inverted file takes over from the exact search.
 EXACT_UP_TO = 8192
+_PROBES = 3
 
 
 class Index:
@@ -22,16 +23,15 @@ class Index:
 
         # faiss compares one query at a time below this many numbers; a pool's 9,600 want BLAS.
         faiss.cvar.distance_compute_blas_threshold = 4096
-        self.faiss, self.size = faiss, len(vectors)
-        self.exact = faiss.IndexFlatIP(vectors.shape[1])
-        self.exact.add(vectors)
-        self.cells = None
-        if self.size > EXACT_UP_TO:
-            width, cells = vectors.shape[1], int(self.size**0.5)
-            self.cells = faiss.index_factory(width, f"IVF{cells},Flat", faiss.METRIC_INNER_PRODUCT)
-            self.cells.cp.niter, self.cells.nprobe = 4, 3
-            self.cells.train(vectors[:: max(1, self.size // (40 * cells))])
-            self.cells.add(vectors)
+        self.faiss, (size, width) = faiss, vectors.shape
+        self.cells = int(size**0.5) if size > EXACT_UP_TO else 0
+        kind = f"IVF{self.cells},Flat" if self.cells else "Flat"
+        self.index = faiss.index_factory(width, kind, faiss.METRIC_INNER_PRODUCT)
+        if self.cells:
+            self.index.cp.niter = 4
+            self.index.train(vectors[:: max(1, size // (40 * self.cells))])
+            self.index.make_direct_map()
+        self.index.add(vectors)
 
     def search(self, queries: np.ndarray, count: int, allowed: np.ndarray) -> list[np.ndarray]:
         """Similarities and places, -1 where there are too few. An empty `allowed` allows all."""
@@ -45,16 +45,17 @@ class Index:
         finally:
             self.faiss.omp_set_num_threads(threads)
 
-    def _all(self, queries: np.ndarray, count: int) -> list[np.ndarray]:
-        if self.cells:
-            found = self.cells.search(queries, count)
-            if (found[1] >= 0).all():
-                return list(found)
-        return list(self.exact.search(queries, count))
+    def _all(self, queries: np.ndarray, count: int, probes: int = _PROBES) -> list[np.ndarray]:
+        reach = self.faiss.SearchParametersIVF(nprobe=probes) if self.cells else None
+        similarity, places = self.index.search(queries, count, params=reach)
+        short = places[:, -1] < 0
+        if short.any() and probes < self.cells:  # their cells held too few
+            similarity[short], places[short] = self._all(queries[short], count, 2 * probes)
+        return [similarity, places]
 
     def _among(self, queries: np.ndarray, count: int, allowed: np.ndarray) -> list[np.ndarray]:
         places = np.flatnonzero(allowed)
-        chosen = self.exact.reconstruct_batch(places)
+        chosen = self.index.reconstruct_batch(places)
         similarity, at = self.faiss.knn(queries, chosen, count, self.faiss.METRIC_INNER_PRODUCT)
         return [similarity, np.append(places, -1)[at]]
 

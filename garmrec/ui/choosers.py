@@ -41,7 +41,7 @@ def catalog(*, publish: bool = True) -> Manifest:
 
 def title(text: str) -> Manifest:
     """A page's heading, with the catalog box."""
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", width="content"):
         st.header(text, anchor=False, width="content")
         return catalog()
 

@@ -52,7 +52,8 @@ def form(*, add_to: str | None) -> None:
         "New items are recommended at once, with no training. Their slots are guessed, and "
         "can be corrected under Browse."
         if add_to
-        else _HELP
+        else _HELP,
+        width=760,
     )
     with st.form("source", border=False, width=760):
         files = st.file_uploader("A zip, or photos and tables", accept_multiple_files=True)

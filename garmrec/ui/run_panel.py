@@ -11,7 +11,7 @@ from garmrec.ui import access, views, widgets
 
 @st.fragment(run_every=1.5)
 def live(manifest: Manifest) -> None:
-    """The watched run, by default the newest, above the list."""
+    """The watched run, by default the newest that is not a finished sweep, above the list."""
     with widgets.plainly():
         widgets.tell_pending()
         listed = [run for run in runs.listed(manifest) if not (run.shipped and run.sweep)]
@@ -21,9 +21,8 @@ def live(manifest: Manifest) -> None:
                 "wait until you activate them."
             )
             return
-        watched = next(
-            (run for run in listed if run.id == st.session_state.get("watched")), listed[0]
-        )
+        chosen = [run for run in listed if run.id == st.session_state.get("watched")]
+        watched = (chosen or [run for run in listed if run.live or not run.sweep] or listed)[0]
         _watch(watched, manifest)
         st.subheader("Runs", anchor=False)
         shown = widgets.page_of("runs", len(listed), 10)
@@ -78,6 +77,10 @@ def _watch(run: runs.Run, manifest: Manifest) -> None:
             and st.button("See recommendations", type="primary")
         ):
             widgets.go_to("recommend")
+            st.rerun()
+        if run.sweep and st.button("See its charts", type="primary"):
+            st.session_state["experiment"] = run.sweep
+            widgets.go_to("experiments")
             st.rerun()
     status(run)
     figures = charts.training(monitor.curves(run))

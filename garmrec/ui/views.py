@@ -38,9 +38,9 @@ def paged(
 ) -> None:
     """A view of `widgets.page_of` a long list, with buttons for the other pages."""
     size = shown.stop - shown.start
-    view(
-        markup + html.render("pager", page=shown.start // size, size=size, total=total), key, handle
-    )
+    if total > size:
+        markup += html.render("pager", page=shown.start // size, size=size, total=total)
+    view(markup, key, handle)
 
 
 def chart(shown: "Chart", key: str, source: str) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import streamlit as st
 
-from garmrec.errors import GarmrecError
+from garmrec.errors import GarmrecError, NoPhotosError, NotTrainedError
 from garmrec.progress import Progress
 
 
@@ -20,9 +20,11 @@ def literal(text: object) -> str:
 
 @contextmanager
 def plainly() -> Iterator[None]:
-    """Show a mistake as one message."""
+    """Show a mistake, or why there is nothing to show, as one message."""
     try:
         yield
+    except (NoPhotosError, NotTrainedError) as state:
+        st.info(literal(state))
     except GarmrecError as error:
         st.error(literal(error))
 

@@ -35,8 +35,9 @@ def show() -> None:
     elif tab == "Manage":
         _manage(manifest)
     else:
-        catalog = _opened(manifest.name, tuple(manifest.files.values()))
         _next_step(manifest)
+        with st.spinner("Opening the catalog"):
+            catalog = _opened(manifest.name, tuple(manifest.files.values()))
         _browse(catalog) if tab == "Browse" else _counts(catalog)
 
 

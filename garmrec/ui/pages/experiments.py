@@ -26,7 +26,7 @@ def show() -> None:
     name = st.pills(
         "Experiment",
         list(titles),
-        default=first,
+        default=st.session_state.get("experiment", first),
         required=True,
         format_func=titles.__getitem__,
         label_visibility="collapsed",
@@ -111,7 +111,7 @@ def _side_by_side(manifest: Manifest) -> None:
     differing = settings[settings.nunique(axis=1) > 1]
     st.subheader("Settings that differ", anchor=False)
     st.dataframe(differing) if len(differing) else st.caption("None.")
-    scores = pd.concat([_scores(manifest, run).assign(method=names[run]) for run in chosen])
+    scores = pd.concat([_scores(run).assign(method=names[run]) for run in chosen])
     curves = pd.DataFrame(
         [
             {"run": names[r], "part": part, **p}
@@ -123,15 +123,9 @@ def _side_by_side(manifest: Manifest) -> None:
     _grid(experiment_charts.of_runs(scores, curves), 2, "runs", "Runs " + ", ".join(chosen))
 
 
-def _scores(manifest: Manifest, run: str) -> pd.DataFrame:
+def _scores(run: str) -> pd.DataFrame:
     from garmrec.evaluation import protocol
 
-    kept = st.session_state.setdefault("run_scores", {})
-    key = (run, *manifest.files.values())
-    if key not in kept:
-        recommender = choosers.recommender(run)
-        with st.spinner("Scoring the run"), widgets.working() as progress:
-            kept[key] = pd.DataFrame(
-                protocol.evaluate(recommender, stages=False, progress=progress)
-            )
-    return kept[key][kept[key]["method"] == "garmrec"]
+    recommender = choosers.recommender(run)
+    with st.spinner("Scoring the run"), widgets.working() as progress:
+        return protocol.own_scores(recommender, progress)

@@ -36,7 +36,7 @@ def show() -> None:
     right.plotly_chart(
         charts.histogram(reads.tolist(), ("Reads", "Entries")), config={"displayModeBar": False}
     )
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
         order = widgets.switch(
             "Order",
             ["Most read", "Least read", "Never read", "As written"],
@@ -55,7 +55,7 @@ def show() -> None:
                 recommender.recall.remembered[places], recommender.catalog.matching("bottom", words)
             )
         ]
-    shown = widgets.page_of("entries", len(places), 36, reset_on=(order, words, key))
+    shown = widgets.page_of("entries", len(places), 40, reset_on=(order, words, key))
     views.paged(
         case_tables.entries(recommender, places[shown], reads), "entries", shown, len(places)
     )

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
 from garmrec.catalog.catalog import Catalog
@@ -28,36 +27,25 @@ def show() -> None:
     with left:
         _spread(recommender, profile)
     with right:
-        for liked, title in ((True, "Liked"), (False, "Not for me")):
-            st.subheader(title, anchor=False)
-            rated = [
-                o["pieces"]
-                for o in reversed(profile.opinions if profile else [])
-                if o["liked"] == liked
-            ]
-            shown = widgets.page_of(title, len(rated), 12)
-            markup = _grid(recommender.catalog, rated[shown], profile, 76, "Nothing yet.")
-            views.paged(markup, title, shown, len(rated), board_actions.rate) if len(
-                rated
-            ) > 12 else views.view(markup, title, board_actions.rate)
-        if (
-            profile
-            and "mf" in recommender.model
-            and (vector := recommender.tastes.of(profile).vector).any()
-        ):
+        _opinions(recommender.catalog, profile)
+        if profile and len(rows := spread.favoured(recommender, profile, 12)):
             st.subheader("Bottoms that this taste favours", anchor=False)
-            rows = recommender.reranker.reference
-            best = rows[np.argsort(-recommender.tastes.factors(rows) @ vector)[:12]]
-            views.view(
-                _grid(
-                    recommender.catalog,
-                    [{"bottom": recommender.catalog.ids[r]} for r in best],
-                    profile,
-                    76,
-                ),
-                "favoured",
-                board_actions.rate,
-            )
+            choices = [{"bottom": item} for item in recommender.catalog.ids[rows]]
+            markup = _grid(recommender.catalog, choices, profile, 76)
+            views.view(markup, "favoured", board_actions.rate)
+
+
+def _opinions(catalog: Catalog, profile: Profile | None) -> None:
+    latest = profile.opinions[::-1] if profile else []
+    for liked, title, hint in (
+        (True, "Liked", "Press ♥ under five to ten pieces. That is enough for a taste."),
+        (False, "Not for me", "Press ✕ under what you would not wear."),
+    ):
+        st.subheader(title, anchor=False)
+        rated = [opinion["pieces"] for opinion in latest if opinion["liked"] == liked]
+        shown = widgets.page_of(title, len(rated), 12)
+        markup = _grid(catalog, rated[shown], profile, 76, hint)
+        views.paged(markup, title, shown, len(rated), board_actions.rate)
 
 
 def _toolbar(profiles: Profiles, profile: Profile | None) -> None:

@@ -25,14 +25,19 @@ from garmrec.ui.question import Question
 _NARROW = """<style>
 .st-key-sides > :first-child {flex: 0 0 250px}
 .st-key-sides > :last-child {flex: 1 1 480px; min-width: 0}
-@media (max-width: 820px) {.st-key-sides > :first-child {flex: 1 1 100%; order: 1}}
+@media (max-width: 820px) {
+  .st-key-sides {gap: 0.5rem}
+  .st-key-sides > :first-child {flex: 1 1 100%; min-width: 0}
+  .st-key-toolbar {gap: 0.4rem}
+  .st-key-toolbar > :has([data-testid=stSelectbox]) {flex: 1 1 40%; min-width: 0}
+}
 </style>"""
 
 
 def show() -> None:
     st.html(_NARROW)
     asked = question.current()
-    with (toolbar := st.container(horizontal=True, vertical_alignment="center")):
+    with (toolbar := st.container(horizontal=True, vertical_alignment="center", key="toolbar")):
         choosers.catalog(publish=False)
     try:
         recommender = choosers.recommender()
@@ -87,7 +92,7 @@ def _answer(
         start = recommender.item(asked.item, asked.slot)
     if start.slot != "top":
         with st.spinner("Preparing the search"), widgets.working() as progress:
-            recommender.outfitter.prepare(start.slot, progress)
+            recommender.prepare(start.slot, progress)
     limits = Limits(asked.pins, asked.categories, asked.colours)
     keys = [asked.profile] if asked.beside is None else [asked.profile, asked.beside]
     profiles = [choosers.resolved(recommender.catalog, key) for key in keys]
