@@ -1,6 +1,7 @@
 """The ten best outfits of a large catalog."""
 
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import torch
@@ -66,10 +67,10 @@ class Plain:
         )
 
 
-def ours(bottoms, shoes, weights):
+def build(bottoms, shoes, weights, shared):
     best = products.maxima(bottoms * weights.astype(np.int8), shoes)
     return outfits.OutfitSearch(
-        outfits.Side(bottoms, best[0]), outfits.Side(shoes, best[1]), weights
+        outfits.Side(bottoms, best[0], shared), outfits.Side(shoes, best[1], shared), weights
     )
 
 
@@ -113,6 +114,7 @@ def fastest_approximate(plain, queries, truth):
 def measure(inputs):
     recommender, rng = inputs.recommender, inputs.rng
     weights = recommender.outfitter.weights
+    ours = partial(build, shared=recommender.model.fhn.shared_bits)
     tops = (
         recommender.index.hashes(np.array([recommender.item(top).row for top in inputs.tops(100)]))
         * weights.match
@@ -189,5 +191,5 @@ def _bytes(search, queries):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak + sum(
-        side.codes.nbytes + side.best.nbytes for side in (search.rows, search.columns)
+        array.nbytes for side in (search.rows, search.columns) for array in (*side.parts, side.best)
     )

@@ -22,7 +22,12 @@ def terminal() -> Iterator[Progress]:
     from tqdm import tqdm
 
     live, ended, turn = sys.stderr.isatty(), threading.Event(), threading.Lock()
-    pace = {"delay": 1, "miniters": 0, "smoothing": 0, "mininterval": 0.2 if live else 10}
+    pace = {
+        "delay": 0.5 if live else 1,
+        "miniters": 0,
+        "smoothing": 0,
+        "mininterval": 0.2 if live else 10,
+    }
     waiting = {"desc": "Working", "bar_format": "{desc}: {elapsed}", "leave": False}
     bar, step = tqdm(**waiting, **pace, disable=not live), ""
 

@@ -28,6 +28,8 @@ def test_outfit_search_equals_brute_force(seed, sizes, bits, distinct, allowed, 
     bottoms, shoes = (pool[rng.integers(distinct, size=size)] for size in sizes)
     weights = rng.integers(-127, 128, bits) // rng.choice([1, 60])
     query = rng.integers(-500, 500, bits) // rng.choice([1, 4, 250])
+    shared = rng.integers(1, bits + 1)
+    query[shared:] *= rng.integers(2)
     masks = [rng.random(size) < allowed for size in sizes]
     scores = ((bottoms * weights) @ shoes.T + (bottoms @ query)[:, None] + shoes @ query).astype(
         float
@@ -40,10 +42,21 @@ def test_outfit_search_equals_brute_force(seed, sizes, bits, distinct, allowed, 
     ):
         best = products.maxima(bottoms * weights, shoes)
         search = outfits.OutfitSearch(
-            outfits.Side(bottoms, best[0]), outfits.Side(shoes, best[1]), weights
+            outfits.Side(bottoms, best[0], shared), outfits.Side(shoes, best[1], shared), weights
         )
         found = search.best(query, k, rows=masks[0], columns=masks[1])
     assert [tuple(row) for row in found.tolist()] == walk(scores, k)
+
+
+@pytest.mark.parametrize("most", [127, 16_000])
+def test_a_long_scan_is_exact_and_finds_the_highest(most):
+    rng = np.random.default_rng(most)
+    codes, weights = rng.choice(np.int8([-1, 1]), (70_000, 192)), rng.integers(-most, most + 1, 192)
+    codes[0] = np.sign(weights) | 1
+    scores = products.linear(products.operand(codes), weights)
+    assert np.array_equal(scores, codes @ weights)
+    highest = scores[outfits._highest(scores, len(scores))]
+    assert np.array_equal(np.sort(highest), np.sort(scores)[-len(highest) :])
 
 
 @pytest.mark.parametrize("where", ["inside", "apart"])

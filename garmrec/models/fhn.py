@@ -45,6 +45,8 @@ class FHN(nn.Module):
         self.bits = settings.bits - self.pair_bits
         widths = {"image": getattr(backbone, "width", width), "text": text_width}
         self.modalities = ("image", "text") if settings.modality == "both" else (settings.modality,)
+        #: How many bits come before the pair bits.
+        self.shared_bits = self.bits * len(self.modalities)
         self.heads = nn.ModuleDict({
             f"{modality}{slot}": self._head(widths[modality], modality)
             for modality in self.modalities

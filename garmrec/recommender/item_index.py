@@ -91,7 +91,7 @@ class ItemIndex:
     def hashes(self, rows: np.ndarray) -> np.ndarray:
         """±1 codes; zeros for the row -1, and for the pair bits that a top does not have."""
         fhn = self.model.fhn
-        shared = fhn.bits * len(fhn.modalities)
+        shared = fhn.shared_bits
         codes = np.unpackbits(self.arrays["bits"][rows], axis=-1, count=shared + fhn.pair_bits)
         signs = codes.view(np.int8) * np.int8(2) - np.int8(1)
         signs[self.catalog.slots[rows] == 0, shared:] = 0

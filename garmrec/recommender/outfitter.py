@@ -58,7 +58,7 @@ class Outfitter:
     def _new_search(self, first: Slot, second: Slot) -> OutfitSearch:
         best = self.index.bounds(first, second)
         rows, columns = (
-            Side(self.index.hashes(own), best[own])
+            Side(self.index.hashes(own), best[own], self.index.model.fhn.shared_bits)
             for own in map(self.catalog.rows, (first, second))
         )
         return OutfitSearch(rows, columns, self.weights.match)

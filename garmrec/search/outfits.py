@@ -20,10 +20,15 @@ _BLOCK = 1 << 19
 
 
 class Side:
-    """One slot's codes, in the order of their ids, and each item's best pair term."""
+    """One slot's codes, in the order of their ids, and each item's best pair term.
 
-    def __init__(self, codes: np.ndarray, best: np.ndarray) -> None:
-        self.codes, self.best = products.operand(codes), best
+    A search mostly waits for memory. So the bits from `shared` on, which a top's query does not
+    weigh, are held apart, and are read only when they count.
+    """
+
+    def __init__(self, codes: np.ndarray, best: np.ndarray, shared: int) -> None:
+        self.parts = [products.operand(part) for part in np.hsplit(codes, [shared]) if part.size]
+        self.best = best
         packed = np.packbits(codes > 0, axis=1)
         _, kind, sizes = np.unique(
             packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True, return_counts=True
@@ -34,7 +39,10 @@ class Side:
 
     def own(self, query: np.ndarray, allowed: np.ndarray | None, keep: int) -> np.ndarray:
         """Each item's own term. Of items with one code, only the first `keep` can ever be shown."""
-        scores = products.linear(self.codes, query)
+        shared = self.parts[0].shape[1]
+        scores = products.linear(self.parts[0], query[:shared])
+        if query[shared:].any():
+            scores += products.linear(self.parts[1], query[shared:])
         if allowed is not None:
             scores[~allowed] = _OUT
         there = scores[self._twins] > _OUT
@@ -60,14 +68,14 @@ class OutfitSearch:
     ) -> np.ndarray:
         """(row, column, score) of up to k outfits, best first, ties by id. Masks allow items."""
         a, b = self.rows.own(query, rows, k), self.columns.own(query, columns, (k + 1) // 2)
-        live = [np.flatnonzero(own > _OUT) for own in (a, b)]
-        if not (len(live[0]) and len(live[1])):
+        live = [np.count_nonzero(own > _OUT) for own in (a, b)]
+        if not all(live):
             return np.zeros((0, 3), np.int64)
-        limit = 2 if min(len(live[0]), 2 * len(live[1])) >= k else k
+        limit = 2 if min(live[0], 2 * live[1]) >= k else k
         reach_a, reach_b = a + self.rows.best, b + self.columns.best
-        seed = [_highest(reach, at) for reach, at in zip((reach_a, reach_b), live, strict=True)]
+        seed = [_highest(reach_a, live[0]), _highest(reach_b, live[1])]
         found = _walk(self._candidates(seed[0], seed[1], a, b, _OUT, k, limit), k, limit)
-        if len(seed[0]) == len(live[0]) and len(seed[1]) == len(live[1]):
+        if max(live) <= _SEED:
             return found
         # A rectangle of rows × columns can only do worse than the whole, so this is safe to beat.
         bar = found[-1, 2] if len(found) == k else _OUT // 2
@@ -117,13 +125,16 @@ class OutfitSearch:
 
 
 def _take(side: Side, places: np.ndarray) -> Tensor:
-    return side.codes.index_select(0, torch.from_numpy(places))
+    return torch.cat([part.index_select(0, torch.from_numpy(places)) for part in side.parts], 1)
 
 
-def _highest(reach: np.ndarray, live: np.ndarray) -> np.ndarray:
-    if len(live) <= _SEED:
-        return live
-    return np.sort(live[np.argpartition(reach[live], -_SEED)[-_SEED:]])
+def _highest(reach: np.ndarray, live: int) -> np.ndarray:
+    """The places of the items that reach highest. Those that are out lie far below the rest."""
+    count = min(live, _SEED)
+    # The best of each of many strips give a floor, which spares partitioning the whole.
+    strips = np.maximum.reduceat(reach, np.arange(0, len(reach), max(1, len(reach) // 1024)))
+    above = np.flatnonzero(reach >= np.partition(strips, -count)[-count])
+    return np.sort(above[np.argpartition(reach[above], -count)[-count:]])
 
 
 def _walk(pairs: np.ndarray, k: int, limit: int) -> np.ndarray:

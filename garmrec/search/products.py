@@ -23,6 +23,8 @@ def operand(codes: np.ndarray, device: torch.device = CPU) -> Tensor:
 
 def product(first: Tensor, second: Tensor) -> Tensor:
     """first @ second.T as int32."""
+    if first.shape[1] == 1:  # _int_mm misreads the strides of a single column
+        return first.int() * second.T.int()
     if first.dtype == torch.int8:
         return torch._int_mm(first, second.T)
     return (first @ second.T).int()
@@ -30,9 +32,15 @@ def product(first: Tensor, second: Tensor) -> Tensor:
 
 def linear(codes: Tensor, weights: np.ndarray) -> np.ndarray:
     """codes @ weights, for whole weights of up to 14 bits."""
-    high, low = np.divmod(weights, 128)
-    both = product(operand(np.stack([high, low])), codes).numpy()
-    return both[0] * 128 + both[1]
+    large, small = np.divmod(weights[None] + 128, 256)
+    high, low = operand(large), operand(small - 128)
+    scores = []
+    # Two products with one row each are quicker than one with two, while the part is in cache.
+    for part in codes.split(65_536):
+        scores.append(product(low, part)[0])
+        if large.any():
+            scores[-1].add_(product(high, part)[0], alpha=256)
+    return torch.cat(scores).numpy()
 
 
 def maxima(
