@@ -77,8 +77,14 @@ def measure(inputs):
             )
             slow = click_time(baseline, catalog, plain=True)
             servers.pop().stop()
-            page, cold = once(lambda: opened(browser, serve(), catalog))
-            yield within("app, start to answer", cold, bare, 2)
+            colds = []
+            for _ in range(3):
+                while servers:
+                    browser.contexts[-1].close()
+                    servers.pop().stop()
+                page, cold = once(lambda: opened(browser, serve(), catalog))
+                colds.append(cold)
+            yield within("app, start to answer", np.median(colds), bare, 2)
             quick = click_time(page, catalog)
             yield faster("click to painted board", slow, quick, 3)
             alone = psutil.Process(servers[-1].process.pid).memory_info().rss

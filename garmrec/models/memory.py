@@ -49,14 +49,17 @@ class Memory(nn.Module):
             parts.append((4 * features @ self.seasons).softmax(1).sqrt())
         return F.normalize(torch.cat(parts, 1))
 
-    def in_season(self, keys: Tensor, known: Tensor) -> Tensor:
-        """The log chance that each top is of each bottom's season. An unworn bottom is -1."""
+    def seasons_of(self, known: Tensor) -> Tensor:
+        """Each bottom's share in each season. An unworn bottom, -1, has an even one."""
         if not self.seasons.numel():
-            return torch.zeros(len(keys), len(known))
-        count = self.seasons.shape[1]
-        chances = 2 * keys[:, -count:].square()
-        own = torch.where((known >= 0)[:, None], self.bottom_seasons[known], 1 / count)
-        return (chances @ own.T + 0.02).log()
+            return torch.zeros(len(known), 0)
+        even = 1 / self.seasons.shape[1]
+        return torch.where((known >= 0)[:, None], self.bottom_seasons[known], even)
+
+    def in_season(self, keys: Tensor, seasons: Tensor) -> Tensor:
+        """The log chance that each top is of the season of each bottom from `seasons_of`."""
+        chances = 2 * keys[:, keys.shape[1] - seasons.shape[1] :].square()
+        return (chances @ seasons.T + 0.02).log()
 
     def read(self, keys: Tensor, count: int) -> tuple[Tensor, Tensor]:
         """The similarities and places of the closest entries, closest first (equation 1)."""

@@ -166,7 +166,7 @@ class Recall:
             if row in pool.rows:
                 continue
             closeness = (unit(seen) * self._described(row[None])).sum(1)
-            free = ~np.isin(pool.rows, twins) & (np.arange(len(seen)) >= _ALWAYS)
+            free = (pool.rows[:, None] != twins).all(1) & (np.arange(len(seen)) >= _ALWAYS)
             if free.any():
                 place = np.where(free, closeness, -2).argmax()
                 pool.rows[place], pool.closeness[place] = row, closeness[place]

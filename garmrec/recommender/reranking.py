@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from scipy import sparse
 
 from garmrec.arrays import earlier_alike, softmax
 from garmrec.recommender.encoding import Encoded
@@ -39,10 +38,8 @@ class Reranker:
         bottoms = index.catalog.rows("bottom")
         self.reference = bottoms[np.argsort(-index.worn[bottoms], kind="stable")[:_REFERENCE]]
         self._described = self._describe(self.reference)
-        count = len(self.reference)
-        self._of_kind = sparse.csr_array(
-            (np.ones(count), (kinds[self.reference], np.arange(count))), (kinds.max() + 1, count)
-        )
+        self._kinds, self._kind_count = torch.from_numpy(kinds[self.reference]), kinds.max() + 1
+        self._seasons = index.model.memory.seasons_of(torch.from_numpy(index.known[self.reference]))
 
     def terms(
         self, tops: Encoded, tastes: np.ndarray, rows: np.ndarray | None
@@ -92,10 +89,11 @@ class Reranker:
         self, tops: Encoded, tastes: np.ndarray, settings: RankingSettings
     ) -> np.ndarray:
         logits = self.relevance(tops, tastes, None, settings)
-        known = torch.from_numpy(self.index.known[self.reference])
         keys = torch.from_numpy(tops.keys).float()
-        logits += self.index.model.memory.in_season(keys, known).numpy()
-        return (self._of_kind @ softmax(logits).T).T
+        logits += self.index.model.memory.in_season(keys, self._seasons).numpy()
+        chances = torch.from_numpy(softmax(logits))
+        totals = chances.new_zeros(len(chances), self._kind_count)
+        return totals.scatter_add_(1, self._kinds.expand_as(chances), chances).numpy()
 
     def _describe(self, rows: np.ndarray) -> list[torch.Tensor]:
         items = self.index.encoded(rows)

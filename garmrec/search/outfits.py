@@ -68,7 +68,7 @@ class OutfitSearch:
     ) -> np.ndarray:
         """(row, column, score) of up to k outfits, best first, ties by id. Masks allow items."""
         a, b = self.rows.own(query, rows, k), self.columns.own(query, columns, (k + 1) // 2)
-        live = [np.count_nonzero(own > _OUT) for own in (a, b)]
+        live = [int(np.count_nonzero(own > _OUT)) for own in (a, b)]
         if not all(live):
             return np.zeros((0, 3), np.int64)
         limit = 2 if min(live[0], 2 * live[1]) >= k else k
@@ -90,7 +90,12 @@ class OutfitSearch:
             if not len(open_):
                 break
             block, rest = np.split(rest, [max(64, _BLOCK // len(open_))])
-            new = self._candidates(block, open_, a, b, bar, k, limit)
+            new = np.concatenate(
+                [
+                    self._candidates(block, part, a, b, bar, k, limit)
+                    for part in chunks(open_, max(1, _BLOCK // len(block)))
+                ]
+            )
             if len(new):
                 kept = np.concatenate([kept[kept[:, 2] >= bar], new])
                 found = _walk(kept, k, limit)
@@ -114,13 +119,16 @@ class OutfitSearch:
         scores += torch.from_numpy(b[columns])
         good = scores.amax(1).numpy() + a[rows] >= bar
         rows, block = rows[good], scores.numpy()[good]
-        each, pairs = np.arange(len(rows)), []
         # Before the k-th outfit, at most (k - 1) // limit columns are used up.
-        for _ in range(min(len(columns), (k - 1) // limit + 1)):
+        each, turns = np.arange(len(rows)), min(len(columns), (k - 1) // limit + 1)
+        pairs = np.empty((3, turns, len(rows)), np.int64)
+        for turn in range(turns):
             at = block.argmax(1)
-            pairs.append(np.stack([rows, columns[at], block[each, at] + a[rows]], 1))
+            pairs[1:, turn] = columns[at], block[each, at]
             block[each, at] = _OUT
-        found = np.concatenate(pairs)
+        pairs[0] = rows
+        pairs[2] += a[rows]
+        found = pairs.reshape(3, -1).T
         return found[found[:, 2] >= bar]
 
 
