@@ -8,6 +8,7 @@ from helpers import walk
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from garmrec.arrays import unit
 from garmrec.search import faiss_worker, outfits, products
 from garmrec.search.nearest import Nearest
 
@@ -69,6 +70,20 @@ def test_nearest_is_by_cosine_among_the_allowed(where, monkeypatch):
     assert index.search(np.array([[1, 0.0]]), 2, np.array([False, False, True]))[1].tolist() == [
         [2, -1]
     ]
+
+
+@settings(max_examples=150, deadline=None, derandomize=True, database=None)
+@given(st.integers(0, 2**31), st.integers(1, 12), st.integers(1, 40), st.sampled_from([None, 0.3]))
+def test_equal_vectors_are_found_in_their_order(seed, distinct, count, share):
+    rng = np.random.default_rng(seed)
+    kinds, pool = rng.integers(distinct, size=30), unit(rng.normal(size=(distinct, 6)))
+    queries, allowed = unit(rng.normal(size=(3, 6))), share and rng.random(30) < share
+    similarity, places = Nearest(pool[kinds]).search(queries, count, allowed)
+    for query, found, values in zip(queries, places, similarity, strict=True):
+        cosines = (pool @ query)[kinds]
+        order = [p for p in np.argsort(-cosines, kind="stable") if share is None or allowed[p]]
+        assert found.tolist() == (order + [-1] * count)[:count]
+        assert values[found >= 0] == pytest.approx(cosines[order[:count]], abs=1e-5)
 
 
 def test_a_large_index_finds_what_it_holds():

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import streamlit as st
 
 from garmrec.catalog.catalog import Catalog
 from garmrec.report import html, pictures
@@ -34,7 +35,8 @@ def show(
     """Items whose rows are `movable` get buttons to correct their slot; then all get captions."""
     rows = order(catalog, slot)
     if words.strip():
-        rows = rows[np.isin(rows, catalog.matching(slot, words))]
+        with st.spinner("Searching"):
+            rows = rows[np.isin(rows, catalog.matching(slot, words))]
     shown = widgets.page_of(key, len(rows), size, reset_on=(catalog.name, slot, words))
     free = [] if movable is None else catalog.ids[movable[np.isin(movable, rows[shown])]]
     markup = html.render(
