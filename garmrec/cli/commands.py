@@ -119,7 +119,9 @@ def list_(options: Namespace) -> None:
         "users": lambda: api.list_users(catalog),
         "runs": lambda: api.list_runs(options.catalog),
     }
-    (printing.json_lines if options.json else printing.table)(listers[options.what]())
+    with progress.terminal():
+        rows = listers[options.what]()
+    (printing.json_lines if options.json else printing.table)(rows)
 
 
 def settings(options: Namespace) -> None:
