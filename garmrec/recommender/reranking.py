@@ -38,7 +38,10 @@ class Reranker:
         bottoms = index.catalog.rows("bottom")
         self.reference = bottoms[np.argsort(-index.worn[bottoms], kind="stable")[:_REFERENCE]]
         self._described = self._describe(self.reference)
-        self._kinds, self._kind_count = torch.from_numpy(kinds[self.reference]), kinds.max() + 1
+        self._reference_kinds, self._kind_count = (
+            torch.from_numpy(kinds[self.reference]),
+            kinds.max() + 1,
+        )
         self._seasons = index.model.memory.seasons_of(torch.from_numpy(index.known[self.reference]))
 
     def terms(
@@ -93,7 +96,7 @@ class Reranker:
         logits += self.index.model.memory.in_season(keys, self._seasons).numpy()
         chances = torch.from_numpy(softmax(logits))
         totals = chances.new_zeros(len(chances), self._kind_count)
-        return totals.scatter_add_(1, self._kinds.expand_as(chances), chances).numpy()
+        return totals.scatter_add_(1, self._reference_kinds.expand_as(chances), chances).numpy()
 
     def _describe(self, rows: np.ndarray) -> list[torch.Tensor]:
         items = self.index.encoded(rows)

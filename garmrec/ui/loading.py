@@ -11,15 +11,16 @@ from garmrec.ui import views, warm_up, widgets
 
 
 def page(name: str) -> ModuleType:
-    """A page's module."""
+    """A page's module. Only the first page waits for the model, which can take long."""
     module = f"garmrec.ui.pages.{name}"
-    if module not in sys.modules or warm_up.is_going():
+    warming = name == "recommend" and warm_up.is_going()
+    if warming or module not in sys.modules:
         place = st.empty()
         with place.container():
-            if name == "recommend":
+            if warming:
                 _outline()
             with st.spinner("Loading"):
-                warm_up.wait()
+                warm_up.wait(model=warming)
                 importlib.import_module(module)
         place.empty()
     return importlib.import_module(module)

@@ -1,6 +1,7 @@
 """Load the first page's model while the browser starts, and later what uploads need."""
 
 import gc
+import importlib
 import os
 import threading
 import time
@@ -9,13 +10,14 @@ from contextlib import suppress
 from garmrec.errors import GarmrecError
 from garmrec.store import runs
 
-_loading = threading.Lock()
+_importing, _loading = threading.Lock(), threading.Lock()
 
 
 def start() -> None:
     """Begin, in the background."""
     # Each visitor's thread has its own torch threads, which must not spin while they wait.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    _importing.acquire()
     _loading.acquire()
     threading.Thread(target=_load, daemon=True).start()
 
@@ -25,25 +27,32 @@ def is_going() -> bool:
     return _loading.locked()
 
 
-def wait() -> None:
-    """Return once it is there."""
-    with _loading:
+def wait(*, model: bool) -> None:
+    """Return once the libraries are there and, if asked for, the model too."""
+    with _loading if model else _importing:
         pass
 
 
 def _load() -> None:
-    gc.disable()  # looking for garbage among the libraries' objects takes a third of the time
     try:
-        import garmrec.ui.pages.recommend  # noqa: F401
+        _import_libraries()
         from garmrec.recommender import shared
         from garmrec.vision import backbone
 
-        gc.freeze()
         with suppress(GarmrecError):
             shared.recommender(runs.on_show()[0]).prepare()
     finally:
-        gc.enable()
         _loading.release()
     time.sleep(8)  # the first page and its first clicks come first
     if backbone.is_downloaded():
         backbone.frozen()
+
+
+def _import_libraries() -> None:
+    gc.disable()  # looking for garbage among their objects would take a third of the time
+    try:
+        importlib.import_module("garmrec.ui.pages.recommend")
+        gc.freeze()
+    finally:
+        gc.enable()
+        _importing.release()
