@@ -40,7 +40,9 @@ class Visitor:
 
     def explain(self):
         self.any(".board button.card")
+        self.page.locator("[role=dialog] .trace").wait_for()
         self.page.keyboard.press("Escape")
+        self.page.get_by_role("dialog").wait_for(state="detached")
 
     def rate(self):
         self.any(".board .rate button")
