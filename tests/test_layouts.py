@@ -213,3 +213,23 @@ def test_the_real_maryland_and_iqon_files():
     assert garmrec.import_catalog(DATA / "maryland-polyvore", "maryland").counts["outfits"] >= 5
     counts = garmrec.import_catalog(DATA / "iqon-ids", "iqon").counts
     assert (counts["users"], counts["train"], counts["photos"]) == (3236, 170_586, 0)
+
+
+@pytest.mark.parametrize(
+    ("valid", "problem"),
+    [
+        ("Export of 2 January\nuser;top;bottom;negative\n１;2.0;3;4\n1;2;4;3\n", None),
+        ("NaN,2,3,4\n1,2,4,3\n", "row 1"),
+        ("1,2,3,4\n1,,4,3\n", "row 2"),
+        (",2,3,4\n1,2,4,3\n", "row 2"),
+    ],
+)
+def test_a_broken_row_of_ids_is_not_taken_for_another(tmp_path, valid, problem):
+    for split, rows in (("train", "1,2,3\n"), ("valid", valid), ("test", "1,2,3,4\n")):
+        write(tmp_path / "ids" / f"{split}.csv", rows)
+    if problem:
+        with pytest.raises(GarmrecError, match=f"valid.csv.* {problem}"):
+            garmrec.import_catalog(tmp_path / "ids", "ids")
+    else:
+        counts = garmrec.import_catalog(tmp_path / "ids", "ids").counts
+        assert [counts[name] for name in ("users", "top", "bottom", "valid")] == [1, 1, 2, 2]

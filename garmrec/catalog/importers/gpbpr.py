@@ -42,13 +42,15 @@ def _rows(folder: Path, split: str, options: Options) -> Iterator[tuple[int, lis
     path = tables.find(folder, split)
     if path is None:
         raise GarmrecError(f"The source has no {split}.csv.")
-    count = 0
+    count = width = 0
     for number, cells in tables.read_plain(path, encoding=options.encoding):
-        if len(cells) in (3, 4) and all(cell.isdigit() for cell in cells):
+        numbers = sum(cell.isdigit() for cell in cells)
+        if numbers == len(cells) and numbers in ((width,) if width else (3, 4)):
             yield count, cells
-            count += 1
-        elif count or number > 30:  # before the first row of ids, a title or header does no harm
+            count, width = count + 1, numbers
+        # Before the first row of ids, a title or header does no harm. A broken row of ids does.
+        elif count or number > 30 or numbers >= max(2, len(cells) - 2):
             raise GarmrecError(
                 f"{path.name}, row {number}: expected the numbers user, top, bottom and, "
-                "optionally, a negative bottom."
+                "in every row or in none, a negative bottom."
             )

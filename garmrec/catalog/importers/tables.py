@@ -56,8 +56,9 @@ def read(path: Path, required: tuple[str, ...], *, encoding: str | None = None) 
 
 def read_plain(path: Path, *, encoding: str | None = None) -> Iterator[tuple[int, list[str]]]:
     """The rows of a table of bare numbers."""
-    for number, line in enumerate(text_of(path, encoding).splitlines(), 1):
-        if cells := [cell for cell in re.split(r'[,;|"\s]+', line) if cell]:
+    lines = unicodedata.normalize("NFKC", text_of(path, encoding)).splitlines()
+    for number, line in enumerate(lines, 1):
+        if cells := [cell.removesuffix(".0") for cell in re.split(r'[,;|"\s]+', line) if cell]:
             yield number, cells
 
 
