@@ -61,8 +61,9 @@ def build(
         draft.report.skip("outfits whose top or bottom was left out", f"{lost.top} + {lost.bottom}")
     outfits = outfits[whole].reset_index(drop=True)
     outfits["split"] = splits.assign(outfits, items)
-    if pack.exists() and len(outfits) and (outfits["user"] == "").all():
-        outfits = outfits.drop_duplicates(ignore_index=True)
+    userless = pack.exists() and len(outfits) > 0 and (outfits["user"] == "").all()
+    outfits, sources = _with_sources(outfits, merge_repeats=userless)
+    if userless:
         _give_simulated_users(draft, outfits, items, pack)
     questions = _questions(draft, items)
     ids = pd.Index(sorted({*outfits["user"], *questions["user"]} - {""}), dtype=str)
@@ -71,7 +72,13 @@ def build(
     for table in (outfits, questions):
         table["user"] = ids.get_indexer(table["user"]).astype(np.int32)
     files = {}
-    tables = {"items": items, "outfits": outfits, "questions": questions, "users": users}
+    tables = {
+        "items": items,
+        "outfits": outfits,
+        "sources": sources,
+        "questions": questions,
+        "users": users,
+    }
     for name, table in tables.items():
         files[name] = f"{name}-{token}.parquet"
         table.to_parquet(folder / files[name], compression="zstd")
@@ -109,6 +116,19 @@ def _numbered(outfits: list[Outfit], items: pd.DataFrame) -> tuple[pd.DataFrame,
     return table, ((table["top"] >= 0) & (table["bottom"] >= 0)).to_numpy()
 
 
+def _with_sources(
+    outfits: pd.DataFrame, *, merge_repeats: bool
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The outfits, and a table that links each to every source outfit that it came from."""
+    source, outfits = outfits["source"], outfits.drop(columns="source")
+    rows = np.arange(len(outfits))
+    if merge_repeats:
+        rows = outfits.groupby(list(outfits.columns), sort=False).ngroup().to_numpy()
+        outfits = outfits.drop_duplicates(ignore_index=True)
+    sources = pd.DataFrame({"outfit": rows.astype(np.int32), "source": source})
+    return outfits, sources[source != ""].drop_duplicates(ignore_index=True)
+
+
 def _questions(draft: Draft, items: pd.DataFrame) -> pd.DataFrame:
     table, whole = _numbered([question.outfit for question in draft.questions], items)
     table["kind"] = pd.Series([question.kind for question in draft.questions], dtype=str)
@@ -118,7 +138,7 @@ def _questions(draft: Draft, items: pd.DataFrame) -> pd.DataFrame:
     keep = table.groupby(["kind", "split", "number"])["whole"].transform("all").astype(bool)
     for lost in table[~keep].drop_duplicates(["kind", "split", "number"]).itertuples():
         draft.report.skip("official test cases that lost an item", f"{lost.kind} {lost.number}")
-    return table[keep].drop(columns="whole").reset_index(drop=True)
+    return table[keep].drop(columns=["whole", "source"]).reset_index(drop=True)
 
 
 def _give_simulated_users(

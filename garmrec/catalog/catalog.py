@@ -21,6 +21,7 @@ class Catalog:
     Tables (docs/storage.md has every column):
     - `items`: slot, id, text, category, colour, group, model, and where the photo lies.
     - `outfits`: user (a row of `users`, or -1), the four pieces, split.
+    - `sources`: a row of `outfits`, and the id of a source outfit that it came from.
     - `questions`: a source's fixed negatives and fill-in-the-blank questions.
     - `users`: id, name, simulated.
     """
@@ -45,6 +46,11 @@ class Catalog:
     @cached_property
     def questions(self) -> pd.DataFrame:
         return self._table("questions")
+
+    @cached_property
+    def sources(self) -> pd.DataFrame | None:
+        """None for a catalog that was imported before these were kept."""
+        return self._table("sources") if "sources" in self.manifest.files else None
 
     @cached_property
     def text_vectors(self) -> np.ndarray | None:

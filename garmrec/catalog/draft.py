@@ -37,6 +37,8 @@ class Outfit(NamedTuple):
     bottom: str
     shoes: str
     split: str = ""
+    #: The source's own outfit that this is one combination of.
+    source: str = ""
 
 
 class Question(NamedTuple):
@@ -98,4 +100,4 @@ class Draft:
             self.report.skip("outfits with over 200 ways to combine their pieces", name)
         else:
             for top, bottom, shoes in product(ids["top"], ids["bottom"], ids["shoes"] or [""]):
-                self.outfits.append(Outfit(user, top, "", bottom, shoes, split))
+                self.outfits.append(Outfit(user, top, "", bottom, shoes, split, name))

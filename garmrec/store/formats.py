@@ -9,7 +9,7 @@ from garmrec.errors import GarmrecError
 from garmrec.store.atomic import write_bytes
 
 #: Raise this when a stored layout changes, and migrate older files in `read`.
-FORMAT = 1
+FORMAT = 2
 
 
 def write(path: Path, content: dict[str, Any]) -> None:
