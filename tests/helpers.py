@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import math
 import subprocess
 import sys
 import time
@@ -89,18 +90,25 @@ def until(condition, seconds=90):
     return value
 
 
-def walk(scores, k):
-    """The answer's definition, by brute force, on a (bottoms, shoes) table; -inf is not allowed."""
-    ranking = sorted((-s, b, c) for (b, c), s in np.ndenumerate(scores) if np.isfinite(s))
-    for limit in (2, k):
+def walk(scores, k, repeats=1, clash=lambda row, shown: False):
+    """The answer's definition, by brute force, on a (rows, columns) table; -inf is not allowed.
+
+    `clash` says whether a row cannot follow the shown ones.
+    """
+    allowed = np.isfinite(scores)
+    if not allowed.any():
+        return []
+    ranking = sorted((-s, r, c) for (r, c), s in np.ndenumerate(scores) if np.isfinite(s))
+    k = min(k, allowed.any(1).sum())
+    repeats = max(repeats, math.ceil(k / allowed.any(0).sum()))
+    for varied in (True, False):
         shown = []
-        for score, bottom, shoes in ranking:
-            if (
-                len(shown) < k
-                and all(bottom != b for b, _, _ in shown)
-                and sum(shoes == c for _, c, _ in shown) < limit
-            ):
-                shown.append((bottom, shoes, -score))
-        if len(shown) == k:
-            break
+        for score, row, column in ranking:
+            rows = [r for r, _, _ in shown]
+            if row in rows or sum(column == c for _, c, _ in shown) >= repeats:
+                continue
+            if not (varied and clash(row, rows)):
+                shown.append((row, column, -score))
+            if len(shown) == k:
+                return shown
     return shown

@@ -4,6 +4,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
+import torch
 from helpers import walk
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,9 +12,10 @@ from hypothesis import strategies as st
 from garmrec.arrays import unit
 from garmrec.search import faiss_worker, outfits, products
 from garmrec.search.nearest import Nearest
+from garmrec.search.walk import Variety
 
 
-@settings(max_examples=250, deadline=None, derandomize=True, database=None)
+@settings(max_examples=400, deadline=None, derandomize=True, database=None)
 @given(
     seed=st.integers(0, 2**31),
     sizes=st.tuples(st.integers(1, 90), st.integers(1, 40)),
@@ -22,20 +24,31 @@ from garmrec.search.nearest import Nearest
     allowed=st.sampled_from([1, 0.5, 0.1]),
     k=st.integers(1, 14),
     int8=st.booleans(),
+    repeats=st.sampled_from([1, 2, 100]),
+    kind_repeats=st.sampled_from([1, 3, 100]),
+    alike=st.sampled_from([0, 3, 6]),
 )
-def test_outfit_search_equals_brute_force(seed, sizes, bits, distinct, allowed, k, int8):
+def test_outfit_search_equals_brute_force(
+    seed, sizes, bits, distinct, allowed, k, int8, repeats, kind_repeats, alike
+):
     rng = np.random.default_rng(seed)
     pool = rng.choice(np.int8([-1, 1]), (distinct, bits))
     bottoms, shoes = (pool[rng.integers(distinct, size=size)] for size in sizes)
-    weights = rng.integers(-127, 128, bits) // rng.choice([1, 60])
-    query = rng.integers(-500, 500, bits) // rng.choice([1, 4, 250])
-    shared = rng.integers(1, bits + 1)
-    query[shared:] *= rng.integers(2)
+    weights, weight = rng.integers(-127, 128, bits) // rng.choice([1, 60]), rng.choice([0, 1, 40])
+    spread = rng.choice([1, 3, 50_000])
+    own = [rng.integers(spread, size=size) for size in sizes]
     masks = [rng.random(size) < allowed for size in sizes]
-    scores = ((bottoms * weights) @ shoes.T + (bottoms @ query)[:, None] + shoes @ query).astype(
-        float
-    )
+    photos = rng.integers(25, size=sizes[0])
+    kinds, appearance = photos % 7, rng.choice(np.int8([-1, 1]), (25, 6))[photos]
+    variety = Variety(kinds, kind_repeats, appearance, alike)
+
+    def clash(row, shown):
+        crowded = sum(kinds[row] == kinds[other] for other in shown) >= kind_repeats
+        return crowded or any(appearance[row] @ appearance[other] > alike for other in shown)
+
+    scores = weight * ((bottoms * weights) @ shoes.T) + own[0][:, None] + own[1] + 0.0
     scores[~np.outer(*masks)] = -np.inf
+    a, b = (np.where(mask, terms, outfits.OUT) for mask, terms in zip(masks, own, strict=True))
     # Small blocks, so that the bounds and not the first block decide.
     with (
         mock.patch.multiple(outfits, _SEED=8, _BLOCK=16),
@@ -43,10 +56,24 @@ def test_outfit_search_equals_brute_force(seed, sizes, bits, distinct, allowed, 
     ):
         best = products.maxima(bottoms * weights, shoes)
         search = outfits.OutfitSearch(
-            outfits.Side(bottoms, best[0], shared), outfits.Side(shoes, best[1], shared), weights
+            outfits.Side(products.operand(bottoms), best[0], photos),
+            outfits.Side(products.operand(shoes), best[1], np.zeros(sizes[1])),
+            weights,
         )
-        found = search.best(query, k, rows=masks[0], columns=masks[1])
-    assert [tuple(row) for row in found.tolist()] == walk(scores, k)
+        found = search.best(a, b, int(weight), k, column_repeats=repeats, variety=variety)
+    assert [tuple(row) for row in found.tolist()] == walk(scores, k, repeats, clash)
+    alone = np.where(masks[0], own[0], -np.inf)[:, None]
+    assert outfits.best_alone(a, k, variety).tolist() == [r for r, *_ in walk(alone, k, k, clash)]
+
+
+@pytest.mark.parametrize("int8", [True, False])
+def test_products_are_the_same_for_shared_items_and_a_row_each(int8):
+    rng = np.random.default_rng(0)
+    queries, items = rng.integers(-254, 255, (3, 320)), rng.integers(-127, 128, (50, 320))
+    with mock.patch.object(products, "_has_int8", lambda: int8):
+        shared = products.with_each(queries, products.operand(items))
+    each = products.with_each(queries, torch.from_numpy(np.tile(items, (3, 1, 1))).float())
+    assert np.array_equal(shared, queries @ items.T) and np.array_equal(each, shared)
 
 
 @pytest.mark.parametrize("most", [127, 16_000])

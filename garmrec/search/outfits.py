@@ -1,11 +1,13 @@
 """The exact best outfits, without scoring every pair.
 
-For one fixed garment and one user, a pair (r, c) of the two free slots scores
-`a[r] + b[c] + pair(r, c)`. Each item's best pair term is known, which bounds what it can reach.
-A small block of promising items gives a score to beat, and the bounds rule out nearly all others.
+A pair (r, c) of the two free slots scores `a[r] + b[c] + weight * pair(r, c)`, in whole numbers.
+Each item's best pair term is known, which bounds what it can reach. A small block of promising
+items gives a score to beat, and the bounds rule out nearly all others. Walking down the pairs that
+reach that score gives the true start of the list. If it falls short, the search goes on without
+the items that can no longer be shown.
 """
 
-from collections import Counter
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -13,76 +15,120 @@ from torch import Tensor
 
 from garmrec.arrays import chunks
 from garmrec.search import products
+from garmrec.search.walk import Variety, walk
 
-_OUT = -(2**29)
+#: The own term of an item that may not be shown.
+OUT = -(2**60)
 _SEED = 192
 _BLOCK = 1 << 19
+_NOTHING = np.zeros((0, 3), np.int64)
 
 
 class Side:
     """One slot's codes, in the order of their ids, and each item's best pair term.
 
-    A search mostly waits for memory. So the bits from `shared` on, which a top's query does not
-    weigh, are held apart, and are read only when they count.
+    Items with the same code and the same value in `sameness` are twins: only their own terms
+    tell them apart.
     """
 
-    def __init__(self, codes: np.ndarray, best: np.ndarray, shared: int) -> None:
-        self.parts = [products.operand(part) for part in np.hsplit(codes, [shared]) if part.size]
-        self.best = best
-        packed = np.packbits(codes > 0, axis=1)
-        _, kind, sizes = np.unique(
-            packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True, return_counts=True
+    def __init__(self, codes: Tensor, best: np.ndarray, sameness: np.ndarray) -> None:
+        self.codes, self.best = codes, best.astype(np.int64)
+        traits = np.c_[
+            np.packbits((codes > 0).numpy(), axis=1),
+            sameness.astype(np.int32)[:, None].view(np.uint8),
+        ]
+        _, family, sizes = np.unique(
+            traits.view(f"V{traits.shape[1]}").ravel(), return_inverse=True, return_counts=True
         )
-        twins = np.flatnonzero(sizes[kind] > 1)
-        self._twins = twins[np.argsort(kind[twins], kind="stable")]
-        self._first_twin = np.searchsorted(kind[self._twins], kind[self._twins])
+        self._family, self._family_size = family, sizes[family]
 
-    def own(self, query: np.ndarray, allowed: np.ndarray | None, keep: int) -> np.ndarray:
-        """Each item's own term. Of items with one code, only the first `keep` can ever be shown."""
-        shared = self.parts[0].shape[1]
-        scores = products.linear(self.parts[0], query[:shared])
-        if query[shared:].any():
-            scores += products.linear(self.parts[1], query[shared:])
-        if allowed is not None:
-            scores[~allowed] = _OUT
-        there = scores[self._twins] > _OUT
-        before: np.ndarray = np.cumsum(there) - there
-        scores[self._twins[before - before[self._first_twin] >= keep]] = _OUT
-        return scores
+    def thinned(self, own: np.ndarray, keep: int) -> np.ndarray:
+        """The own terms, with all but the best `keep` of each family of twins ruled out."""
+        twins = np.flatnonzero(self._family_size > keep)
+        twins = twins[np.lexsort((-own[twins], self._family[twins]))]
+        family = self._family[twins]
+        surplus = twins[keep:][family[keep:] == family[:-keep]]
+        own = own.copy()
+        own[surplus] = OUT
+        return own
+
+
+@dataclass(frozen=True)
+class _Round:
+    """What one pass over the catalog works with."""
+
+    a: np.ndarray
+    b: np.ndarray
+    weight: int
+    k: int
+    column_repeats: int
+    variety: Variety
+    shown: np.ndarray
+
+    def walk(self, pairs: np.ndarray) -> np.ndarray:
+        return walk(pairs, self.k, self.column_repeats, self.variety, self.shown)
 
 
 class OutfitSearch:
-    """Rows are shown once, columns at most twice; with too few results, columns are not limited."""
+    """`bit_weights` are those of the pair term."""
 
-    def __init__(self, rows: Side, columns: Side, weights: np.ndarray) -> None:
+    def __init__(self, rows: Side, columns: Side, bit_weights: np.ndarray) -> None:
         self.rows, self.columns = rows, columns
-        self._weights = products.operand(weights[None])
+        self._bit_weights = products.operand(bit_weights[None])
 
     def best(
         self,
-        query: np.ndarray,
+        a: np.ndarray,
+        b: np.ndarray,
+        weight: int,
         k: int,
         *,
-        rows: np.ndarray | None = None,
-        columns: np.ndarray | None = None,
+        column_repeats: int,
+        variety: Variety,
     ) -> np.ndarray:
-        """(row, column, score) of up to k outfits, best first, ties by id. Masks allow items."""
-        a, b = self.rows.own(query, rows, k), self.columns.own(query, columns, (k + 1) // 2)
-        live = [int(np.count_nonzero(own > _OUT)) for own in (a, b)]
-        if not all(live):
-            return np.zeros((0, 3), np.int64)
-        limit = 2 if min(live[0], 2 * live[1]) >= k else k
-        reach_a, reach_b = a + self.rows.best, b + self.columns.best
-        seed = [_highest(reach_a, live[0]), _highest(reach_b, live[1])]
-        found = _walk(self._candidates(seed[0], seed[1], a, b, _OUT, k, limit), k, limit)
+        """(row, column, score) of up to k outfits, best first, ties by id.
+
+        Each row is shown once. Where the columns are too few for a full list, each may be shown
+        as often as that takes. Where `variety` leaves too few rows, it is not applied.
+        """
+        live_rows, live_columns = (int(np.count_nonzero(own > OUT)) for own in (a, b))
+        if not (live_rows and live_columns):
+            return _NOTHING
+        k = min(k, live_rows)
+        column_repeats = max(column_repeats, -(-k // live_columns))
+        own = self.rows.thinned(a, k), self.columns.thinned(b, -(-k // column_repeats))
+        found = self._list(_Round(*own, weight, k, column_repeats, variety, _NOTHING))
+        if len(found) < k:
+            found = self._list(_Round(*own, weight, k, column_repeats, Variety(), _NOTHING))
+        return found
+
+    def _list(self, round_: _Round) -> np.ndarray:
+        while True:
+            shown = self._extended(round_)
+            if len(shown) == round_.k:
+                return shown
+            a, b = round_.a.copy(), round_.b.copy()
+            for rows in chunks(np.flatnonzero(a > OUT), 8192):
+                a[rows[round_.variety.barred(rows, shown[:, 0])]] = OUT
+            b[np.bincount(shown[:, 1], minlength=len(b)) >= round_.column_repeats] = OUT
+            if a.max() == OUT:
+                return shown
+            round_ = replace(round_, a=a, b=b, shown=shown)
+
+    def _extended(self, round_: _Round) -> np.ndarray:
+        """The list so far, with at least one more outfit."""
+        a, b = round_.a, round_.b
+        reach_a, reach_b = a + round_.weight * self.rows.best, b + round_.weight * self.columns.best
+        live = [int(np.count_nonzero(own > OUT)) for own in (a, b)]
+        seed = _highest(reach_a, live[0]), _highest(reach_b, live[1])
+        found = round_.walk(self._candidates(round_, *seed, OUT))
         if max(live) <= _SEED:
             return found
-        # A rectangle of rows × columns can only do worse than the whole, so this is safe to beat.
-        bar = found[-1, 2] if len(found) == k else _OUT // 2
+        bar = found[-1, 2]
         rest = np.flatnonzero(reach_a >= bar - b.max())
         open_ = np.flatnonzero(reach_b >= bar - a.max())
         rest = rest[np.argsort(-reach_a[rest], kind="stable")]
-        kept = np.zeros((0, 3), np.int64)
+        kept = _NOTHING
         while len(rest):
             # Rows come in falling order of reach, so fewer and fewer columns stay open.
             fits = (b[open_] >= bar - reach_a[rest[0]]) & (reach_b[open_] >= bar - a[rest].max())
@@ -90,50 +136,50 @@ class OutfitSearch:
             if not len(open_):
                 break
             block, rest = np.split(rest, [max(64, _BLOCK // len(open_))])
-            new = np.concatenate(
-                [
-                    self._candidates(block, part, a, b, bar, k, limit)
-                    for part in chunks(open_, max(1, _BLOCK // len(block)))
-                ]
-            )
-            if len(new):
-                kept = np.concatenate([kept[kept[:, 2] >= bar], new])
-                found = _walk(kept, k, limit)
-                bar = max(bar, found[-1, 2]) if len(found) == k else bar
+            new = [
+                self._candidates(round_, block, columns, bar)
+                for columns in chunks(open_, max(1, _BLOCK // len(block)))
+            ]
+            if any(map(len, new)):
+                kept = np.concatenate([kept[kept[:, 2] >= bar], *new])
+                found = round_.walk(kept)
+                bar = found[-1, 2] if len(found) == round_.k else bar
         return found
 
     def _candidates(
-        self,
-        rows: np.ndarray,
-        columns: np.ndarray,
-        a: np.ndarray,
-        b: np.ndarray,
-        bar: int,
-        k: int,
-        limit: int,
+        self, round_: _Round, rows: np.ndarray, columns: np.ndarray, bar: int
     ) -> np.ndarray:
         """The pairs of a block that reach the bar and that the walk could take."""
-        scores = products.product(
-            _take(self.rows, rows) * self._weights, _take(self.columns, columns)
+        pair = products.product(
+            _take(self.rows, rows) * self._bit_weights, _take(self.columns, columns)
         )
-        scores += torch.from_numpy(b[columns])
-        good = scores.amax(1).numpy() + a[rows] >= bar
+        scores = torch.add(torch.from_numpy(round_.b[columns]), pair, alpha=round_.weight)
+        good = scores.amax(1).numpy() + round_.a[rows] >= bar
         rows, block = rows[good], scores.numpy()[good]
-        # Before the k-th outfit, at most (k - 1) // limit columns are used up.
-        each, turns = np.arange(len(rows)), min(len(columns), (k - 1) // limit + 1)
+        # Before the k-th outfit, at most (k - 1) // column_repeats columns are used up.
+        each = np.arange(len(rows))
+        turns = min(len(columns), (round_.k - 1) // round_.column_repeats + 1)
         pairs = np.empty((3, turns, len(rows)), np.int64)
         for turn in range(turns):
             at = block.argmax(1)
             pairs[1:, turn] = columns[at], block[each, at]
-            block[each, at] = _OUT
+            block[each, at] = OUT
         pairs[0] = rows
-        pairs[2] += a[rows]
+        pairs[2] += round_.a[rows]
         found = pairs.reshape(3, -1).T
         return found[found[:, 2] >= bar]
 
 
+def best_alone(own: np.ndarray, k: int, variety: Variety) -> np.ndarray:
+    """The places of up to k items, by the same rule, when one slot alone is free."""
+    live = np.flatnonzero(own > OUT)
+    pairs, k = np.c_[live, live, own[live]], min(k, len(live))
+    found = walk(pairs, k, 1, variety, _NOTHING)
+    return (found if len(found) == k else walk(pairs, k, 1, Variety(), _NOTHING))[:, 0]
+
+
 def _take(side: Side, places: np.ndarray) -> Tensor:
-    return torch.cat([part.index_select(0, torch.from_numpy(places)) for part in side.parts], 1)
+    return side.codes.index_select(0, torch.from_numpy(places))
 
 
 def _highest(reach: np.ndarray, live: int) -> np.ndarray:
@@ -143,17 +189,3 @@ def _highest(reach: np.ndarray, live: int) -> np.ndarray:
     strips = np.maximum.reduceat(reach, np.arange(0, len(reach), max(1, len(reach) // 1024)))
     above = np.flatnonzero(reach >= np.partition(strips, -count)[-count])
     return np.sort(above[np.argpartition(reach[above], -count)[-count:]])
-
-
-def _walk(pairs: np.ndarray, k: int, limit: int) -> np.ndarray:
-    """Go down the ranking; skip a row that was shown, or a column shown `limit` times."""
-    pairs = pairs[np.lexsort((pairs[:, 1], pairs[:, 0], -pairs[:, 2]))]
-    taken: dict[int, list[int]] = {}
-    shown: Counter[int] = Counter()
-    for row, column, score in (pair for part in chunks(pairs, 64) for pair in part.tolist()):
-        if row not in taken and shown[column] < limit:
-            taken[row] = [row, column, score]
-            shown[column] += 1
-            if len(taken) == k:
-                break
-    return np.array(list(taken.values()), np.int64).reshape(-1, 3)

@@ -43,6 +43,16 @@ def linear(codes: Tensor, weights: np.ndarray) -> np.ndarray:
     return torch.cat(scores).numpy()
 
 
+def with_each(queries: np.ndarray, items: Tensor) -> np.ndarray:
+    """(queries, items) products of whole numbers. Items are shared, or a row of them per query."""
+    if items.ndim == 2 and items.dtype == torch.int8:
+        return np.stack([linear(items, query.astype(np.int32)) for query in queries])
+    # In torch, not numpy: two libraries' idle threads would spin against each other.
+    asked = torch.from_numpy(queries.astype(np.float32))
+    sums = asked @ items.T if items.ndim == 2 else (items * asked[:, None]).sum(2)
+    return sums.int().numpy()
+
+
 def maxima(
     rows: np.ndarray, columns: np.ndarray, device: torch.device = CPU, progress: Progress = silent
 ) -> tuple[np.ndarray, np.ndarray]:
