@@ -7,6 +7,8 @@ from garmrec.settings import Settings
 
 _PAPER = {
     "untidy_views": False,
+    "mirror": False,
+    "blend.folds": 0,
     "autoencoder.architecture": "paper",
     "autoencoder.epochs": 20,
     "autoencoder.batch": 32,
@@ -14,9 +16,9 @@ _PAPER = {
     "memory.error": "pixels",
     "memory.reads": 10,
     "memory.merge": False,
+    "memory.demand": False,
     "memory.epochs": 4,
     "fhn.bits": 128,
-    "fhn.pair_share": 0,
     "fhn.loss": "bpr",
     "fhn.hidden": 2048,
     "fhn.dropout": 0.5,
@@ -27,15 +29,23 @@ _PAPER = {
     "fhn.batch": 64,
     "fhn.rate": 1e-4,
     "fhn.decay": 0,
+    "ranking.outfits": "fhn",
     "ranking.per_kind": 100,
     "ranking.habit": 0,
     "ranking.memory": 0.01,
     "ranking.match": 0,
     "ranking.cloth": 0,
     "ranking.popularity": 0,
+    "ranking.group": 0,
     "ranking.variety": 0,
 }
-_FINETUNE = {"fhn.batch": 128, "fhn.rate": 1e-3, "fhn.epochs": 20, "untidy_views": False}
+_FINETUNE = {
+    "fhn.batch": 128,
+    "fhn.rate": 1e-3,
+    "fhn.epochs": 20,
+    "untidy_views": False,
+    "blend.folds": 1,
+}
 
 #: Each preset's purpose, and how it differs from the defaults.
 PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -45,6 +55,8 @@ PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
         {
             "backbone": "none",
             "untidy_views": False,
+            "mirror": False,
+            "blend.folds": 1,
             "epochs": 8,
             "memory.epochs": 4,
             "fhn.batch": 128,

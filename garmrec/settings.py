@@ -7,6 +7,15 @@ from pydantic.fields import FieldInfo
 
 from garmrec.errors import GarmrecError
 
+_BEFORE_FORMAT_2 = {
+    "mirror": False,
+    "memory.demand": False,
+    "ranking.outfits": "fhn",
+    "ranking.shoe_repeats": 2,
+    "ranking.alike": 1,
+    "ranking.group": 0,
+}
+
 
 class Section(BaseModel):
     """Settings that are checked when made and never change."""
@@ -31,7 +40,7 @@ class FHNSettings(Fitting):
         default=256, ge=8, le=512, multiple_of=8, description="Code length per modality"
     )
     pair_share: float = Field(
-        default=0.25, ge=0, le=0.5, description="Share of the bits that remember a bottom's shoes"
+        default=0, ge=0, le=0.5, description="Share of the bits that remember a bottom's shoes"
     )
     modality: Literal["image", "text", "both"] = Field(
         default="image", description="What codes are made of"
@@ -55,7 +64,7 @@ class FHNSettings(Fitting):
         default=0.35, ge=0, le=3, description="Noise on the features while training"
     )
     scale: float = Field(
-        default=15, gt=0, le=100, description="The score of codes that agree in full"
+        default=8, gt=0, le=100, description="The score of codes that agree in full"
     )
     same_group: float = Field(
         default=2, ge=0, le=20, description="How much more negatives of the same season count"
@@ -95,6 +104,9 @@ class MemorySettings(Section):
     merge: bool = Field(
         default=True, description="A pair that is not written joins the entry that has it"
     )
+    demand: bool = Field(
+        default=True, description="A missing bottom counts for more the more often it is worn"
+    )
     epochs: int = Field(default=7, ge=1, le=100, description="Passes that train the controller")
 
 
@@ -104,27 +116,55 @@ class MFSettings(Fitting):
     factors: int = Field(default=32, ge=2, le=512, description="Numbers that describe a taste")
 
 
+class BlendSettings(Section):
+    folds: int = Field(
+        default=3,
+        ge=0,
+        le=5,
+        description="Most fifths of the outfits that are held out in turn to weigh the terms",
+    )
+
+
 class RankingSettings(Section):
+    """How answers are ranked. These can change without training."""
+
+    outfits: Literal["all", "fhn"] = Field(
+        default="all", description="Score outfits by all terms, or by the FHN alone as in the paper"
+    )
+    shoe_repeats: int = Field(
+        default=1, ge=1, le=100, description="Most outfits in a list with one pair of shoes"
+    )
+    kind_repeats: int = Field(
+        default=100, ge=1, le=100, description="Most outfits with one category and colour of bottom"
+    )
+    alike: float = Field(
+        default=0.75,
+        gt=0,
+        le=1,
+        description="Bottoms that look more alike than this share no list of outfits; 1 is off",
+    )
     pool: int = Field(default=100, ge=1, le=100, description="Bottoms that are reordered")
     per_kind: int = Field(
-        default=10, ge=1, le=100, description="Most memories of one category and colour"
+        default=20, ge=1, le=100, description="Most memories of one category and colour"
     )
     habit: float = Field(
-        default=0.06, ge=0, le=1, description="Preference for often merged memories"
+        default=0.12, ge=0, le=1, description="Preference for often merged memories"
     )
     memory: float = Field(
         default=1, ge=0, le=100, description="Weight of the memory key's similarity"
     )
-    match: float = Field(
-        default=0.5, ge=0, le=100, description="Weight of the FHN's top-bottom match"
+    match: float = Field(default=1, ge=0, le=100, description="Factor on the FHN's match")
+    pair: float = Field(
+        default=0.4, ge=0, le=100, description="Further factor on the match of bottom and shoes"
     )
-    cloth: float = Field(default=1, ge=0, le=100, description="Weight of sharing the top's cloth")
+    cloth: float = Field(default=1, ge=0, le=100, description="Factor on sharing the top's cloth")
     popularity: float = Field(
-        default=1, ge=0, le=100, description="Weight of how often it was worn"
+        default=0.7, ge=0, le=100, description="Factor on how often a piece was worn"
     )
-    taste: float = Field(default=1, ge=0, le=100, description="Weight of the profile's MF score")
+    group: float = Field(default=1, ge=0, le=100, description="Factor on sharing the top's group")
+    taste: float = Field(default=1, ge=0, le=100, description="Factor on the profile's taste")
     variety: float = Field(
-        default=1.2, ge=0, le=100, description="Weight of a kind not yet in the list"
+        default=1, ge=0, le=100, description="Weight of a kind not yet in the list"
     )
 
 
@@ -139,12 +179,22 @@ class Settings(Section):
     untidy_views: bool = Field(
         default=True, description="Also train on tops pasted on busy backdrops"
     )
-    fit_valid: bool = Field(default=True, description="The valid split joins training near the end")
+    mirror: bool = Field(default=True, description="See each top in a mirror too, and average")
+    fit_valid: bool = Field(
+        default=False, description="Train on the valid split too, once settings are chosen"
+    )
     fhn: FHNSettings = FHNSettings()
     autoencoder: AutoencoderSettings = AutoencoderSettings()
     memory: MemorySettings = MemorySettings()
     mf: MFSettings = MFSettings()
+    blend: BlendSettings = BlendSettings()
     ranking: RankingSettings = RankingSettings()
+
+    @classmethod
+    def stored(cls, values: dict[str, Any]) -> "Settings":
+        """A run's settings. Those that its format did not have keep it behaving as it did."""
+        settings = cls(**values)
+        return settings if "blend" in values else settings.changed(_BEFORE_FORMAT_2)
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:

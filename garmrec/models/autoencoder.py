@@ -87,8 +87,7 @@ class FeatureAutoencoder(Autoencoder):
         return code * (0.1, 0.6)[slot]  # the top tints a sketch; the bottom decides what it is
 
     def draft(self, top: Tensor, bottom: Tensor) -> Tensor:
-        pixels = self.bottom_decoder(self.blend(bottom, top) - 1).sigmoid()
-        return pixels.unflatten(-1, (4, self.DRAFT, self.DRAFT))
+        return self._logits(top, bottom).sigmoid()
 
     def finish(self, drafts: Tensor) -> Tensor:
         large = self._enlarged(drafts).detach()
@@ -112,18 +111,25 @@ class FeatureAutoencoder(Autoencoder):
         half = len(tops.features) // 2
         order = torch.cat([torch.arange(half), half + torch.randperm(len(tops.features) - half)])
         top, bottom = self.encode(0, tops)[order], self.encode(1, bottoms)
-        drafts = self.draft(top, bottom).float()
+        logits, target = self._logits(top, bottom).float(), self.target(bottoms.need_pictures())
+        drafts = logits.sigmoid()
         top_again = self.top_decoder(self.blend(top, bottom) - 1).float().sigmoid()
         top_target = _premultiplied(tops.need_pictures(), self.TOP)[order].flatten(1)
         few = max(1, len(drafts) // 4)
         large_target = _premultiplied(bottoms.need_pictures()[:few], self.SIDE)
         misread = 1 - F.cosine_similarity(self.read_back(drafts).float(), bottom.detach()).mean()
         return (
-            F.l1_loss(drafts, self.target(bottoms.need_pictures()))
+            F.l1_loss(drafts, target)
+            # A saturated pixel gets no gradient through the sigmoid, and would stay a dark speck.
+            + 0.5 * F.binary_cross_entropy_with_logits(logits, target)
             + 0.5 * F.l1_loss(self._enlarged(drafts[:few].detach()), large_target)
             + 0.1 * F.l1_loss(top_again, top_target)
             + 0.05 * misread
         )
+
+    def _logits(self, top: Tensor, bottom: Tensor) -> Tensor:
+        flat = self.bottom_decoder(self.blend(bottom, top) - 1)
+        return flat.unflatten(-1, (4, self.DRAFT, self.DRAFT))
 
     def _enlarged(self, drafts: Tensor) -> Tensor:
         detail = self.enlarger(drafts.contiguous(memory_format=torch.channels_last) - 0.25)

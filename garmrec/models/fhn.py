@@ -26,8 +26,6 @@ class FHN(nn.Module):
 
     hasher: Tensor
     worn_with: Tensor
-    #: The median match of shuffled and of valid outfits, to read a score by.
-    landmarks: Tensor
 
     def __init__(
         self,
@@ -59,7 +57,6 @@ class FHN(nn.Module):
         self.alpha = nn.Parameter(torch.ones(()), settings.weighting == "T0")
         self.register_buffer("hasher", torch.randn(width, self.pair_bits))
         self.register_buffer("worn_with", torch.zeros(bottoms, self.pair_bits))
-        self.register_buffer("landmarks", torch.zeros(2))
 
     def relaxed(self, slot: int, items: Items, beta: float) -> Tensor:
         """tanh(βh) as (n, modalities, bits): equation 9."""

@@ -1,14 +1,16 @@
 """One run's models together, and the facts of the catalog that they were sized for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import cast
 
 import torch
 from torch import Tensor, nn
 
 from garmrec.models.autoencoder import Autoencoder, FeatureAutoencoder
+from garmrec.models.blend import Blend
 from garmrec.models.cloth import Cloth
 from garmrec.models.fhn import FHN
+from garmrec.models.groups import Groups
 from garmrec.models.history import History
 from garmrec.models.memory import Memory
 from garmrec.models.mf import MF
@@ -28,22 +30,27 @@ class Facts:
     has_photos: bool
     text_width: int
     users: list[str]
-    #: The tops and bottoms of the training outfits.
+    #: The items of the training outfits.
     tops: list[str]
     bottoms: list[str]
+    shoes: list[str] = field(default_factory=list)
+    #: The commonest groups of the training tops; none unless there are several.
+    groups: list[str] = field(default_factory=list)
 
 
 class Model(nn.Module):
     """A part that has not been trained is absent from `parts`."""
 
-    #: How often each of `facts.bottoms` was worn in training.
+    #: How often each of `facts.bottoms`, and each of `facts.shoes`, was worn in training.
     worn: Tensor
+    worn_shoes: Tensor
 
     def __init__(self, settings: Settings, facts: Facts) -> None:
         super().__init__()
         self.settings, self.facts = settings, facts
         self.parts = nn.ModuleDict()
         self.register_buffer("worn", torch.zeros(len(facts.bottoms), dtype=torch.int32))
+        self.register_buffer("worn_shoes", torch.zeros(len(facts.shoes), dtype=torch.int32))
 
     def __contains__(self, name: str) -> bool:
         return name in self.parts
@@ -70,8 +77,10 @@ class Model(nn.Module):
             part = Cloth(features.learned_width(settings.backbone))
         elif name == "mf":
             part = MF(factors=settings.mf.factors, **sizes)
+        elif name == "groups":
+            part = Groups(width, len(facts.groups))
         else:
-            part = {"memory": Memory, "history": History}[name]()
+            part = {"blend": Blend, "memory": Memory, "history": History}[name]()
         self.parts[name] = part
         return part
 
@@ -116,6 +125,14 @@ class Model(nn.Module):
     @property
     def cloth(self) -> Cloth:
         return cast(Cloth, self.parts["cloth"])
+
+    @property
+    def groups(self) -> Groups:
+        return cast(Groups, self.parts["groups"])
+
+    @property
+    def blend(self) -> Blend:
+        return cast(Blend, self.parts["blend"])
 
     @property
     def mf(self) -> MF:

@@ -21,7 +21,11 @@ class BitWeights:
 
     def liking(self, item: np.ndarray, user: np.ndarray) -> np.ndarray:
         """bᵢᵀ Λ bᵤ for rows of codes."""
-        return (item * user * self.taste).sum(-1)
+        return (item * self.wishes(user)).sum(-1)
+
+    def wishes(self, user: np.ndarray) -> np.ndarray:
+        """Λ bᵤ in whole numbers. The code of a profile with few opinions is less than ±1."""
+        return np.rint(user * self.taste).astype(np.int32)
 
     def factors(self, pairs: np.ndarray | int, items: np.ndarray | int) -> tuple:
         """What turns the two sums into means over the pairs and the items of an outfit."""

@@ -5,10 +5,15 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from garmrec.models.inputs import Items
 from garmrec.models.model import Model
 from garmrec.vision import features as vision
+
+#: Vectors are held as whole numbers, so that every path computes the same products. These stand
+#: for 1 in a unit vector, whose entries are small, and in a chance.
+UNIT, CERTAIN = 300, 127
 
 
 class Encoded(NamedTuple):
@@ -18,11 +23,17 @@ class Encoded(NamedTuple):
     codes: np.ndarray  # a top's τ, or what a bottom is matched with sketches by
     keys: np.ndarray  # a top's memory key
     factors: np.ndarray  # a bottom's MF factors and bias
-    cloth: np.ndarray  # a top's or bottom's texture and colour
+    cloth: np.ndarray  # a top's or bottom's texture and colour, of length `UNIT`
+    groups: np.ndarray  # its chance of each group, out of `CERTAIN`
+    appearance: np.ndarray  # a bottom's features, of length `UNIT`, to tell near-identical ones
     looks: np.ndarray  # a rough kind by appearance, for items without labels
 
     def take(self, places: np.ndarray) -> "Encoded":
         return Encoded(*(part[places] for part in self))
+
+    @classmethod
+    def joined(cls, batches: "list[Encoded]") -> "Encoded":
+        return cls._make(np.concatenate(parts) for parts in zip(*batches, strict=True))
 
 
 def as_items(
@@ -43,18 +54,25 @@ def as_items(
     )
 
 
-def memory_code(model: Model, tops: Items) -> Tensor:
-    """What a top's memory key is made from."""
+def group_chances(model: Model, slot: int, items: Items, labels: np.ndarray) -> Tensor:
+    """No columns if the model knows no groups."""
+    if "groups" not in model:
+        return items.features[:, :0]
+    return model.groups(slot, items.features, torch.from_numpy(labels).to(items.features.device))
+
+
+def memory_key(model: Model, tops: Items, labels: np.ndarray) -> Tensor:
+    """What tops are compared by when the memory is read."""
     if model.settings.memory.key == "autoencoder":
-        return model.autoencoder.encode(0, tops)
-    return model.fhn.relaxed(
-        0, tops._replace(text=None) if "image" in model.fhn.modalities else tops, 3
-    )[:, 0]
+        return model.memory.key(model.autoencoder.encode(0, tops), tops.features[:, :0])
+    pictured = tops._replace(text=None) if "image" in model.fhn.modalities else tops
+    code = model.fhn.relaxed(0, pictured, 3)[:, 0]
+    return model.memory.key(code, group_chances(model, 0, tops, labels))
 
 
 @torch.no_grad()
-def encode(model: Model, slot: int, items: Items, known: np.ndarray) -> Encoded:
-    """`known` is each bottom's place in the model's list, or -1."""
+def encode(model: Model, slot: int, items: Items, known: np.ndarray, labels: np.ndarray) -> Encoded:
+    """`known` and `labels` are places in the model's lists of bottoms and of groups, or -1."""
     places = torch.from_numpy(known).to(items.features.device)
     hashes = codes = keys = factors = cloth = items.features[:, :0]
     if "fhn" in model:
@@ -63,11 +81,23 @@ def encode(model: Model, slot: int, items: Items, known: np.ndarray) -> Encoded:
         codes = model.autoencoder.encode(slot, items)
         codes = model.autoencoder.likeness(codes) if slot else codes
     if "memory" in model and slot == 0:
-        keys = model.memory.key(memory_code(model, items), items.features)
+        keys = memory_key(model, items, labels)
     if "mf" in model and slot == 1:
         factors = model.mf.describe(places, items.features)
     if "cloth" in model and slot < 2:
         cloth = model.cloth(slot, items.raw)
-    looks = (items.features[:, :5] > 0).cpu().numpy() @ 2 ** np.arange(5)
-    halves = [part.half().cpu().numpy() for part in (codes, keys, factors, cloth)]
-    return Encoded._make([hashes.to(torch.int8).cpu().numpy(), *halves, looks])
+    appearance = F.normalize(items.features) if slot == 1 else items.features[:, :0]
+    return Encoded(
+        hashes=_whole(hashes),
+        codes=codes.half().cpu().numpy(),
+        keys=keys.half().cpu().numpy(),
+        factors=factors.half().cpu().numpy(),
+        cloth=_whole(UNIT * cloth),
+        groups=_whole(CERTAIN * group_chances(model, slot, items, labels)),
+        appearance=_whole(UNIT * appearance),
+        looks=(items.features[:, :5] > 0).cpu().numpy() @ 2 ** np.arange(5),
+    )
+
+
+def _whole(values: Tensor) -> np.ndarray:
+    return values.float().round().clamp(-127, 127).to(torch.int8).cpu().numpy()

@@ -1,6 +1,7 @@
 """Every item's codes under one model. A cache that grows with the catalog."""
 
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,18 +17,20 @@ from garmrec.errors import GarmrecError
 from garmrec.models.model import Model
 from garmrec.progress import Progress, silent
 from garmrec.recommender.encoding import Encoded, as_items, encode
-from garmrec.recommender.item_reader import ItemReader, rows_of
+from garmrec.recommender.item_reader import ItemReader, group_labels, rows_of
 from garmrec.search import products
 from garmrec.slots import Slot
 from garmrec.store import atomic, workspace
 
 SHIPPED = "index.safetensors"
+#: Raise this when the arrays change their meaning. An index of another version is built anew.
+_VERSION = 2
 _FLOOR = -(2**30)
 #: For each two slots that a search can have to fill, the array of every item's best pair term.
 _BOUNDS: dict[tuple[Slot, Slot], str] = {
     ("bottom", "shoes"): "best",
     ("top", "shoes"): "best of top and shoes",
-    ("top", "bottom"): "best of top and bottom",
+    ("bottom", "top"): "best of top and bottom",
 }
 
 
@@ -46,28 +49,29 @@ class ItemIndex:
         self.known[-1] = -1
         #: How often each row was worn in training.
         self.worn = np.pad(model.worn.cpu().long().numpy(), (0, 1))[self.known]
+        shoes = rows_of(catalog, 2, model.facts.shoes)
+        self.worn[shoes[shoes >= 0]] = model.worn_shoes.cpu().numpy()[shoes >= 0]
 
     def load(self, run_folder: Path, token: str, progress: Progress = silent) -> None:
         """Start from the stored index, if there is one, and store what had to be added."""
         self._path = workspace.home() / "cache" / "index" / f"{run_folder.name}-{token}"
         for place in (self._path, run_folder / SHIPPED):
-            with suppress(OSError, SafetensorError):
-                # torch's loader maps the file, so only what is used is read.
-                self.arrays = {name: array.numpy() for name, array in load_file(place).items()}
+            if stored := _read(place):
+                self.arrays = stored
                 break
         if self.update(progress):
             self._keep()
 
     def write(self, path: Path) -> None:
         with atomic.replacing(path) as draft:
-            save_file(self.arrays, draft)
+            save_file(self.arrays | {"version": np.array([_VERSION])}, draft)
 
     def update(self, progress: Progress = silent) -> bool:
         """Encode the items that are new or changed. Returns whether there were any."""
-        columns = self.catalog.items[["slot", "id", "digest", "text"]]
+        columns = self.catalog.items[["slot", "id", "digest", "text", "group"]]
         identity = pd.util.hash_pandas_object(columns, index=False, categorize=False).to_numpy()
         stale = np.flatnonzero(identity != _resized(self.arrays["identity"], len(identity)))
-        if not len(stale):
+        if not len(stale) and len(identity) == len(self.arrays["identity"]):
             return False
         self.arrays = {name: _resized(array, len(identity)) for name, array in self.arrays.items()}
         self._encode(stale, progress)
@@ -98,31 +102,44 @@ class ItemIndex:
         signs[rows < 0] = 0
         return signs
 
-    def encoded(self, rows: np.ndarray) -> Encoded:
-        none = np.zeros((*rows.shape, 0), np.float16)
-        halves = [self.arrays[n][rows] if n in self.arrays else none for n in Encoded._fields[1:]]
-        return Encoded._make([self.hashes(rows), *halves])
+    def part(self, name: str, rows: np.ndarray) -> np.ndarray:
+        """One field of `Encoded` for these rows; no columns if the model lacks it."""
+        if name == "hashes":
+            return self.hashes(rows)
+        return (
+            self.arrays[name][rows] if name in self.arrays else np.zeros((*rows.shape, 0), np.int8)
+        )
 
-    def _encode(self, stale: np.ndarray, progress: Progress) -> None:
+    def encoded(self, rows: np.ndarray) -> Encoded:
+        return Encoded._make(self.part(name, rows) for name in Encoded._fields)
+
+    def encode(
+        self, rows: np.ndarray, progress: Progress = silent
+    ) -> Iterator[tuple[np.ndarray, Encoded]]:
+        """Batches of these rows, each of one slot, with what the model makes of them."""
         model, done = self.model, 0
-        reader = ItemReader(self.catalog, model.settings.backbone, model.worn.device)
+        reader = ItemReader(self.catalog, model.settings, model.worn.device)
         if model.facts.text_width not in (0, reader.text_width):
             raise GarmrecError("This model needs another kind of text vector than the catalog has.")
-        reader.prepare(stale, progress=progress)
+        reader.prepare(rows, progress)
+        labels = group_labels(self.catalog, model.facts.groups)
         size = 128 if model.reads_pictures else 4096
         for slot in range(3):
-            own = stale[self.catalog.slots[stale] == slot]
-            for rows in chunks(own, size):
-                text = reader.text(rows) if model.facts.text_width else None
-                cutouts = reader.cutouts(rows) if model.reads_pictures else None
-                items = as_items(model, slot, reader.features(rows), text, cutouts)
-                parts = encode(model, slot, items, self.known[rows])._asdict()
-                parts["bits"] = np.packbits(parts.pop("hashes") > 0, axis=1)
-                for name, values in parts.items():
-                    if values.size:
-                        shape = (len(self.catalog.items), *values.shape[1:])
-                        self.arrays.setdefault(name, np.zeros(shape, values.dtype))[rows] = values
-                progress("Encoding items", done := done + len(rows), len(stale))
+            for batch in chunks(rows[self.catalog.slots[rows] == slot], size):
+                text = reader.text(batch) if model.facts.text_width else None
+                cutouts = reader.cutouts(batch) if model.reads_pictures else None
+                items = as_items(model, slot, reader.features(batch), text, cutouts)
+                yield batch, encode(model, slot, items, self.known[batch], labels[batch])
+                progress("Encoding items", done := done + len(batch), len(rows))
+
+    def _encode(self, stale: np.ndarray, progress: Progress) -> None:
+        for rows, encoded in self.encode(stale, progress):
+            parts = encoded._asdict()
+            parts["bits"] = np.packbits(parts.pop("hashes") > 0, axis=1)
+            for name, values in parts.items():
+                if values.size:
+                    shape = (len(self.catalog.items), *values.shape[1:])
+                    self.arrays.setdefault(name, np.zeros(shape, values.dtype))[rows] = values
 
     def _raise_bounds(
         self, slots: tuple[Slot, Slot], stale: np.ndarray, progress: Progress
@@ -143,8 +160,19 @@ class ItemIndex:
 
     def _keep(self) -> None:
         if self._path:
-            with suppress(PermissionError):  # Windows will not replace a file that is mapped
+            # A full or read-only disk must not stop an answer. Windows keeps a file that is mapped.
+            with suppress(OSError, SafetensorError):
                 self.write(self._path)
+
+
+def _read(path: Path) -> dict[str, np.ndarray] | None:
+    """A stored index, unless it is missing, damaged or of another version."""
+    try:
+        # torch's loader maps the file, so only what is used is read.
+        arrays = {name: array.numpy() for name, array in load_file(path).items()}
+    except (OSError, SafetensorError):
+        return None
+    return arrays if arrays.pop("version", [0])[0] == _VERSION else None
 
 
 def _resized(array: np.ndarray, length: int) -> np.ndarray:

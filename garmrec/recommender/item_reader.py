@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -14,39 +15,62 @@ from garmrec.arrays import chunks
 from garmrec.catalog.catalog import Catalog
 from garmrec.devices import CPU
 from garmrec.progress import Progress, silent
-from garmrec.vision import cleaning, clutter, decode, text
+from garmrec.settings import Settings
+from garmrec.vision import cleaning, clutter, decode, features, text
 from garmrec.vision.cache import FeatureCache
-from garmrec.vision.features import Backbone, Seen, see
+from garmrec.vision.features import Seen
+
+#: An item as it is, in a mirror, or as if photographed on a busy backdrop and cleaned again.
+View = Literal["plain", "mirrored", "untidy"]
+LABELS: dict[View, str] = {
+    "plain": "Looking at photos",
+    "mirrored": "Looking at the tops in a mirror",
+    "untidy": "Looking at untidy copies of the tops",
+}
+#: Only a plain view's mask is ever read.
+_NO_MASK = np.zeros((1, 1), np.uint8)
 
 
 class ItemReader:
-    """With `untidy`, an item is seen as if photographed on a busy backdrop and cleaned again."""
+    """Items as a model with these settings sees them."""
 
-    def __init__(self, catalog: Catalog, backbone: Backbone, device: torch.device = CPU) -> None:
-        self.catalog, self.backbone, self.device = catalog, backbone, device
+    def __init__(self, catalog: Catalog, settings: Settings, device: torch.device = CPU) -> None:
+        self.catalog, self.backbone, self.device = catalog, settings.backbone, device
+        self._mirror = settings.mirror
 
     @cached_property
     def cache(self) -> FeatureCache:
         return FeatureCache(self.backbone)
 
-    def missing(self, rows: np.ndarray, *, untidy: bool = False) -> np.ndarray:
-        """The rows whose features have yet to be computed."""
-        return rows[self.cache.missing(self._keys(rows, untidy))]
+    def views(self, rows: np.ndarray) -> dict[View, np.ndarray]:
+        """The views that make up these items' features, and the rows that need each."""
+        return {"plain": rows, "mirrored": rows[self._is_mirrored(rows)]}
 
-    def prepare(
-        self, rows: np.ndarray, *, untidy: bool = False, progress: Progress = silent
-    ) -> None:
-        """Compute what the cache lacks."""
-        rows = self.missing(rows, untidy=untidy)
-        for done, (batch, seen) in enumerate(self._seen(rows, untidy)):
-            self.cache.put(self._keys(batch, untidy), seen)
-            progress("Looking at photos", min(len(rows), (done + 1) * self._chunk), len(rows))
+    def missing(self, rows: np.ndarray, view: View = "plain") -> np.ndarray:
+        """The rows whose features have yet to be computed."""
+        return rows[self.cache.missing(self._keys(rows, view))]
+
+    def prepare(self, rows: np.ndarray, progress: Progress = silent) -> None:
+        """Compute all that `features` needs and the cache lacks."""
+        for view, own in self.views(rows).items():
+            self.prepare_view(own, view, progress)
+
+    def prepare_view(self, rows: np.ndarray, view: View, progress: Progress = silent) -> None:
+        rows = self.missing(rows, view)
+        for done, (batch, seen) in enumerate(self._seen(rows, view)):
+            self.cache.put(self._keys(batch, view), seen)
+            progress(LABELS[view], min(len(rows), (done + 1) * self._chunk), len(rows))
 
     def features(self, rows: np.ndarray, *, untidy: bool = False) -> np.ndarray:
-        return self.cache.features(self._keys(rows, untidy))
+        found = self.cache.features(self._keys(rows, "untidy" if untidy else "plain"))
+        both = self._is_mirrored(rows)
+        if both.any() and not untidy:
+            mirrored = self.cache.features(self._keys(rows[both], "mirrored"))
+            found[both] = features.mean_of_views(found[both], mirrored)
+        return found
 
     def cutouts(self, rows: np.ndarray, side: int = cleaning.SIDE) -> np.ndarray:
-        masks = self.cache.masks(self._keys(rows, False))
+        masks = self.cache.masks(self._keys(rows, "plain"))
         photos = (decode.decode(self.catalog.photo(row)) for row in rows)
         return np.stack([cleaning.cut_out(p, m, side) for p, m in zip(photos, masks, strict=True)])
 
@@ -66,15 +90,20 @@ class ItemReader:
     def _chunk(self) -> int:
         return 128 if self.device.type == "cpu" else 1024
 
-    def _seen(self, rows: np.ndarray, untidy: bool) -> Iterator[tuple[np.ndarray, list[Seen]]]:
+    def _is_mirrored(self, rows: np.ndarray) -> np.ndarray:
+        return (self.catalog.slots[rows] == 0) & self._mirror
+
+    def _seen(self, rows: np.ndarray, view: View) -> Iterator[tuple[np.ndarray, list[Seen]]]:
         # Small batches on one thread each keep every core busy, in cleaning and network alike.
         def work(batch: np.ndarray) -> list[Seen]:
-            photos = (
-                self._untidy(batch)
-                if untidy
-                else [decode.decode(self.catalog.photo(r)) for r in batch]
-            )
-            return see(photos, self.backbone, self.device)
+            if view == "mirrored":
+                cutouts = features.mirrored(self.cutouts(batch))
+                described = features.describe(cutouts, self.backbone, self.device)
+                return [Seen(_NO_MASK, vector) for vector in described]
+            if view == "untidy":
+                return features.see(self._untidy(batch), self.backbone, self.device)
+            photos = [decode.decode(self.catalog.photo(row)) for row in batch]
+            return features.see(photos, self.backbone, self.device)
 
         threads, size = torch.get_num_threads(), 8 if self.device.type == "cpu" else 32
         workers = threads if self.device.type == "cpu" else min(12, os.cpu_count() or 1)
@@ -92,21 +121,26 @@ class ItemReader:
 
     def _untidy(self, rows: np.ndarray) -> list[Image.Image]:
         photos = []
-        for key, cutout in zip(self._keys(rows, False), self.cutouts(rows), strict=True):
+        for key, cutout in zip(self._keys(rows, "plain"), self.cutouts(rows), strict=True):
             rng = np.random.default_rng(int(key, 16))
             photo, _ = clutter.paste(cutout, clutter.busy_backdrop(rng, 280, 240), rng)
             photos.append(Image.fromarray(photo))
         return photos
 
-    def _keys(self, rows: np.ndarray, untidy: bool) -> list[str]:
+    def _keys(self, rows: np.ndarray, view: View) -> list[str]:
         digests = self.catalog.items["digest"].iloc[rows]
-        return list(digests + "/untidy" if untidy else digests)
+        return list(digests if view == "plain" else digests + f"/{view}")
 
 
 def item_keys(catalog: Catalog, rows: np.ndarray) -> list[str]:
     """How a model names items: by id and photo, since another catalog may use the same id."""
     items = catalog.items.iloc[rows]
     return (items["id"] + "#" + items["digest"].str[:6]).tolist()
+
+
+def group_labels(catalog: Catalog, groups: list[str]) -> np.ndarray:
+    """Each item's place among a model's groups; -1 if it has no group, or another."""
+    return pd.Index(groups, dtype=str).get_indexer(catalog.items["group"])
 
 
 def rows_of(catalog: Catalog, slot: int, keys: list[str]) -> np.ndarray:

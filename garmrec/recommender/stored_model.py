@@ -3,9 +3,12 @@
 import hashlib
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
+import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
+from torch import Tensor
 
 from garmrec.errors import GarmrecError
 from garmrec.models.model import Facts, Model
@@ -19,7 +22,7 @@ _WEIGHTS = "weights.safetensors"
 def write(model: Model, folder: Path) -> str:
     """Store the model, and return the token that its caches are keyed by."""
     weights = {f"{part}/{k}": v for part in model.parts for k, v in model.stored(part).items()}
-    data = save(weights | {"worn": model.worn.cpu()})
+    data = save(weights | {"worn": model.worn.cpu(), "worn_shoes": model.worn_shoes.cpu()})
     token = hashlib.sha256(data + model.settings.model_dump_json().encode()).hexdigest()[:20]
     atomic.write_bytes(folder / _WEIGHTS, data)
     about = {"token": token, "parts": list(model.parts), "settings": model.settings.model_dump()}
@@ -33,13 +36,26 @@ def read(folder: Path) -> tuple[Model, str]:
         about, weights = formats.read(folder / "model.json"), load_file(folder / _WEIGHTS)
     except (OSError, SafetensorError) as error:
         raise GarmrecError(f"The model of the run {folder.name} is missing or damaged.") from error
-    model = Model(Settings(**about["settings"]), Facts(**about["facts"]))
+    if "worn_shoes" not in weights:
+        _migrate_format_1(about, weights)
+    model = Model(Settings.stored(about["settings"]), Facts(**about["facts"]))
     if model.facts.preprocessing > cleaning.VERSION:
         raise GarmrecError(f"The run {folder.name} was trained by a newer garmrec. Upgrade it.")
-    model.worn = weights["worn"]
+    model.worn, model.worn_shoes = weights["worn"], weights["worn_shoes"]
     for part in about["parts"]:
         own = {
             k.removeprefix(f"{part}/"): v for k, v in weights.items() if k.startswith(f"{part}/")
         }
         model.restore(part, own)
     return model, about["token"]
+
+
+def _migrate_format_1(about: dict[str, Any], weights: dict[str, Tensor]) -> None:
+    """Such a model counted no shoes, and its memory held a guess at a top's unnamed group."""
+    weights["worn_shoes"] = torch.zeros(0, dtype=torch.int32)
+    weights.pop("fhn/landmarks", None)
+    weights.pop("memory/bottom_seasons", None)
+    rule = weights.pop("memory/seasons", torch.zeros(0))
+    if rule.numel():
+        weights["groups/rules"] = torch.stack([rule, 0 * rule, 0 * rule])
+        about["parts"].append("groups")

@@ -64,6 +64,16 @@ def describe(cutouts: np.ndarray, name: Backbone, device: torch.device = CPU) ->
     return np.concatenate(parts, 1).astype(np.float16)
 
 
+def mirrored(cutouts: np.ndarray) -> np.ndarray:
+    """Cut-outs with left and right exchanged."""
+    return np.ascontiguousarray(cutouts[:, :, ::-1])
+
+
+def mean_of_views(*views: np.ndarray) -> np.ndarray:
+    """The features of several views of the same garments, as one."""
+    return np.mean(views, 0, dtype=np.float32).astype(np.float16)
+
+
 def see(photos: list[Image.Image], name: Backbone, device: torch.device = CPU) -> list[Seen]:
     """Clean and describe a batch of decoded photos."""
     masks = masks_of(photos, None if name == "none" else lambda rgb: finder.find(rgb, device)[0])

@@ -25,13 +25,20 @@ class Look(NamedTuple):
     slot: int | None
 
 
-def look_at(photo: Image.Image, name: features.Backbone, *, clean: bool = True) -> Look:
-    """Clean a photo as a catalog's are cleaned, and say what it shows."""
+def look_at(
+    photo: Image.Image, name: features.Backbone, *, clean: bool = True, mirror: bool = False
+) -> Look:
+    """Clean a photo as a catalog's are cleaned, and say what it shows.
+
+    With `mirror`, its features are averaged with those of its mirror image.
+    """
     found, summary = finder.find([cleaning.rgb(photo)])
     (mask,) = features.masks_of([photo], None if name == "none" else lambda _: found)
     cutout = cleaning.cut_out(photo, mask if clean else cleaning.whole(photo))
     (slot,) = judge(summary, _shipped()).tolist()
-    return Look(cutout, features.describe(cutout[None], name)[0], None if slot < 0 else slot)
+    views = [cutout[None], features.mirrored(cutout[None])] if mirror else [cutout[None]]
+    described = features.describe(np.concatenate(views), name)
+    return Look(cutout, features.mean_of_views(*described), None if slot < 0 else slot)
 
 
 def slot_of(photo: Image.Image) -> int | None:
