@@ -8,6 +8,10 @@ from garmrec.arrays import softmax
 
 #: How strongly a fitted MF vector is drawn towards no taste at all.
 _PRIOR = 0.1
+#: A rejection says less than a like.
+_REJECTION = 0.7
+#: With this many likes, a profile pulls as hard as a trained user.
+_ENOUGH = 10
 
 
 class Taste(NamedTuple):
@@ -15,6 +19,12 @@ class Taste(NamedTuple):
 
     code: np.ndarray
     vector: np.ndarray
+
+
+def confidence(slots: np.ndarray, liked: np.ndarray) -> float:
+    """From 0 to 1, how hard a taste with these opinions may pull. An outfit is one opinion."""
+    evidence = np.bincount(slots, np.where(liked, 1.0, _REJECTION), minlength=1).max()
+    return min(1.0, float(evidence) / _ENOUGH)
 
 
 def fit_code(
@@ -25,7 +35,7 @@ def fit_code(
     `unusual` is each garment's code less the mean code of its slot. The score is linear in the
     user's bits, so each bit's best value is a sign. A slot counts more where the opinions agree.
     """
-    signed = unusual * np.where(liked, 1.0, -0.7)[:, None]
+    signed = unusual * np.where(liked, 1.0, -_REJECTION)[:, None]
     pulls = np.stack([signed[slots == slot].sum(0) for slot in range(3)])
     pull = np.square(pulls).sum(1) @ pulls * weights
     return np.where(pull >= 0, 1, -1).astype(np.int8) * np.int8(len(liked) > 0)

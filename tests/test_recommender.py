@@ -1,10 +1,13 @@
+import errno
+import io
+import shutil
 from itertools import combinations
 
 import numpy as np
 import pytest
 import torch
 from helpers import encoded, photo, walk, write
-from PIL import Image
+from PIL import Image, ImageOps
 
 import garmrec
 from garmrec.catalog import builder, editing
@@ -14,29 +17,56 @@ from garmrec.errors import GarmrecError
 from garmrec.models import packed
 from garmrec.recommender import explain
 from garmrec.recommender.answer import Limits
+from garmrec.recommender.encoding import UNIT
 from garmrec.recommender.recommender import Recommender
 from garmrec.search import products
-from garmrec.store.profiles import Profiles
+from garmrec.slots import SLOTS
+from garmrec.store import atomic
+from garmrec.store.profiles import Profile, Profiles
+
+
+FHN_ALONE = {"ranking.outfits": "fhn"}
 
 
 def all_scores(recommender, top, user):
-    """Equations 3 to 5 for every bottom and shoes, straight from the stored codes."""
-    catalog, weights = recommender.catalog, recommender.outfitter.weights
-    t, b, s = (
-        recommender.index.hashes(r).astype(int)
-        for r in (
-            np.array([catalog.row("top", top)]),
-            catalog.rows("bottom"),
-            catalog.rows("shoes"),
+    """Every bottom and shoes with one top, straight from the stored codes and weights."""
+    catalog, index, bits = recommender.catalog, recommender.index, recommender.outfitter.bits
+    rows = np.array([catalog.row("top", top)]), catalog.rows("bottom"), catalog.rows("shoes")
+    t, b, s = (index.hashes(own).astype(int) for own in rows)
+    u = np.rint(recommender.tastes.of(user).code * bits.taste) * bits.unit
+    match, weights = bits.match * bits.unit, recommender.outfitter.weights(recommender.ranking)
+    cloth = index.part("cloth", rows[1]).astype(int) @ index.part("cloth", rows[0])[0] / UNIT**2
+    own = []
+    for codes, slot_rows, w in ((b, rows[1], weights.bottom), (s, rows[2], weights.shoes)):
+        worn = index.worn[slot_rows]
+        own.append(
+            w["match"] * codes @ (t[0] * match)
+            + w["taste"] * codes @ u
+            + w["worn"] * np.log((worn + 0.5) / 1.5)
+            + w["unworn"] * (worn == 0)
         )
-    )
-    u = recommender.tastes.of(user).code * weights.taste
-    match = (
-        (b @ (t[0] * weights.match))[:, None]
-        + s @ (t[0] * weights.match)
-        + (b * weights.match) @ s.T
-    )
-    return (match + t[0] @ u + (b @ u)[:, None] + s @ u) * weights.unit
+    w, unworn = weights.bottom, index.worn[rows[1]] == 0
+    own[0] += (w["cloth"] + w["unworn cloth"] * unworn) * recommender.model.cloth.evidence(cloth)
+    pair = weights.shoes["pair"] * (b * match) @ s.T
+    return own[0][:, None] + own[1] + pair + w["taste"] * t[0] @ u
+
+
+def expected(recommender, scores, k):
+    """The rows and scores that the documented rule takes from a (bottoms, shoes) table."""
+    bottoms, shoes = map(recommender.catalog.rows, ("bottom", "shoes"))
+    looks = recommender.index.part("appearance", bottoms) / UNIT
+
+    def clash(row, shown):
+        return any(looks[row] @ looks[other] > recommender.ranking.alike for other in shown)
+
+    return [
+        (bottoms[b], shoes[s], pytest.approx(score, abs=1e-3))
+        for b, s, score in walk(scores, k, recommender.ranking.shoe_repeats, clash)
+    ]
+
+
+def listed(answer):
+    return [(o.rows["bottom"], o.rows["shoes"], o.score) for o in answer.outfits]
 
 
 @pytest.mark.parametrize("k", [1, 10, 100])
@@ -44,40 +74,126 @@ def test_an_answer_has_k_of_everything(sample, k):
     answer = sample.recommend("t007", "sim-office", k=k)
     printed = answer.to_json()
     assert [len(printed[name]) for name in ("sketches", "nearest", "ranked", "outfits")] == [k] * 4
-    assert len({bottom.id for bottom in answer.pool}) == len(answer.pool) == 100
+    assert len({bottom.id for bottom in answer.pool}) == len(answer.pool) >= 100
     for name in ("ranked", "outfits"):
         scores = [entry["score"] for entry in printed[name]]
         assert scores == pytest.approx(sorted(scores, reverse=True), abs=1e-9)
     assert all(
         outfit["score"] == outfit["taste"] + outfit["match"] for outfit in printed["outfits"]
     )
+    assert all(sum(o["terms"].values()) == o["score"] for o in printed["outfits"])
     assert sample.sketches(answer).shape == (k, 128, 128, 4)
 
 
 @pytest.mark.parametrize("user", [None, "sim-denim"])
 @pytest.mark.parametrize("cuts", [[], ["Joggers"]])
-def test_outfits_are_the_true_best_also_under_a_filter(sample, user, cuts):
-    catalog = sample.catalog
-    bottoms, shoes = catalog.rows("bottom"), catalog.rows("shoes")
+@pytest.mark.parametrize("ranking", [{}, FHN_ALONE, {"ranking.shoe_repeats": 2}], ids=str)
+def test_outfits_are_the_true_best_also_under_a_filter(sample, user, cuts, ranking):
+    sample = sample.ranked_by(ranking)
+    catalog, bottoms = sample.catalog, sample.catalog.rows("bottom")
     for top in ("t001", "t100"):
         scores = all_scores(sample, top, user)
         if cuts:
             scores[~catalog.items["category"].isin(cuts).to_numpy()[bottoms]] = -np.inf
         answer = sample.recommend(top, user, limits=Limits(categories={"bottom": cuts}))
-        assert [(o.rows["bottom"], o.rows["shoes"], o.score) for o in answer.outfits] == [
-            (bottoms[b], shoes[s], score) for b, s, score in walk(scores, 10)
-        ]
+        assert listed(answer) == expected(sample, scores, 10)
         assert not cuts or {catalog.items["category"][b.row] for b in answer.pool} == set(cuts)
+
+
+def test_the_fhn_alone_gives_the_papers_score(sample):
+    alone, code = sample.ranked_by(FHN_ALONE), sample.tastes.of("sim-bold").code
+    for outfit in alone.recommend("t005", "sim-bold").outfits:
+        rows = np.array([outfit.rows["top"], -1, outfit.rows["bottom"], outfit.rows["shoes"]])
+        taste, match = sample.outfitter.bits.score(list(sample.index.hashes(rows[:, None])), code)
+        assert (outfit.taste, outfit.match) == (taste[0], match[0])
+        assert outfit.terms["fhn"] == outfit.match
+    with pytest.raises(GarmrecError, match="without training"):
+        sample.ranked_by({"fhn.bits": 16})
 
 
 def test_pins_and_other_starts(sample):
     scores = all_scores(sample, "t001", None)
     pinned = sample.recommend("t001", limits=Limits(pins={"bottom": "b005"})).outfits
-    assert [o.score for o in pinned] == sorted(scores[4], reverse=True)[:10]
-    from_bottom = sample.recommend(sample.item("b005", "bottom"))
-    assert from_bottom.outfits[0].score >= pinned[0].score
-    assert len({o.ids["top"] for o in from_bottom.outfits}) == 10
-    assert sample.recommend("t001", limits=Limits(colours={"bottom": ["no such"]})).outfits == []
+    assert [o.score for o in pinned] == pytest.approx(
+        sorted(scores[4], reverse=True)[:10], abs=1e-3
+    )
+    for slot, item in (("bottom", "b005"), ("shoes", "s005")):
+        answer = sample.recommend(sample.item(item, slot), "sim-beach")
+        assert all(
+            len({o.ids[s] for o in answer.outfits}) == (1 if s == slot else 10) for s in SLOTS
+        )
+        assert [o.score for o in answer.outfits] == sorted(
+            (o.score for o in answer.outfits), reverse=True
+        )
+        # No change of one piece improves the best outfit.
+        best = answer.outfits[0]
+        for other in set(SLOTS) - {slot}:
+            tried = [best.rows | {other: row} for row in sample.catalog.rows(other)]
+            assert sum(sample.parts(answer.start, answer.taste, tried).values()).max() == best.score
+
+
+def test_a_filter_ignores_case_and_refuses_what_cannot_be(sample):
+    def bottoms(**limits):
+        return [o.ids for o in sample.recommend("t001", limits=Limits(**limits)).outfits]
+
+    assert bottoms(colours={"bottom": ["BLUE"]}) == bottoms(colours={"bottom": ["blue"]}) != []
+    with pytest.raises(GarmrecError, match="blue"):
+        bottoms(colours={"bottom": ["no such"]})
+    jeans = sample.catalog.ids[sample.catalog.matching("bottom", "jeans")[0]]
+    assert bottoms(pins={"bottom": jeans}, categories={"bottom": ["jeans"]})
+    with pytest.raises(GarmrecError, match="pinned"):
+        bottoms(pins={"bottom": jeans}, categories={"bottom": ["Shorts"]})
+
+
+def test_one_opinion_moves_little_and_ten_move_much(sample):
+    tops = [f"t{number:03}" for number in range(2, 250, 16)]
+    shorts = sample.catalog.ids[sample.catalog.matching("bottom", "shorts")]
+
+    def changed(opinions):
+        profile, counts = Profile("p", "sample", "Mine", opinions), []
+        for top in tops:
+            before, after = sample.recommend(top), sample.recommend(top, profile)
+            rows = [{o.ids["bottom"] for o in a.outfits} for a in (before, after)]
+            ranked = [{b.id for b in a.ranked} for a in (before, after)]
+            counts.append([len(rows[0] - rows[1]), len(ranked[0] - ranked[1])])
+        return np.mean(counts, 0)
+
+    first = sample.recommend("t001").outfits[0].ids
+    rejected = changed([{"pieces": {s: first[s] for s in ("bottom", "shoes")}, "liked": False}])
+    likes = [
+        changed([{"pieces": {"bottom": b}, "liked": True} for b in shorts[:n]]) for n in (1, 4, 10)
+    ]
+    assert (rejected <= 3).all() and (likes[0] <= 3).all()
+    assert (np.diff(likes, axis=0) > 0).all()
+
+
+def test_a_user_whom_the_model_never_met_gets_the_taste_of_their_outfits(tiny, source, tmp_path):
+    renamed = shutil.copytree(source, tmp_path / "renamed")
+    write(renamed / "outfits.csv", (source / "outfits.csv").read_text().replace("denim", "jeans"))
+    before = tiny.tastes.of("denim").code
+    garmrec.import_catalog(renamed, "tiny", replace=True)
+    assert garmrec.load("tiny", run=tiny.run_id).tastes.of("jeans").code @ before > 0.3 * len(
+        before
+    )
+
+
+def test_the_index_follows_a_shrunken_catalog_and_outlives_a_bad_cache(
+    tiny, source, tmp_path, home, monkeypatch
+):
+    smaller = shutil.copytree(source, tmp_path / "smaller")
+    write(smaller / "items.csv", "\n".join((source / "items.csv").read_text().splitlines()[:-1]))
+    garmrec.import_catalog(smaller, "tiny", replace=True)
+    shrunk = Recommender.open("tiny", run=tiny.run_id)
+    answer = listed(shrunk.recommend("t001"))
+    assert answer == expected(shrunk, all_scores(shrunk, "t001", None), 10)
+    (index,) = (home / "cache" / "index").iterdir()
+    index.write_bytes(index.read_bytes()[:500])
+
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(atomic, "flush", full)
+    assert listed(Recommender.open("tiny", run=tiny.run_id).recommend("t001")) == answer
 
 
 def test_codes_are_true_bits(sample):
@@ -124,9 +240,22 @@ def test_the_other_half_of_a_set_is_found_though_nobody_has_worn_it(tmp_path):
         draft.outfits.append(Outfit("", str(number), "", str(number), "", split))
     builder.store(draft, "sets", layout="drawn")
     garmrec.train("sets", preset="quick", epochs=2, device="cpu")
-    got = {s.method: s.value for s in garmrec.evaluate("sets") if s.metric == "recall@10"}
-    assert got["garmrec"] >= 0.9
-    assert got["garmrec"] > got["no-cloth"] + 0.3
+    scores = garmrec.evaluate("sets")
+    for metric in ("recall_unworn@10", "outfit_recall_unworn@10"):
+        got = {s.method: s.value for s in scores if s.metric == metric}
+        assert got["garmrec"] >= 0.8
+        assert got["garmrec"] > got["no-cloth"] + 0.2
+    # Such a bottom joins the pool. It puts no other out, and no entry is said to have found it.
+    recommender = garmrec.load("sets")
+    without, joined = recommender.ranked_by({"ranking.cloth": 0}), 0
+    for top in map(str, range(20)):
+        answer, plain = recommender.recommend(top), without.recommend(top).pool
+        assert [(b.id, b.entry) for b in answer.pool[:100]] == [(b.id, b.entry) for b in plain]
+        for bottom in answer.pool[100:]:
+            assert bottom.entry is None
+            assert "for its cloth" in explain.why_not(recommender, answer, bottom.id).text
+            joined += 1
+    assert joined
 
 
 def test_profiles_see_different_bottoms(sample):
@@ -166,8 +295,8 @@ def test_the_parts_add_up_and_each_loss_has_a_stage(sample):
     answer = sample.recommend("t003", "sim-bold")
     for outfit in answer.outfits:
         parts = explain.outfit_parts(sample, answer, outfit)
-        assert sum(parts.pairs.values()) == pytest.approx(outfit.match)
-        assert sum(parts.tastes.values()) == pytest.approx(outfit.taste)
+        assert sum(parts.parts.values()) == outfit.score
+        assert sum(v for (term, _), v in parts.parts.items() if term == "taste") == outfit.taste
         assert [s for s in outfit.rows if outfit.rows[s] != parts.replacement.rows[s]] == [
             parts.weakest
         ]
@@ -193,6 +322,20 @@ def test_a_top_as_a_photo_gives_the_same_answer(sample):
     )
 
 
+def test_a_mirrored_photo_keeps_its_bottoms(sample):
+    kept = []
+    for top in range(0, 240, 40):
+        picture = Image.open(io.BytesIO(sample.catalog.photo(top))).rotate(8)
+        one, other = (
+            sample.recommend(sample.photo(encoded(view, "PNG")))
+            for view in (picture, ImageOps.mirror(picture))
+        )
+        outfits = [{o.ids["bottom"] for o in answer.outfits} for answer in (one, other)]
+        ranked = [{b.id for b in answer.ranked} for answer in (one, other)]
+        kept.append([len(outfits[0] & outfits[1]), len(ranked[0] & ranked[1])])
+    assert (np.mean(kept, 0) >= 8.5).all()
+
+
 def count_comparisons(monkeypatch):
     compared, maxima = [], products.maxima
     monkeypatch.setattr(
@@ -213,9 +356,7 @@ def test_added_items_are_recommended_without_a_rebuild(tiny, tmp_path, monkeypat
     assert sum(compared) == 17 + 44
     answer = grown.recommend("t001", k=100)
     assert "bottoms/mine" in {b.id for b in answer.ranked}
-    assert [o.score for o in answer.outfits] == [
-        s for *_, s in walk(all_scores(grown, "t001", None), 100)
-    ]
+    assert listed(answer) == expected(grown, all_scores(grown, "t001", None), 100)
     with pytest.raises(GarmrecError, match="part of an outfit"):
         editing.move_item("tiny", "top", "t001", "shoes")
 
@@ -261,12 +402,12 @@ def test_a_search_from_shoes_is_prepared_once_and_grows_with_the_catalog(
     compared = count_comparisons(monkeypatch)
     write(tmp_path / "new" / "tops" / "mine.jpg", encoded(photo("Shirt", "yellow")))
     garmrec.import_catalog(tmp_path / "new", "tiny", add=True)
-    grown = Recommender.open("tiny")
+    grown = Recommender.open("tiny").ranked_by(FHN_ALONE | {"ranking.alike": 1})
     answer = grown.recommend(grown.item("s003", "shoes"), k=61)
     assert compared == [44]
     tops = grown.catalog.ids[grown.catalog.rows("top")]
     scores = np.stack([all_scores(grown, top, None)[:, 2] for top in tops])
-    assert [o.score for o in answer.outfits] == [score for *_, score in walk(scores, 61)]
+    assert [o.score for o in answer.outfits] == [score for *_, score in walk(scores.T, 61)]
 
 
 def test_a_frozen_linear_layer_gives_what_a_plain_one_does():

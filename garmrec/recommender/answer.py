@@ -37,11 +37,14 @@ class Limits:
 
 @dataclass(frozen=True)
 class Bottom:
-    """One bottom of the pool, with its whole trace. Ranks count from 1."""
+    """One bottom of the pool, with its whole trace. Ranks count from 1.
+
+    One that joined the pool for its cloth has no entry, and no similarity or closeness.
+    """
 
     id: str
     row: int
-    entry: int
+    entry: int | None
     similarity: float
     closeness: float
     pool_rank: int
@@ -55,12 +58,20 @@ class Bottom:
 
 @dataclass(frozen=True)
 class Outfit:
-    """An outfit's pieces by slot, and its score in two parts."""
+    """An outfit's pieces by slot, and the terms that add up to its score."""
 
     ids: dict[Slot, str]
     rows: dict[Slot, int]
-    taste: float
-    match: float
+    terms: dict[str, float]
+
+    @property
+    def taste(self) -> float:
+        return self.terms["taste"]
+
+    @property
+    def match(self) -> float:
+        """All that does not depend on the profile."""
+        return sum(value for name, value in self.terms.items() if name != "taste")
 
     @property
     def score(self) -> float:
@@ -69,7 +80,10 @@ class Outfit:
 
 @dataclass(frozen=True)
 class Answer:
-    """`pool` is in the order of its sketches. It is empty unless the question starts from a top."""
+    """`pool` is in the order of its sketches, with bottoms of the top's cloth at the end.
+
+    It is empty unless the question starts from a top.
+    """
 
     start: Garment
     taste: Taste
@@ -80,7 +94,7 @@ class Answer:
 
     @property
     def nearest(self) -> list[Bottom]:
-        return self.pool[: self.k]
+        return [bottom for bottom in self.pool[: self.k] if bottom.entry is not None]
 
     @property
     def ranked(self) -> list[Bottom]:
@@ -118,6 +132,7 @@ class Answer:
                     "score": o.score,
                     "taste": o.taste,
                     "match": o.match,
+                    "terms": o.terms,
                 }
                 for o in self.outfits
             ],

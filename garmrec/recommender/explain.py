@@ -1,14 +1,14 @@
 """Why this outfit, and why not that bottom."""
 
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 import torch
 
 from garmrec.recommender.answer import Answer, Outfit
+from garmrec.recommender.outfitter import Part
 from garmrec.recommender.recommender import Recommender
-from garmrec.slots import SLOTS, Slot
+from garmrec.slots import Slot
 
 #: Where a bottom can be lost, in the order of the stages.
 FAULTS = ("not in memory", "not recalled", "sketch far off", "pushed down")
@@ -17,10 +17,9 @@ SHOWN = "shown"
 
 @dataclass(frozen=True)
 class OutfitParts:
-    """`pairs` add up to the outfit's match, and `tastes` to its taste."""
+    """`parts` add up to the outfit's score."""
 
-    pairs: dict[tuple[Slot, Slot], float]
-    tastes: dict[Slot, float]
+    parts: dict[Part, float]
     weakest: Slot
     #: The best outfit that differs in the weakest piece alone. It may score lower.
     replacement: Outfit | None
@@ -37,24 +36,44 @@ class Verdict:
 
 
 def outfit_parts(recommender: Recommender, answer: Answer, outfit: Outfit) -> OutfitParts:
-    """Split a score by pair and by piece. The weakest piece adds least; the start is exempt."""
-    weights = recommender.outfitter.weights
-    slots = [slot for slot in SLOTS if slot in outfit.rows]
-    rows = np.array([outfit.rows[slot] for slot in slots])
-    codes = dict(zip(slots, recommender.hashes(rows, answer.start), strict=True))
-    per_pair, per_item = weights.factors(len(slots) * (len(slots) - 1) // 2, len(slots))
-    pairs = {
-        (a, b): float(per_pair * weights.pair(codes[a], codes[b]))
-        for a, b in combinations(slots, 2)
-    }
-    tastes = {s: float(per_item * weights.liking(codes[s], answer.taste.code)) for s in slots}
+    """Split a score by term and piece. The weakest piece adds least; the start is exempt."""
+    found = recommender.parts(answer.start, answer.taste, [outfit.rows])
+    parts = {part: float(values[0]) for part, values in found.items()}
     weakest = min(
-        (slot for slot in slots if slot != answer.start.slot),
-        key=lambda slot: tastes[slot] + sum(v for pair, v in pairs.items() if slot in pair),
+        (slot for slot in outfit.rows if slot != answer.start.slot),
+        key=lambda slot: sum(value for (_, slots), value in parts.items() if slot in slots),
     )
     return OutfitParts(
-        pairs, tastes, weakest, next(iter(swaps(recommender, answer, outfit, weakest, 1)), None)
+        parts, weakest, next(iter(swaps(recommender, answer, outfit, weakest, 1)), None)
     )
+
+
+def look_alikes(recommender: Recommender, bottom: int, others: np.ndarray) -> np.ndarray:
+    """Which of these bottoms' rows are too like one bottom's to stand in a list with it."""
+    outfitter = recommender.outfitter
+    variety = outfitter.variety(recommender.ranking)
+    return variety.resemble(outfitter.bottom_places[[bottom]], outfitter.bottom_places[others])[0]
+
+
+def why_unlisted(recommender: Recommender, answer: Answer, outfit: Outfit) -> str:
+    """Why the answer has no outfit with this one's bottom, of which this is the best."""
+    bottom, outfitter = outfit.rows["bottom"], recommender.outfitter
+    allowed = recommender.masks(answer.limits).get("bottom")
+    if "bottom" in answer.limits.pins:
+        return "Another bottom is pinned."
+    if allowed is not None and not allowed[outfitter.bottom_places[bottom]]:
+        return "The filter leaves its bottom out."
+    ahead = np.array([o.rows["bottom"] for o in answer.outfits if o.score >= outfit.score], int)
+    if len(ahead) == len(answer.outfits):
+        return (
+            f"It scores {outfit.score:.2f}, and the last one shown {answer.outfits[-1].score:.2f}."
+        )
+    if (alike := look_alikes(recommender, bottom, ahead)).any():
+        return f"Its bottom is skipped as near-identical to that of outfit {alike.argmax() + 1}."
+    places = outfitter.bottom_places
+    if outfitter.variety(recommender.ranking).crowded(places[[bottom]], places[ahead])[0]:
+        return "Its bottom is skipped, as enough of its category and colour are shown."
+    return "A better outfit has one of its pieces, and with others its bottom does not get in."
 
 
 def swaps(
@@ -90,14 +109,17 @@ def why_not(recommender: Recommender, answer: Answer, bottom_id: str) -> Verdict
     if allowed is not None and row not in recall.bottoms[allowed]:
         return Verdict("filtered out", 0, total, "The filter leaves it out.")
     pool = sorted(answer.pool, key=lambda bottom: bottom.rank)
-    entries, rows = np.array([[b.entry for b in pool]]), np.array([[b.row for b in pool]])
+    entries = np.array([[b.entry for b in pool if b.entry is not None]])
+    rows = np.array([[b.row for b in pool]])
     stage = str(faults(recommender, entries, rows, np.array([row]), answer.k)[0])
     if stage in (SHOWN, "pushed down"):
         own = next(bottom for bottom in pool if bottom.row == row)
-        text = (
-            f"It was number {own.pool_rank} in the pool, and re-ranking made it number "
-            f"{own.rank} of {len(pool)}."
+        came = (
+            "It joined the pool for its cloth"
+            if own.entry is None
+            else f"It was number {own.pool_rank} in the pool"
         )
+        text = f"{came}, and re-ranking made it number {own.rank} of {len(pool)}."
         if stage != SHOWN:
             against = min(
                 own.terms, key=lambda term: own.terms[term] - pool[answer.k - 1].terms[term]
@@ -116,7 +138,7 @@ def why_not(recommender: Recommender, answer: Answer, bottom_id: str) -> Verdict
             stage,
             rank,
             len(memory),
-            f"{text} The pool took {len(pool)} entries, few of any one kind.",
+            f"{text} The pool took {entries.size} entries, few of any one kind.",
         )
     own_entries = entries[0][recall.remembered[entries[0]] == row]
     sketches = own_entries if stage == "sketch far off" else entries[0]

@@ -1,64 +1,184 @@
-"""The FHN stage: score outfits, and find the best ones of the whole catalog."""
+"""Score outfits, and find the best ones of the whole catalog.
+
+An outfit's score is a log chance of being worn, up to a constant of the question. It is the FHN's
+match of each two pieces, plus terms of each piece alone beside the garment that the question starts
+from. Each term is rounded to a whole number of steps, so every path breaks ties alike.
+"""
 
 from functools import cache
+from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from garmrec.progress import Progress, silent
+from garmrec.recommender.encoding import UNIT, Encoded
 from garmrec.recommender.item_index import ItemIndex
+from garmrec.recommender.signals import Pieces, Signaller, Signals
+from garmrec.recommender.weights import STEPS, Weights, terms
 from garmrec.search import products
-from garmrec.search.outfits import OutfitSearch, Side
+from garmrec.search.outfits import OUT, OutfitSearch, Side, best_alone
+from garmrec.search.walk import Variety
+from garmrec.settings import RankingSettings
 from garmrec.slots import SLOTS, Slot
+
+#: A term's name and the slots that it is about.
+Part = tuple[str, tuple[Slot, ...]]
+#: Of two free slots, the one that comes first here is never repeated in a list.
+_ROWS_FIRST: tuple[Slot, ...] = ("bottom", "top", "shoes")
+
+
+class Field(NamedTuple):
+    """The signals of every item of the free slots, for one question."""
+
+    start: Slot
+    signals: dict[Slot, Signals]
+    #: Each pinned slot's match with the items of the free one.
+    pinned: dict[Slot, np.ndarray]
 
 
 class Outfitter:
     """Completes an outfit from whichever of its pieces are fixed."""
 
-    def __init__(self, index: ItemIndex) -> None:
-        self.index, self.catalog = index, index.catalog
-        self.weights = index.model.fhn.rounded()
-        self._search, self._codes = cache(self._new_search), cache(self._new_codes)
+    def __init__(self, index: ItemIndex, kinds: np.ndarray) -> None:
+        self.index, self.catalog, self._kinds = index, index.catalog, kinds
+        self.signaller = Signaller(index.model)
+        self.bits = self.signaller.bits
+        #: The score that one whole number stands for.
+        self.step = self.bits.unit / STEPS
+        #: By row, a bottom's place in the order of their ids, which `variety` names it by.
+        self.bottom_places = np.full(len(self.catalog.items), -1)
+        self.bottom_places[self.catalog.rows("bottom")] = np.arange(
+            len(self.catalog.rows("bottom"))
+        )
+        self._search, self._pieces = cache(self._new_search), cache(self._new_pieces)
+        self._bottoms = cache(self._new_bottoms)
+
+    def weights(self, ranking: RankingSettings) -> Weights:
+        if ranking.outfits == "fhn":
+            return Weights.fhn_alone(3 if len(self.catalog.rows("shoes")) else 2)
+        return Weights.fitted(self.index.model, ranking)
+
+    def field(
+        self, start: Slot, garment: Encoded, user: np.ndarray, pins: dict[Slot, int]
+    ) -> Field:
+        """What `best` weighs. It does not depend on the ranking settings."""
+        field = Field(start, {}, {})
+        for slot in self._free(start, *pins):
+            pieces = self._pieces(slot)
+            field.signals[slot] = self._signals(start, garment, slot, pieces, user[None])
+            for pin, row in pins.items():
+                field.pinned[pin] = self.signaller.match(self.index.hashes(np.array([row])), pieces)
+        return field
 
     def best(
-        self, fixed: dict[Slot, np.ndarray], user: np.ndarray, k: int, masks: dict[Slot, np.ndarray]
+        self, field: Field, k: int, masks: dict[Slot, np.ndarray], ranking: RankingSettings
     ) -> list[dict[Slot, int]]:
-        """The free slots' rows for each of the k best outfits. `fixed` holds codes."""
-        free = [slot for slot in SLOTS if slot not in fixed and len(self.catalog.rows(slot))]
-        if not free:
+        """The free slots' rows for each of the k best outfits. Masks allow items."""
+        if not field.signals:
             return [{}]
-        # A lone pair has one match term and two taste terms, so its match counts twice.
-        emphasis = 2 if len(fixed) + len(free) == 2 else 1
-        query = (
-            emphasis * self.weights.match * np.sum(list(fixed.values()), 0)
-            + self.weights.taste * user
+        weights, own = self.weights(ranking), {}
+        for slot, signals in field.signals.items():
+            weighed = [*terms(signals, weights.of(slot, field.start)).values()]
+            weighed += [weights.match(pin, slot) * match for pin, match in field.pinned.items()]
+            own[slot] = sum(map(self._steps, weighed), np.zeros(1)).ravel().astype(np.int64)
+            if slot in masks:
+                own[slot][~masks[slot]] = OUT
+        first, *others = own
+        variety = self.variety(ranking) if first == "bottom" else Variety()
+        if not others:
+            rows = self.catalog.rows(first)[best_alone(own[first], k, variety)]
+            return [{first: row} for row in rows.tolist()]
+        (second,) = others
+        found = self._search(first, second).best(
+            own[first],
+            own[second],
+            round(STEPS * weights.match(first, second)),
+            k,
+            column_repeats=ranking.shoe_repeats if second == "shoes" else 1,
+            variety=variety,
         )
-        if len(free) == 2:
-            first, second = free
-            found = self._search(first, second).best(
-                query, k, rows=masks.get(first), columns=masks.get(second)
-            )
-            rows, columns = self.catalog.rows(first), self.catalog.rows(second)
-            return [{first: int(rows[r]), second: int(columns[c])} for r, c, _ in found]
-        (slot,) = free
-        scores = products.linear(self._codes(slot), query)
-        places = np.flatnonzero(masks.get(slot, np.ones(len(scores), bool)))
-        best = places[np.argsort(-scores[places], kind="stable")[:k]]
-        return [{slot: int(row)} for row in self.catalog.rows(slot)[best]]
+        rows, columns = self.catalog.rows(first), self.catalog.rows(second)
+        return [{first: int(rows[r]), second: int(columns[c])} for r, c, _ in found]
+
+    def parts(
+        self,
+        start: Slot,
+        garments: Encoded,
+        rows: dict[Slot, np.ndarray],
+        users: np.ndarray,
+        ranking: RankingSettings,
+    ) -> dict[Part, np.ndarray]:
+        """Everything that adds up to the scores of n outfits.
+
+        `garments` and the codes of `users` are one for all, or one each. `rows` holds the other
+        slots' items; -1 is an absent one.
+        """
+        weights, found = self.weights(ranking), {}
+        pieces = {slot: Pieces.of(self.index, own[:, None]) for slot, own in rows.items()}
+        for slot, own in pieces.items():
+            signals = self._signals(start, garments, slot, own, users)
+            for term, values in terms(signals, weights.of(slot, start)).items():
+                alone = term in ("popularity", "taste")
+                about = (slot,) if alone else tuple(s for s in SLOTS if s in (start, slot))
+                found[term, about] = values[:, 0] * (rows[slot] >= 0)
+        for one, other in combinations(sorted(rows, key=SLOTS.index), 2):
+            match = self.signaller.match(self.index.hashes(rows[one]), pieces[other])
+            found["match", (one, other)] = weights.match(one, other) * match[:, 0]
+        if users.any():
+            liking = self.bits.liking(garments.hashes, users) * self.bits.unit
+            found["taste", (start,)] = weights.of(start, start)["taste"] * liking
+        count = len(next(iter(rows.values())))
+        return {
+            part: np.broadcast_to(self._steps(values) * self.step, count)
+            for part, values in found.items()
+        }
+
+    def variety(self, ranking: RankingSettings) -> Variety:
+        """Which bottoms may stand in one list."""
+        kinds, appearance = self._bottoms()
+        return Variety(
+            kinds if ranking.kind_repeats < 100 else None,
+            ranking.kind_repeats,
+            appearance if ranking.alike < 1 else None,
+            ranking.alike * UNIT**2,
+        )
 
     def prepare(self, start: Slot, progress: Progress = silent) -> None:
         """Build what a search from that slot needs, which the first search would do silently."""
-        first, second = (slot for slot in SLOTS if slot != start)
-        if len(self.catalog.rows(first)) and len(self.catalog.rows(second)):
-            self.index.bounds(first, second, progress)
-            self._search(first, second)
+        free = self._free(start)
+        if len(free) == 2:
+            self.index.bounds(*free, progress=progress)
+            self._search(*free)
 
-    def _new_codes(self, slot: Slot) -> products.Tensor:
-        return products.operand(self.index.hashes(self.catalog.rows(slot)))
+    def _free(self, *fixed: Slot) -> list[Slot]:
+        return [slot for slot in _ROWS_FIRST if slot not in fixed and len(self.catalog.rows(slot))]
+
+    def _signals(
+        self, start: Slot, garments: Encoded, slot: Slot, pieces: Pieces, users: np.ndarray
+    ) -> Signals:
+        signals = self.signaller.between(garments, pieces, cloth="shoes" not in (start, slot))
+        if users.any():
+            signals["taste"] = self.signaller.liking(users, pieces)
+        return signals
+
+    def _steps(self, values: np.ndarray) -> np.ndarray:
+        return np.rint(values / self.step)
+
+    def _new_pieces(self, slot: Slot) -> Pieces:
+        return Pieces.of(self.index, self.catalog.rows(slot), products.operand)
+
+    def _new_bottoms(self) -> tuple[np.ndarray, np.ndarray]:
+        rows = self.catalog.rows("bottom")
+        return self._kinds[rows], self.index.part("appearance", rows)
 
     def _new_search(self, first: Slot, second: Slot) -> OutfitSearch:
         best = self.index.bounds(first, second)
+        photos = pd.factorize(self.catalog.items["digest"])[0]
+        sameness = pd.factorize(photos * (self._kinds.max() + 1) + self._kinds)[0]
         rows, columns = (
-            Side(self.index.hashes(own), best[own], self.index.model.fhn.shared_bits)
-            for own in map(self.catalog.rows, (first, second))
+            Side(self._pieces(slot).hashes, best[own], sameness[own])
+            for slot, own in ((slot, self.catalog.rows(slot)) for slot in (first, second))
         )
-        return OutfitSearch(rows, columns, self.weights.match)
+        return OutfitSearch(rows, columns, self.bits.match)

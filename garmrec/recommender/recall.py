@@ -22,12 +22,19 @@ _TWINS, _TWIN_EVIDENCE = 4, 1.0
 
 
 class Pool(NamedTuple):
-    """(queries, pool size) arrays. Place i holds sketch i and its bottom; -1 pads the end."""
+    """(queries, pool size) arrays. Place i holds sketch i and its bottom; the row -1 pads.
+
+    The last few places are for bottoms of the top's cloth. Their entry is -1.
+    """
 
     entries: np.ndarray
     similarity: np.ndarray  # of the entry's key and the query's
     rows: np.ndarray
     closeness: np.ndarray  # of the real bottom and the sketch
+
+    def from_memory(self) -> "Pool":
+        """Without the bottoms that joined for their cloth."""
+        return self._replace(rows=np.where(self.entries >= 0, self.rows, -1))
 
 
 class Recall:
@@ -60,20 +67,16 @@ class Recall:
 
     def pools(
         self, tops: Encoded, settings: RankingSettings, allowed: np.ndarray | None = None
-    ) -> tuple[Pool, Pool]:
-        """The pools, and the same before bottoms of the top's cloth joined them.
-
-        `allowed` is a mask over the bottoms in the order of their ids.
-        """
-        whole, plain = [], []
-        for query, (entries, similarity) in enumerate(self.read(tops, settings)):
-            seen = self._seen(tops.codes[query], entries)
-            plain.append(pool := self._fetch(seen, entries, similarity, allowed))
-            twins = settings.cloth and pool.rows[-1] >= 0
-            whole.append(
-                self._with_twins(pool, seen, tops.cloth[query], allowed) if twins else pool
+    ) -> Pool:
+        """`allowed` is a mask over the bottoms in the order of their ids."""
+        pools = [
+            self._fetch(self._seen(code, entries), entries, similarity, allowed)
+            for code, (entries, similarity) in zip(
+                tops.codes, self.read(tops, settings), strict=True
             )
-        return _stacked(whole), _stacked(plain)
+        ]
+        pool = Pool(*map(np.array, zip(*pools, strict=True)))
+        return self._with_twins(pool, tops.cloth, allowed) if settings.cloth else pool
 
     @torch.inference_mode()
     def sketches(self, code: np.ndarray, entries: np.ndarray) -> np.ndarray:
@@ -150,28 +153,16 @@ class Recall:
             part[:wanted] = column[:wanted]
         return pool
 
-    def _with_twins(
-        self, pool: Pool, seen: np.ndarray, cloth: np.ndarray, allowed: np.ndarray | None
-    ) -> Pool:
-        """A bottom of the top's own cloth takes over the later sketch that it is closest to.
+    def _with_twins(self, pool: Pool, cloth: np.ndarray, allowed: np.ndarray | None) -> Pool:
+        """Bottoms of each top's own cloth join its pool, and put no other out.
 
         The other half of a new set has never been worn, so no entry could recall it.
         """
-        likeness, places = (part[0] for part in self._cloths.search(cloth[None], _TWINS, allowed))
-        twins = self._rows[
-            places[(places >= 0) & (self.model.cloth.evidence(likeness) > _TWIN_EVIDENCE)]
-        ]
-        pool = pool._replace(rows=pool.rows.copy(), closeness=pool.closeness.copy())
-        for row in twins:
-            if row in pool.rows:
-                continue
-            closeness = (unit(seen) * self._described(row[None])).sum(1)
-            free = (pool.rows[:, None] != twins).all(1) & (np.arange(len(seen)) >= _ALWAYS)
-            if free.any():
-                place = np.where(free, closeness, -2).argmax()
-                pool.rows[place], pool.closeness[place] = row, closeness[place]
-        return pool
-
-
-def _stacked(pools: list[Pool]) -> Pool:
-    return Pool(*map(np.array, zip(*pools, strict=True)))
+        likeness, places = self._cloths.search(cloth, _TWINS, allowed)
+        twins = self._rows[places]
+        sure = self.model.cloth.evidence(likeness) > _TWIN_EVIDENCE
+        new = (twins[:, :, None] != pool.rows[:, None]).all(2)
+        twins = np.where(sure & new, twins, -1)
+        twins = np.take_along_axis(twins, np.argsort(twins < 0, axis=1, kind="stable"), 1)
+        joined = Pool(np.full_like(twins, -1), np.zeros(twins.shape), twins, np.zeros(twins.shape))
+        return Pool(*(np.hstack(parts) for parts in zip(pool, joined, strict=True)))

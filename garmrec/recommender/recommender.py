@@ -1,8 +1,10 @@
 """The recommender that the app, the command line and the evaluation all ask."""
 
+import copy
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,17 +19,20 @@ from garmrec.recommender.answer import UPLOADED, Answer, Bottom, Garment, Limits
 from garmrec.recommender.encoding import as_items, encode
 from garmrec.recommender.item_index import ItemIndex
 from garmrec.recommender.item_reader import rows_of
-from garmrec.recommender.outfitter import Outfitter
+from garmrec.recommender.outfitter import Outfitter, Part
 from garmrec.recommender.recall import Recall
 from garmrec.recommender.reranking import Reranker
+from garmrec.recommender.stages import Stages
 from garmrec.recommender.tastes import Tastes
 from garmrec.slots import SLOTS, Slot
-from garmrec.store import runs
+from garmrec.store import formats, runs
 from garmrec.store.profiles import Profile
 from garmrec.store.workspace import SAMPLE
 from garmrec.vision import decode, looks
 
 MAX_K = 100
+#: What an outfit calls its terms. Its `match` is all of them but taste, so the FHN's is `fhn`.
+OUTFIT_TERMS = {"match": "fhn"} | {name: name for name in ("popularity", "group", "cloth", "taste")}
 
 
 class Recommender:
@@ -36,7 +41,8 @@ class Recommender:
     def __init__(self, index: ItemIndex, *, run_id: str = "", token: str = "") -> None:
         self.index, self.catalog, self.run_id, self.token = index, index.catalog, run_id, token
         self.model: Model = index.model
-        self.tastes = Tastes(index)
+        self.ranking = self.model.settings.ranking
+        self.tastes, self._stages = Tastes(index), Stages(index)
 
     @classmethod
     def open(
@@ -51,6 +57,20 @@ class Recommender:
             index.load(record.folder, token, progress)
         return cls(index, run_id=record.id, token=token)
 
+    def ranked_by(self, changes: dict[str, Any]) -> "Recommender":
+        """The same model under other ranking settings, such as `{"ranking.outfits": "fhn"}`."""
+        if trained := [name for name in changes if not name.startswith("ranking.")]:
+            raise GarmrecError(
+                f"Only ranking settings can change without training, not {trained[0]!r}."
+            )
+        settings = self.model.settings.model_copy(update={"ranking": self.ranking})
+        ranking = settings.changed(changes).ranking
+        if ranking == self.ranking:
+            return self
+        other = copy.copy(self)
+        other.ranking, other.token = ranking, formats.digest(self.token, ranking.model_dump())
+        return other
+
     def recommend(
         self,
         start: str | Garment,
@@ -64,9 +84,8 @@ class Recommender:
             raise GarmrecError(f"k must be from 1 to {MAX_K}.")
         start = self.item(start) if isinstance(start, str) else start
         taste, limits = self.tastes.of(profile), limits or Limits()
-        masks = self.masks(limits)
+        masks, pins = self.masks(limits), self.pinned(start, limits.pins)
         pool = self._pool(start, taste, masks.get("bottom")) if start.slot == "top" else []
-        pins = self.pinned(start, limits.pins)
         return Answer(start, taste, limits, k, pool, self.complete(start, taste, pins, k, masks))
 
     def item(self, item_id: str, slot: Slot = "top") -> Garment:
@@ -90,11 +109,16 @@ class Recommender:
         photo = decode.decode(
             source if isinstance(source, bytes) else decode.read_file(Path(source))
         )
-        look = looks.look_at(decode.cropped(photo, crop), self.model.settings.backbone, clean=clean)
+        settings = self.model.settings
+        mirror = settings.mirror and slot == "top"
+        look = looks.look_at(
+            decode.cropped(photo, crop), settings.backbone, clean=clean, mirror=mirror
+        )
         items = as_items(
             self.model, SLOTS.index(slot), look.features[None], None, look.cutout[None]
         )
-        encoded = encode(self.model, SLOTS.index(slot), items, np.array([-1]))
+        unknown = np.array([-1])
+        encoded = encode(self.model, SLOTS.index(slot), items, unknown, unknown)
         name = "photo" if isinstance(source, bytes) else str(source)
         looks_like = None if look.slot is None else SLOTS[look.slot]
         return Garment(name, slot, UPLOADED, encoded, looks_like, look.cutout)
@@ -108,35 +132,37 @@ class Recommender:
         masks: dict[Slot, np.ndarray],
     ) -> list[Outfit]:
         """The best outfits that hold the start and the pinned rows."""
-        fixed = {start.slot: start.row, **pins}
-        codes = {slot: self.hashes(np.array([row]), start)[0] for slot, row in fixed.items()}
-        found = [fixed | free for free in self.outfitter.best(codes, taste.code, k, masks)]
-        rows = np.array(
-            [[o["top"], -1, o["bottom"], o.get("shoes", -1)] for o in found], int
-        ).reshape(-1, 4)
-        scores = self.outfitter.weights.score(
-            [self.hashes(piece, start) for piece in rows.T], taste.code
-        )
-        return [
-            Outfit(
-                {
-                    s: start.name if r == UPLOADED else self.catalog.ids[r]
-                    for s, r in outfit.items()
-                },
-                outfit,
-                float(liking),
-                float(match),
-            )
-            for outfit, liking, match in zip(found, *scores, strict=True)
-        ]
+        field = self.outfitter.field(start.slot, start.encoded, taste.code, pins)
+        found = [pins | free for free in self.outfitter.best(field, k, masks, self.ranking)]
+        if not found:
+            return []
+        terms = {name: np.zeros(len(found)) for name in OUTFIT_TERMS.values()}
+        for (term, _), values in self.parts(start, taste, found).items():
+            terms[OUTFIT_TERMS[term]] += values
+        outfits = []
+        for place, others in enumerate(found):
+            pieces = others | {start.slot: start.row}
+            rows = {slot: pieces[slot] for slot in SLOTS if slot in pieces}
+            ids = {
+                s: start.name if s == start.slot else self.catalog.ids[r] for s, r in rows.items()
+            }
+            outfits.append(Outfit(ids, rows, {n: float(v[place]) for n, v in terms.items()}))
+        return outfits
+
+    def parts(
+        self, start: Garment, taste: Taste, outfits: list[dict[Slot, int]]
+    ) -> dict[Part, np.ndarray]:
+        """What adds up to each outfit's score, by term and slot. Outfits are given as rows."""
+        rows = {
+            slot: np.array([outfit[slot] for outfit in outfits])
+            for slot in SLOTS
+            if slot in outfits[0] and slot != start.slot
+        }
+        return self.outfitter.parts(start.slot, start.encoded, rows, taste.code[None], self.ranking)
 
     def pinned(self, start: Garment, ids: dict[Slot, str]) -> dict[Slot, int]:
         """The rows of these items, except in the slot that the start fills."""
         return {s: self.catalog.row(s, ids[s]) for s in SLOTS if s in ids and s != start.slot}
-
-    def hashes(self, rows: np.ndarray, start: Garment) -> np.ndarray:
-        """Codes of these rows, the uploaded garment's among them."""
-        return np.where((rows == UPLOADED)[:, None], start.encoded.hashes, self.index.hashes(rows))
 
     def masks(self, limits: Limits) -> dict[Slot, np.ndarray]:
         """For each filtered slot, which of its items, in the order of their ids, are allowed."""
@@ -151,7 +177,7 @@ class Recommender:
         return masks
 
     def sketches(self, answer: Answer, bottoms: list[Bottom] | None = None) -> np.ndarray:
-        """The sketches of an answer's nearest bottoms, or of others in its pool, as RGBA bytes."""
+        """As RGBA bytes, the sketches of an answer's nearest bottoms, or of others with one."""
         entries = [bottom.entry for bottom in (answer.nearest if bottoms is None else bottoms)]
         if not entries:
             return np.zeros((0, 1, 1, 4), np.uint8)
@@ -161,8 +187,8 @@ class Recommender:
         """How well each bottom suits its user and top: the re-ranking's score, without memory."""
         vectors = self.tastes.of_users(users).vector
         if self.model.facts.has_photos:
-            asked, settings = self.index.encoded(tops), self.model.settings.ranking
-            return self.reranker.relevance(asked, vectors, bottoms[:, None], settings)[:, 0]
+            asked = self.index.encoded(tops)
+            return self.reranker.relevance(asked, vectors, bottoms[:, None], self.ranking)[:, 0]
         places = (self.tastes.places[users], self._known_tops[tops], self.index.known[bottoms])
         history, mf = self.model.history, self.model.mf
         signals = history.signals(
@@ -191,17 +217,17 @@ class Recommender:
         if not len(self.catalog.rows("bottom")):
             raise GarmrecError(f"The catalog {self.catalog.name!r} has no bottoms to recommend.")
 
-    @cached_property
+    @property
     def recall(self) -> Recall:
-        return Recall(self.index, self._kinds)
+        return self._stages.recall
 
-    @cached_property
+    @property
     def reranker(self) -> Reranker:
-        return Reranker(self.index, self._kinds)
+        return self._stages.reranker
 
-    @cached_property
+    @property
     def outfitter(self) -> Outfitter:
-        return Outfitter(self.index)
+        return self._stages.outfitter
 
     @cached_property
     def top_rows(self) -> np.ndarray:
@@ -214,25 +240,17 @@ class Recommender:
         known[self.top_rows] = np.arange(len(self.top_rows))
         return known
 
-    @cached_property
-    def _kinds(self) -> np.ndarray:
-        """What variety goes by: category and colour, and looks for whatever of those is missing."""
-        classes = self.catalog.classes
-        looks = np.where(classes["both"] < 0, self.index.arrays["looks"], 0)
-        label = (classes["category"] + 1) * (classes["colour"].max() + 2) + classes["colour"] + 1
-        return np.unique(label * 32 + looks, return_inverse=True)[1]
-
     def _pool(self, top: Garment, taste: Taste, allowed: np.ndarray | None) -> list[Bottom]:
-        settings = self.model.settings.ranking
-        pool, _ = self.recall.pools(top.encoded, settings, allowed)
-        ranking = self.reranker.rank(top.encoded, taste.vector[None], pool, settings, settings.pool)
+        pool = self.recall.pools(top.encoded, self.ranking, allowed)
+        size = pool.rows.shape[1]
+        ranking = self.reranker.rank(top.encoded, taste.vector[None], pool, self.ranking, size)
         ranks = {place: rank for rank, place in enumerate(ranking.order[0].tolist(), 1)}
         terms = {name: values[0].tolist() for name, values in ranking.terms.items()}
         return [
             Bottom(
                 self.catalog.ids[row],
                 row,
-                entry,
+                entry if entry >= 0 else None,
                 similarity,
                 closeness,
                 place + 1,

@@ -9,6 +9,8 @@ from garmrec.arrays import earlier_alike, softmax
 from garmrec.recommender.encoding import Encoded
 from garmrec.recommender.item_index import ItemIndex
 from garmrec.recommender.recall import Pool
+from garmrec.recommender.signals import Pieces, Signaller
+from garmrec.recommender.weights import Weights, terms
 from garmrec.settings import RankingSettings
 
 #: The chance of each kind is estimated from at most this many of the most worn bottoms.
@@ -33,49 +35,46 @@ class Reranker:
 
     def __init__(self, index: ItemIndex, kinds: np.ndarray) -> None:
         self.index, self.kinds = index, kinds
-        weights = index.model.fhn.rounded()
-        self._match = (weights.match * weights.unit).astype(np.float32)
+        self._signaller = Signaller(index.model)
         bottoms = index.catalog.rows("bottom")
         self.reference = bottoms[np.argsort(-index.worn[bottoms], kind="stable")[:_REFERENCE]]
         self._described = self._describe(self.reference)
-        self._reference_kinds, self._kind_count = (
-            torch.from_numpy(kinds[self.reference]),
-            kinds.max() + 1,
-        )
-        self._seasons = index.model.memory.seasons_of(torch.from_numpy(index.known[self.reference]))
+        self._reference_kinds = torch.from_numpy(kinds[self.reference])
+        self._kind_count = kinds.max() + 1
 
     def terms(
-        self, tops: Encoded, tastes: np.ndarray, rows: np.ndarray | None
+        self, tops: Encoded, tastes: np.ndarray, rows: np.ndarray | None, settings: RankingSettings
     ) -> dict[str, np.ndarray]:
-        """Unweighted terms for (queries, n) bottoms, or for the reference bottoms if None."""
-        *described, popularity = self._described if rows is None else self._describe(rows)
-        asked = (tops.hashes * self._match, tops.cloth.astype(np.float32), tastes)
+        """The terms of (queries, n) bottoms, or of the reference bottoms if None.
+
+        They are an outfit's, except that taste is MF's.
+        """
+        pieces, factors = self._described if rows is None else self._describe(rows)
+        signals = self._signaller.between(tops, pieces, cloth=True)
+        found = terms(signals, Weights.fitted(self.index.model, settings).bottom)
         # In torch, not numpy: two libraries' idle threads would spin against each other.
-        match, likeness, taste = (
-            _products(torch.from_numpy(query), items)
-            for query, items in zip(asked, described, strict=True)
-        )
-        cloth = self.index.model.cloth.evidence(likeness)
-        return {"match": match, "cloth": cloth, "popularity": popularity.numpy(), "taste": taste}
+        asked = torch.from_numpy(tastes)
+        taste = asked @ factors.T if rows is None else (factors * asked[:, None]).sum(2)
+        return found | {"taste": settings.taste * taste.numpy()}
 
     def relevance(
         self, tops: Encoded, tastes: np.ndarray, rows: np.ndarray | None, settings: RankingSettings
     ) -> np.ndarray:
-        """The weighted sum of those terms."""
-        terms = self.terms(tops, tastes, rows).items()
-        return sum((getattr(settings, name) * values for name, values in terms), np.zeros(1))
+        """The sum of those terms."""
+        return sum(self.terms(tops, tastes, rows, settings).values(), np.zeros(1))
 
     def rank(
         self, tops: Encoded, tastes: np.ndarray, pool: Pool, settings: RankingSettings, count: int
     ) -> Ranking:
         """The first `count` of each pool."""
         there = pool.rows >= 0
-        raw = {"memory": pool.similarity, **self.terms(tops, tastes, pool.rows)}
-        terms = {}
-        for name, values in raw.items():  # each is shown against the pool's average
-            mean = (values * there).sum(1, keepdims=True) / there.sum(1, keepdims=True).clip(1)
-            terms[name] = getattr(settings, name) * (values - mean)
-        relevance = np.where(there, sum(terms.values()), -1e9)
+        recalled = there & (pool.entries >= 0)
+        found = self.terms(tops, tastes, pool.rows, settings)
+        shown = {
+            "memory": settings.memory * _above_average(pool.similarity, recalled) * recalled,
+            **{name: _above_average(values, there) for name, values in found.items()},
+        }
+        relevance = np.where(there, sum(shown.values()), -1e9)
         chance = softmax(relevance).clip(1e-30)
         kinds = self.kinds[pool.rows]
         unseen = np.take_along_axis(self._kind_chances(tops, tastes, settings), kinds, 1)
@@ -86,24 +85,20 @@ class Reranker:
         repeats = earlier_alike((kinds[each, by_relevance] * len(there) + each).ravel())
         bonus[each, by_relevance] *= repeats.reshape(there.shape) == 0
         order = np.argsort(-(relevance + bonus), axis=1, kind="stable")[:, :count]
-        return Ranking(np.where(there[each, order], order, -1), terms | {"variety": bonus})
+        return Ranking(np.where(there[each, order], order, -1), shown | {"variety": bonus})
 
     def _kind_chances(
         self, tops: Encoded, tastes: np.ndarray, settings: RankingSettings
     ) -> np.ndarray:
-        logits = self.relevance(tops, tastes, None, settings)
-        keys = torch.from_numpy(tops.keys).float()
-        logits += self.index.model.memory.in_season(keys, self._seasons).numpy()
-        chances = torch.from_numpy(softmax(logits))
+        chances = torch.from_numpy(softmax(self.relevance(tops, tastes, None, settings)))
         totals = chances.new_zeros(len(chances), self._kind_count)
         return totals.scatter_add_(1, self._reference_kinds.expand_as(chances), chances).numpy()
 
-    def _describe(self, rows: np.ndarray) -> list[torch.Tensor]:
-        items = self.index.encoded(rows)
-        parts = (items.hashes, items.cloth, items.factors, np.log(self.index.worn[rows] + 0.5))
-        return [torch.from_numpy(part).float() for part in parts]
+    def _describe(self, rows: np.ndarray) -> tuple[Pieces, torch.Tensor]:
+        factors = torch.from_numpy(self.index.part("factors", rows)).float()
+        return Pieces.of(self.index, rows), factors
 
 
-def _products(queries: torch.Tensor, items: torch.Tensor) -> np.ndarray:
-    """Each query against all items, or against its own row of them."""
-    return (queries @ items.T if items.ndim == 2 else (items * queries[:, None]).sum(2)).numpy()
+def _above_average(values: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """Each pool's values, less the mean of those that count."""
+    return values - (values * counted).sum(1, keepdims=True) / counted.sum(1, keepdims=True).clip(1)

@@ -9,7 +9,7 @@ from garmrec.arrays import few
 from garmrec.errors import GarmrecError
 from garmrec.profiles import Taste
 from garmrec.recommender.item_index import ItemIndex
-from garmrec.slots import SLOTS
+from garmrec.slots import PIECES, SLOTS
 from garmrec.store.profiles import Profile, Profiles
 
 #: Likes are weighed against at most this many of the catalog's items.
@@ -44,8 +44,15 @@ class Tastes:
         """The taste of a user's id, a stored profile's id, a profile, or nobody."""
         if isinstance(profile, Profile):
             return self._from_opinions(profile)
-        if not profile or profile in self._users:
-            return self.of_users(np.asarray(self._users[profile] if profile else -1))
+        if not profile:
+            return self.of_users(np.asarray(-1))
+        if profile in self._users:
+            user = self._users[profile]
+            return (
+                self.of_users(np.asarray(user))
+                if self.places[user] >= 0
+                else self._from_outfits(user)
+            )
         if stored := Profiles(self.catalog.manifest.uid).find(str(profile)):
             return self._from_opinions(stored)
         raise GarmrecError(
@@ -64,7 +71,8 @@ class Tastes:
         if len(vector):
             rated = self.factors(rows[slots == 1])
             vector = profiles.fit_vector(rated, liked[slots == 1], self._usual_factors)
-        return Taste(code, vector)
+        confidence = np.float32(profiles.confidence(slots, liked))
+        return Taste(confidence * code, confidence * vector)
 
     def factors(self, bottoms: np.ndarray) -> np.ndarray:
         """MF factors and bias of these bottoms."""
@@ -72,6 +80,12 @@ class Tastes:
             return self.index.arrays["factors"][bottoms].astype(np.float32)
         known = self.index.known[bottoms]
         return self.index.model.mf.bottoms.numpy()[known] * (known >= 0)[..., None]
+
+    def _from_outfits(self, user: int) -> Taste:
+        """A user whom the model never met, such as a renamed one, likes what they have worn."""
+        outfits = self.catalog.split("train")
+        rows = outfits[outfits["user"] == user][PIECES].to_numpy().ravel()
+        return self.fit(rows[rows >= 0], rows[rows >= 0] >= 0)
 
     def _from_opinions(self, profile: Profile) -> Taste:
         rated = [
