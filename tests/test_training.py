@@ -1,4 +1,7 @@
+import shutil
+
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from helpers import write_csv
@@ -12,7 +15,8 @@ from garmrec.evaluation.held_out import HeldOut
 from garmrec.experiments.bench import Bench
 from garmrec.models import losses
 from garmrec.recommender import stored_model
-from garmrec.training import data, pipeline
+from garmrec.recommender.item_reader import item_keys
+from garmrec.training import blend, data, pipeline
 from garmrec.training.session import Session, Watcher
 
 FHN = ("projection", "fhn")
@@ -129,13 +133,71 @@ def test_the_controller_keeps_what_memory_lacks(bench):
         .trained()
         .model.memory
     )
-    assert len(everything) == len(
-        bench.catalog.split("train", "valid").drop_duplicates(["top", "bottom"])
-    )
+    assert len(everything) == len(bench.catalog.split("train").drop_duplicates(["top", "bottom"]))
     assert len(controlled) == len(random) < 0.5 * len(everything)
     assert len(controlled.outfits[:, 1].unique()) > len(random.outfits[:, 1].unique())
     low, high = controlled.controller(torch.tensor([0.05, 0.95]))
     assert low < 0.05 and high > 0.95
+
+
+def test_a_small_memory_keeps_the_most_worn_bottoms(bench):
+    def wears_covered(changes):
+        model = bench.changed({"memory.share": 0.05, **changes}).trained().model
+        return model.worn[model.memory.outfits[:, 1].unique()].sum()
+
+    by_demand = wears_covered({})
+    assert by_demand > wears_covered({"memory.writes": "random"})
+    assert by_demand > wears_covered({"memory.demand": False})
+
+
+def test_the_blend_finds_planted_weights():
+    torch.manual_seed(0)
+    planted = torch.tensor([0.3, 1.6, -0.8, 0.0, 0.6, 0.0, 0.0, 0.0])
+    signals = torch.randn(3000, 30, len(planted))
+    chosen = torch.multinomial((signals @ planted).softmax(1), 1)
+    order = (torch.arange(30) + chosen) % 30
+    signals = signals.gather(1, order[..., None].expand_as(signals))
+    weights, _ = blend._weights(blend.Choices(signals, torch.ones(3000, 30, dtype=torch.bool)))
+    assert torch.allclose(weights, planted, atol=0.08)
+
+
+def test_the_blend_is_fitted_on_tops_that_its_terms_never_saw(bench, monkeypatch):
+    judged, choices = [], blend._choices
+
+    def spy(index, slot, outfits, rng):
+        judged.append((set(item_keys(index.catalog, outfits[:, 0])), set(index.model.facts.tops)))
+        return choices(index, slot, outfits, rng)
+
+    monkeypatch.setattr(blend, "_choices", spy)
+    model = bench.changed({"blend.folds": 2}).trained(("projection", "blend")).model
+    assert len(judged) == 4
+    for held, learned in judged:
+        assert held and held.isdisjoint(learned) and held | learned == set(model.facts.tops)
+
+
+def test_a_group_is_taken_from_its_label_or_guessed_from_the_photo(source, tmp_path):
+    seasons = shutil.copytree(source, tmp_path / "seasons")
+    items = pd.read_csv(seasons / "items.csv")
+    items["group"] = np.where(
+        items["colour"].isin(["black", "navy", "brown", "green"]), "winter", "summer"
+    )
+    items.to_csv(seasons / "items.csv", index=False)
+    worn = pd.read_csv(seasons / "outfits.csv")
+    groups = worn["item"].map(items.set_index("id")["group"]).groupby(worn["outfit"])
+    worn[groups.transform("nunique") == 1].to_csv(seasons / "outfits.csv", index=False)
+    garmrec.import_catalog(seasons, "seasons")
+    garmrec.train("seasons", preset="quick", epochs=2, device="cpu")
+    recommender = garmrec.load("seasons")
+    catalog, group = recommender.catalog, recommender.catalog.items["group"]
+    assert recommender.model.facts.groups == ["summer", "winter"]
+    for top in catalog.rows("top")[:12]:
+        best = recommender.recommend(catalog.ids[top]).outfits[0]
+        assert {group[row] for row in best.rows.values()} == {group[top]}
+        assert best.terms["group"] > 0
+    tops = catalog.rows("top")[::5]
+    guessed = [recommender.photo(catalog.photo(top)).encoded.groups[0] for top in tops]
+    assert np.max(guessed) < 127
+    assert np.mean(np.argmax(guessed, 1) == (group[tops] == "winter")) > 0.7
 
 
 def test_losses_on_worked_cases():
@@ -176,9 +238,9 @@ def test_streaming_gives_the_same_weights(bench, tmp_path, monkeypatch):
     )
 
 
-def test_test_outfits_change_nothing_but_the_seed_does(bench, tmp_path):
+def test_held_out_outfits_change_nothing_but_the_seed_does(bench, tmp_path):
     changed = bench.catalog.outfits.copy()
-    changed.loc[changed["split"] == "test", "bottom"] = bench.catalog.rows("bottom")[0]
+    changed.loc[changed["split"] != "train", "bottom"] = bench.catalog.rows("bottom")[0]
     model = bench.trained().model
     assert same_weights(
         pipeline.train(
@@ -226,5 +288,8 @@ def test_ids_alone_train_and_say_that_they_have_no_pictures(tmp_path):
     garmrec.train("ids", device="cpu")
     got = {(s.method, s.metric): s.value for s in garmrec.evaluate("ids")}
     assert got["garmrec", "pairwise_auc_new"] > 0.8 > 0.6 > got["popular", "pairwise_auc_new"]
+    assert got["garmrec", "pairwise_auc"] > got["worn-before", "pairwise_auc"]
+    with pytest.raises(GarmrecError, match="fitted on the valid split"):
+        garmrec.evaluate("ids", split="valid")
     with pytest.raises(GarmrecError, match="cannot show pictures"):
         garmrec.recommend(catalog="ids", top="1")

@@ -12,7 +12,7 @@ from garmrec.catalog.catalog import Catalog, as_array
 from garmrec.errors import GarmrecError
 from garmrec.models.inputs import Items
 from garmrec.models.model import Facts, Model
-from garmrec.recommender.item_reader import ItemReader, item_keys
+from garmrec.recommender.item_reader import ItemReader, group_labels, item_keys
 from garmrec.settings import Settings
 from garmrec.vision import cleaning, features
 
@@ -20,7 +20,8 @@ from garmrec.vision import cleaning, features
 TOP, TOP2, BOTTOM, SHOES, USER = range(5)
 #: On a CPU, a table larger than this is streamed from the disk.
 RESIDENT_BYTES = 512 * 1024**2
-_LEAST_OUTFITS = 4
+LEAST_OUTFITS = 4
+_MOST_GROUPS = 32
 
 
 class TrainingData:
@@ -30,12 +31,12 @@ class TrainingData:
         self, catalog: Catalog, settings: Settings, device: torch.device, scratch: Path
     ) -> None:
         self.catalog, self.settings, self.device, self._scratch = catalog, settings, device, scratch
-        self.reader = ItemReader(catalog, settings.backbone, device)
+        self.reader = ItemReader(catalog, settings, device)
         train, valid = (as_array(catalog.split(name)) for name in ("train", "valid"))
-        if len(train) < _LEAST_OUTFITS:
+        if len(train) < LEAST_OUTFITS:
             raise GarmrecError(
                 f"The catalog {catalog.name!r} has {len(train)} training outfits, and needs at "
-                f"least {_LEAST_OUTFITS}. A wardrobe without outfits can borrow a model instead."
+                f"least {LEAST_OUTFITS}. A wardrobe without outfits can borrow a model instead."
             )
         used = np.concatenate([train, valid]) if settings.fit_valid else train
         users = np.setdiff1d(used[:, USER], [-1])
@@ -45,6 +46,7 @@ class TrainingData:
             np.c_[outfits[:, :USER], places[outfits[:, USER]]] for outfits in (train, valid, used)
         )
         self.tops, self.bottoms = np.unique(used[:, TOP]), np.unique(used[:, BOTTOM])
+        self.shoes = np.setdiff1d(used[:, SHOES], [-1])
         self.known = np.full(len(catalog.items), -1)
         self.known[self.bottoms] = np.arange(len(self.bottoms))
         self.rows = np.setdiff1d(np.concatenate([train, valid])[:, :USER], [-1])
@@ -58,10 +60,14 @@ class TrainingData:
             users=catalog.users["id"].iloc[users].tolist(),
             tops=item_keys(catalog, self.tops),
             bottoms=item_keys(catalog, self.bottoms),
+            shoes=item_keys(catalog, self.shoes),
+            groups=self._common_groups(),
         )
+        #: Each item's place in `facts.groups`, or -1.
+        self.group_labels = group_labels(catalog, self.facts.groups)
         self.model = Model(settings, self.facts)
-        wears = np.unique(self.used[:, [TOP, BOTTOM, USER]], axis=0)[:, 1]
-        self.model.worn += torch.from_numpy(np.bincount(self.known[wears])).int()
+        self.model.worn += self._times_worn(BOTTOM)
+        self.model.worn_shoes += self._times_worn(SHOES)
 
     def items(
         self,
@@ -98,6 +104,15 @@ class TrainingData:
         if self.device.type == "cuda":
             return tensor.pin_memory().to(self.device, non_blocking=True)
         return tensor.to(self.device)
+
+    def _common_groups(self) -> list[str]:
+        sizes = self.catalog.items["group"].iloc[self.tops].value_counts().drop("", errors="ignore")
+        return sorted(sizes.index[:_MOST_GROUPS]) if len(sizes) > 1 else []
+
+    def _times_worn(self, piece: int) -> Tensor:
+        """For each worn item of a slot, in the order of rows, how many tops and users wore it."""
+        worn = np.unique(self.used[:, [TOP, piece, USER]], axis=0)[:, 1]
+        return torch.from_numpy(np.unique(worn[worn >= 0], return_counts=True)[1]).int()
 
     @cached_property
     def _features(self) -> Tensor | np.ndarray:

@@ -154,6 +154,4 @@ def train(data: TrainingData, session: Session, key: str) -> list[Point]:
         for bottoms, shoes in (part.T for part in chunks(pairs, 4096)):
             hashed = sign(data.items(shoes).features @ fhn.hasher).float()
             fhn.worn_with.index_add_(0, data.tensor(data.known[bottoms]), hashed)
-        real, shuffled = task.matches(few(data.valid if len(data.valid) > 20 else data.train, 256))
-        fhn.landmarks = torch.stack([shuffled.median(), real.median()])
     return points

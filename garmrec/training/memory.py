@@ -9,16 +9,17 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from garmrec.arrays import chunks, few
+from garmrec.arrays import chunks
 from garmrec.models import losses
 from garmrec.models.memory import closest
-from garmrec.recommender.encoding import memory_code
+from garmrec.recommender.encoding import memory_key
 from garmrec.training.data import BOTTOM, TOP, TrainingData
 from garmrec.training.session import Point, Session
 
 LABEL = "Filling the memory"
 #: Memory starts each pass with this many real pairs, so that there is something to read.
 _FIRST = 11
+_TINY_ERROR = 0.02
 
 
 class Filled(NamedTuple):
@@ -41,7 +42,7 @@ class Filler:
         self.pairs = pairs[np.random.default_rng(data.settings.seed).permutation(len(pairs))]
         self.tops = data.tensor(np.searchsorted(data.tops, self.pairs[:, 0]))
         self.bottoms = data.tensor(data.known[self.pairs[:, 1]])
-        self._fit_seasons()
+        self._demand = self.bottoms.bincount()[self.bottoms]
         pictures, text = self.model.reads_pictures, self.model.facts.text_width > 0
         keys: list[Tensor] = []
         codes: list[list[Tensor]] = [[], []]
@@ -50,9 +51,7 @@ class Filler:
                 items = data.items(part, pictures=pictures, text=text)
                 codes[slot].append(self.model.autoencoder.encode(slot, items))
                 if slot == 0:
-                    keys.append(
-                        self.model.memory.key(memory_code(self.model, items), items.features)
-                    )
+                    keys.append(memory_key(self.model, items, data.group_labels[part]))
         self.keys, self.top_codes, self.values = (torch.cat(parts) for parts in (keys, *codes))
         self._directions = F.normalize(self.values - self.values.mean(0))
 
@@ -73,6 +72,7 @@ class Filler:
             own = self.keys[self.tops[batch]]
             _, read = closest(own, keys[:count], self.settings.reads, ordered=False)
             error, best = self._errors(batch, self.bottoms[written[:count]], read).min(1)
+            error = self._weighed(error, batch)
             chosen = write(error, batch)
             chosen &= chosen.cumsum(0) <= room - count
             if self.settings.merge:
@@ -102,21 +102,15 @@ class Filler:
         sketches = (coder.draft(tops, self.values[column]) for column in stored[read].T)
         return torch.stack([(sketch - truth).square().flatten(1).mean(1) for sketch in sketches], 1)
 
-    def _fit_seasons(self) -> None:
-        data, memory = self.data, self.model.memory
-        tops, groups = few(data.tops, 20_000), data.catalog.classes["group"]
-        names, sizes = np.unique(groups[tops][groups[tops] >= 0], return_counts=True)
-        if len(names) > 1 and self.settings.key == "match":
-            common = names[np.argsort(-sizes)[:32]]
-            wanted, own = (
-                torch.from_numpy(groups[rows, None] == common).float()
-                for rows in (tops, data.bottoms)
-            )
-            views = [data.items(tops, untidy=np.full(len(tops), u)) for u in (False, True)]
-            seen = torch.cat([items.features for items in views]).cpu()
-            ridge = seen.T @ seen + 100 * torch.eye(seen.shape[1])
-            rule = torch.linalg.solve(ridge, seen.T @ (wanted - wanted.mean(0)).repeat(2, 1))
-            memory.seasons, memory.bottom_seasons = rule.half().float().to(data.device), own
+    def _weighed(self, error: Tensor, batch: Tensor) -> Tensor:
+        """What memory loses by lacking these pairs: their error, over all pairs with that bottom.
+
+        The error alone would keep the oddest bottoms and drop the most worn. A bottom that is only
+        like the true one is still not it, so any error but a tiny one counts in full.
+        """
+        if not self.settings.demand:
+            return error
+        return self._demand[batch] * error / (error + _TINY_ERROR)
 
 
 def train(data: TrainingData, session: Session, key: str) -> list[Point]:

@@ -2,51 +2,80 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from functools import partial
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import torch
 
-from garmrec.arrays import few
+from garmrec.catalog import splits
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import DivergedError, GarmrecError
 from garmrec.models.model import Model
+from garmrec.recommender.item_reader import LABELS
 from garmrec.settings import Settings
-from garmrec.slots import SLOTS
 from garmrec.store import atomic, formats
-from garmrec.training import autoencoder, fhn, history, memory, mf
-from garmrec.training.data import BOTTOM, TOP, USER, TrainingData
-from garmrec.training.session import Point, Session
+from garmrec.training import autoencoder, blend, closed_form, fhn, history, memory, mf
+from garmrec.training.data import LEAST_OUTFITS, TrainingData
+from garmrec.training.session import Point, Session, Watcher
 
-PHOTOS, UNTIDY = "Looking at photos", "Looking at untidy copies of the tops"
-PARTS: tuple[str, ...] = ("projection", "fhn", "autoencoder", "mf", "cloth", "memory", "history")
+#: In the order in which they are trained.
+PARTS: tuple[str, ...] = (
+    "projection",
+    "fhn",
+    "autoencoder",
+    "mf",
+    "cloth",
+    "groups",
+    "blend",
+    "memory",
+    "history",
+)
+#: The parts whose signals the blend weighs.
+_WEIGHED = ("fhn", "cloth", "groups")
+_FOLDS = 5
 
 
-def _project(data: TrainingData, session: Session, key: str) -> list[Point]:
-    rows = np.setdiff1d(data.train[:, :USER], [-1])
-    projection = data.model.projection.cpu()
-    for slot, name in enumerate(SLOTS):
-        own = rows[data.catalog.slots[rows] == slot]
-        own = own if len(own) else data.catalog.rows(name)  # shoes that no outfit has
-        if len(own):
-            projection.fit(slot, torch.from_numpy(data.reader.features(few(own, 6000))))
-    return []
+class _FoldWatcher(Watcher):
+    """Reports the training of one fold as a share of the blend's."""
+
+    def __init__(self, outer: Watcher, fold: int, folds: int) -> None:
+        self.outer, self.fold, self.folds = outer, fold, folds
+
+    def progress(self, stage: str, done: float, total: float) -> None:
+        self.outer.progress(blend.LABEL, self.fold + done / total, self.folds)
 
 
-def _match_cloth(data: TrainingData, session: Session, key: str) -> list[Point]:
-    tops, bottoms = few(np.unique(data.used[:, [TOP, BOTTOM]], axis=0), 4000).T
-    raw = [data.reader.features(tops), data.reader.features(bottoms)]
-    groups = data.catalog.classes["group"][tops]
-    data.model.cloth.cpu().fit(*map(torch.from_numpy, (*raw, groups)))
-    return []
+def _blend(data: TrainingData, session: Session, key: str) -> list[Point]:
+    return blend.fit(data.model.blend.cpu(), _folds(data, session, key))
+
+
+def _folds(data: TrainingData, session: Session, key: str) -> Iterator[tuple[Catalog, Model]]:
+    """The weighed parts, trained again without a fifth of the run's own outfits at a time."""
+    catalog, count = data.catalog, data.settings.blend.folds
+    own = catalog.split("train", "valid") if data.settings.fit_valid else catalog.split("train")
+    settings = data.settings.changed({"fit_valid": False})
+    folds = (splits.fold(Catalog(catalog.manifest, outfits=own), n, _FOLDS) for n in range(_FOLDS))
+    usable = (f for f in folds if len(f.split("train")) >= LEAST_OUTFITS and len(f.split("valid")))
+    for number, fold in enumerate(islice(usable, count)):
+        quiet = replace(session, watcher=_FoldWatcher(session.watcher, number, count))
+        with atomic.scratch() as scratch:
+            inner = TrainingData(fold, settings, session.device, scratch)
+            inner.model.restore("projection", data.model.stored("projection"))
+            for part in _WEIGHED:
+                inner.model.to(session.device)
+                _stage(part, inner, quiet, f"{key}-{number}-{part}")
+        yield fold, inner.model.to(session.device)
 
 
 _TRAINERS: dict[str, Callable[[TrainingData, Session, str], list[Point]]] = {
-    "projection": _project,
+    "projection": closed_form.projection,
     "fhn": fhn.train,
     "autoencoder": autoencoder.train,
     "mf": mf.train,
-    "cloth": _match_cloth,
+    "cloth": closed_form.cloth,
+    "groups": closed_form.groups,
+    "blend": _blend,
     "memory": memory.train,
     "history": history.train,
 }
@@ -81,6 +110,9 @@ def prepared(
         model = data.model.to(session.device)
         possible: tuple[str, ...] = PARTS[:-1] if data.facts.has_photos else ("mf", "history")
         possible = tuple(part for part in possible if part != "mf" or data.facts.users)
+        if given is not None:
+            _check_given(given, data)
+            parts = [part for part in possible if part in parts or part not in given]
         _look_at_photos(data, session, [part for part in possible if part in parts])
         keys: dict[str, str] = {}
         for part in possible:
@@ -110,15 +142,26 @@ def _stage(part: str, data: TrainingData, session: Session, key: str) -> None:
 def _key(part: str, data: TrainingData, earlier: dict[str, str]) -> str:
     """A digest of everything that a stage's result depends on."""
     everything = data.settings.model_dump()
-    facts = [data.facts.fingerprint, data.facts.preprocessing, everything["backbone"]]
+    catalog = data.catalog
+    facts = [catalog.fingerprint, catalog.manifest.files, data.facts.preprocessing]
+    facts += [everything["backbone"], everything["mirror"]]
     if part == "projection":
         return f"{part}-{formats.digest(facts)}"
     shared = [everything[name] for name in ("seed", "fit_valid", "untidy_views")]
-    upstream = [
-        earlier.get(name)
-        for name in {"memory": ("fhn", "autoencoder"), "history": ("mf",)}.get(part, ())
-    ]
+    needs = {"blend": _WEIGHED, "memory": ("fhn", "autoencoder"), "history": ("mf",)}
+    upstream = [earlier.get(name) for name in needs.get(part, ())]
     return f"{part}-{formats.digest(facts, shared, everything.get(part), upstream)}"
+
+
+def _check_given(given: Model, data: TrainingData) -> None:
+    """Parts that are taken over name items and users by their places in these lists."""
+    if any(
+        getattr(given.facts, name) != getattr(data.facts, name)
+        for name in ("users", "tops", "bottoms")
+    ):
+        raise GarmrecError(
+            "The catalog has changed since the active model was trained. Train all the models."
+        )
 
 
 def _check(data: TrainingData) -> None:
@@ -142,27 +185,26 @@ def _look_at_photos(data: TrainingData, session: Session, parts: list[str]) -> N
     if not data.facts.has_photos:
         return
     reader, settings, outfits = data.reader, data.settings, len(data.used)
-    wanted = {PHOTOS: np.arange(len(data.catalog.items)), UNTIDY: data.untidy}
+    views = reader.views(np.arange(len(data.catalog.items))) | {"untidy": data.untidy}
     # Seconds on two cores. Only their proportions matter: the time left is scaled as it goes.
     photo = 0.004 if settings.backbone == "none" else 0.013
     paper, tuned = settings.autoencoder.architecture == "paper", settings.fhn.finetune != "no"
+    codes = outfits * settings.fhn.epochs * (0.05 if tuned else 1e-4)
     costs = {
-        "fhn": (fhn.FHNTask.label, outfits * settings.fhn.epochs * (0.05 if tuned else 1e-4)),
+        "fhn": (fhn.FHNTask.label, codes),
         "autoencoder": (
             autoencoder.AutoencoderTask.label,
             min(outfits, 8192) * settings.autoencoder.epochs * (4e-3 if paper else 5e-4),
         ),
         "mf": (mf.MFTask.label, outfits * settings.mf.epochs * 2e-5),
+        "blend": (blend.LABEL, codes * settings.blend.folds),
         "memory": (memory.LABEL, outfits * settings.memory.epochs * (5e-3 if paper else 1e-4)),
     }
-    missing = {
-        label: len(reader.missing(rows, untidy=label == UNTIDY)) for label, rows in wanted.items()
+    each = {"plain": photo, "mirrored": photo, "untidy": 2 * photo}
+    plan = {
+        LABELS[view]: len(reader.missing(rows, view)) * each[view] for view, rows in views.items()
     }
-    plan = {PHOTOS: missing[PHOTOS] * photo, UNTIDY: missing[UNTIDY] * photo * 2}
     session.watcher.plan(plan | dict(costs[part] for part in parts if part in costs))
-    for label, rows in wanted.items():
-        told = partial(
-            lambda stage, _, done, total: session.watcher.progress(stage, done, total), label
-        )
-        reader.prepare(rows[session.rank :: session.world], untidy=label == UNTIDY, progress=told)
+    for view, rows in views.items():
+        reader.prepare_view(rows[session.rank :: session.world], view, session.watcher.progress)
         session.together()

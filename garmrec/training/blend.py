@@ -1,0 +1,134 @@
+"""Fit the weights between an outfit's terms, on outfits that those terms did not train on.
+
+Each held-out outfit is a choice: of its bottom among the catalog's bottoms, and of its shoes among
+the shoes. The weights are those under which the choices that were made are likeliest.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from garmrec.arrays import few
+from garmrec.catalog import overlap
+from garmrec.catalog.catalog import Catalog, as_array
+from garmrec.models.blend import PRIOR, Blend
+from garmrec.models.model import Model
+from garmrec.recommender.encoding import Encoded
+from garmrec.recommender.item_index import ItemIndex
+from garmrec.recommender.signals import Pieces, Signaller
+from garmrec.recommender.tastes import Tastes
+from garmrec.slots import Slot
+from garmrec.training.data import BOTTOM, SHOES, TOP, USER
+from garmrec.training.session import Point
+
+LABEL = "Weighing the terms on outfits held out of training"
+#: No further fold is trained once this many choices of a bottom are at hand.
+_ENOUGH = 1500
+#: A choice is between the true piece and at most this many others, drawn at random.
+_RIVALS = 2000
+#: How firmly each weight is drawn towards its prior, as the inverse of a variance.
+_FIRMNESS = 2.0
+_NAMES = list(PRIOR)
+#: What the piece that was worn says of the top alone. The others are fitted on top of these.
+_OF_THE_TOP = [name for name in PRIOR if name not in ("pair", "taste")]
+
+
+class Choices(NamedTuple):
+    """(choices, pieces, signals), the true piece first; and which pieces are its rivals too."""
+
+    signals: Tensor
+    counted: Tensor
+
+
+def fit(blend: Blend, folds: Iterable[tuple[Catalog, Model]]) -> list[Point]:
+    """Each fold is a catalog whose valid split its model has not seen."""
+    rng = np.random.default_rng(0)
+    bottoms: list[Choices] = []
+    shoes: list[Choices] = []
+    for catalog, model in folds:
+        held = as_array(overlap.held_out(catalog, "valid").outfits)
+        index = ItemIndex(catalog, model)
+        bottoms += _choices(index, "bottom", held, rng)
+        shoes += _choices(index, "shoes", held[held[:, SHOES] >= 0], rng)
+        if sum(len(choices.signals) for choices in bottoms) >= _ENOUGH:
+            break
+    points: list[Point] = []
+    for row, (name, parts) in enumerate((("bottom", bottoms), ("shoes", shoes))):
+        if parts:
+            choices = Choices(*map(torch.cat, zip(*parts, strict=True)))
+            blend.weights[row], losses = _weights(choices)
+            points += [{"name": f"{name} loss", "x": x, "y": y} for x, y in enumerate(losses, 1)]
+    # Like the FHN, a profile has one taste for all slots. Simulated users have none for shoes.
+    taste = _NAMES.index("taste")
+    blend.weights[1, taste] = blend.weights[0, taste]
+    return points
+
+
+def _choices(
+    index: ItemIndex, slot: Slot, outfits: np.ndarray, rng: np.random.Generator
+) -> list[Choices]:
+    """One for each top, piece and user. Nothing if there is no such outfit."""
+    piece = BOTTOM if slot == "bottom" else SHOES
+    _, first = np.unique(outfits[:, [TOP, piece, USER]], axis=0, return_index=True)
+    outfits = few(outfits[first], _ENOUGH)
+    if not len(outfits):
+        return []
+    rivals = rng.permutation(index.catalog.rows(slot))[:_RIVALS]
+    rows, places = np.unique(np.r_[outfits[:, piece], rivals], return_inverse=True)
+    truth, others = np.split(places, [len(outfits)])
+    pieces = Pieces.encoded(_encoded(index, rows), index.worn[rows])
+    signaller = Signaller(index.model)
+    found = signaller.between(_encoded(index, outfits[:, TOP]), pieces, cloth=slot == "bottom")
+    found["taste"] = signaller.liking(Tastes(index).of_users(outfits[:, USER]).code, pieces)
+    if slot == "shoes":
+        found["pair"] = signaller.match(_encoded(index, outfits[:, BOTTOM]).hashes, pieces)
+    order = np.c_[truth, np.tile(others, (len(truth), 1))]
+    signals = np.zeros((*order.shape, len(PRIOR)), np.float32)
+    for name, values in found.items():
+        whole = np.broadcast_to(values, (len(order), len(rows)))
+        signals[..., _NAMES.index(name)] = np.take_along_axis(whole, order, 1)
+    counted = order != truth[:, None]
+    counted[:, 0] = True
+    return [Choices(torch.from_numpy(signals), torch.from_numpy(counted))]
+
+
+def _encoded(index: ItemIndex, rows: np.ndarray) -> Encoded:
+    """Rows of one slot, in their order."""
+    return Encoded.joined([batch for _, batch in index.encode(rows)])
+
+
+def _weights(choices: Choices) -> tuple[Tensor, list[float]]:
+    """The top's signals are fitted first, so that they are right with no profile and any bottom."""
+    weights, losses = torch.zeros(len(PRIOR)), []
+    for names in (_OF_THE_TOP, ["pair"], ["taste"]):
+        columns = [_NAMES.index(name) for name in names]
+        settled = (choices.signals @ weights).masked_fill(~choices.counted, -torch.inf)
+        prior = torch.tensor([PRIOR[name] for name in names])
+        weights[columns], loss = _conditional_logit(choices.signals[..., columns], settled, prior)
+        losses.append(loss)
+    # Evidence for a piece never counts against it. Only being unworn can go either way.
+    either_way = torch.tensor([name == "unworn" for name in PRIOR])
+    return torch.where(either_way, weights, weights.clamp(min=0)), losses
+
+
+def _conditional_logit(signals: Tensor, settled: Tensor, prior: Tensor) -> tuple[Tensor, float]:
+    """The weights that best add to the settled logits, and the mean loss of a choice with them."""
+    weights = prior.clone().requires_grad_()
+    truth = torch.zeros(len(signals), dtype=torch.long)
+    optimiser = torch.optim.LBFGS([weights], max_iter=40, line_search_fn="strong_wolfe")
+
+    def surprise() -> Tensor:
+        return F.cross_entropy(settled + signals @ weights, truth)
+
+    def loss() -> Tensor:
+        optimiser.zero_grad()
+        total = surprise() + _FIRMNESS / 2 * (weights - prior).square().sum() / len(truth)
+        total.backward()
+        return total
+
+    optimiser.step(loss)
+    return weights.detach(), float(surprise().detach())
