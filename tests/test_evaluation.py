@@ -1,12 +1,27 @@
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
+from helpers import swatch, write, write_csv
 
 import garmrec
-from garmrec.catalog import splits
-from garmrec.evaluation import baselines, bottoms, lists, mistakes, negatives, outfits
+from garmrec.catalog import overlap, splits
+from garmrec.catalog.catalog import Catalog
+from garmrec.evaluation import (
+    baselines,
+    bottoms,
+    cases,
+    headline,
+    held_out,
+    lists,
+    mistakes,
+    negatives,
+    outfit_lists,
+    outfits,
+)
 from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation.intervals import Resampler
 
 
 def figures(scores):
@@ -16,45 +31,123 @@ def figures(scores):
 def test_the_shipped_models_have_learned_the_planted_rules():
     scores = garmrec.evaluate("sample")
     got = figures(scores)
-    assert all(0 <= s.low <= s.value <= s.high <= 1 for s in scores)
-    assert {method for method, _ in got} >= {"garmrec", "no-memory", *baselines.BASELINES}
+    assert all(s.cases and (s.low is None or 0 <= s.low <= s.value <= s.high <= 1) for s in scores)
+    trivial = set(baselines.BASELINES) - {"worn-before"}
+    assert {method for method, _ in got} >= {"garmrec", "no-memory", "fhn-alone", *trivial}
+    for metric in ("outfit_recall@10", "shoes_recall@10", "outfit_accuracy@5"):
+        assert got["garmrec", metric] > max(got[method, metric] for method in trivial)
     assert got["no-reranking", "recall@10"] > 1.8 * got["random", "recall@10"]  # the memory alone
     assert got["garmrec", "recall@10"] > 1.5 * got["popular", "recall@10"]
     assert got["garmrec", "accuracy@10"] > got["class-list", "accuracy@10"] + 0.15
     assert got["simulated-profile", "recall@10"] > got["garmrec", "recall@10"] + 0.08  # MF
-    assert got["garmrec", "auc_matched"] > 0.85  # the FHN's match
+    assert got["fhn-alone", "auc_matched"] > 0.85  # the FHN's match
     assert got["simulated-taste-only", "auc_users"] > 0.75  # and its taste
     assert got["random", "fitb_matched"] == pytest.approx(0.25, abs=0.04)
-    assert got["same-group", "auc_matched"] == 0.5
+    assert got["same-group", "auc_matched"] == pytest.approx(0.5, abs=0.03)
 
 
 def test_it_scores_what_recommend_returns(tiny):
     held = HeldOut(tiny)
     lists = bottoms.method_lists(tiny, held, stages=False)["garmrec"]
     ids, users = tiny.catalog.ids, tiny.catalog.users["id"]
-    for case, rows in list(zip(held.pairs, lists, strict=True))[::7]:
+    listed = outfit_lists.method_lists(tiny, held)["garmrec"]
+    for case, rows, *pieces in list(zip(held.pairs, lists, *listed, strict=True))[::7]:
         answer = tiny.recommend(ids[case[0]], users[case[4]])
         assert [bottom.row for bottom in answer.ranked] == rows[:10].tolist()
+        for slot, own in zip(("bottom", "shoes"), pieces, strict=True):
+            assert [outfit.rows[slot] for outfit in answer.outfits] == own.tolist()
         best = answer.outfits[0]
         outfit = np.array([[case[0], -1, best.rows["bottom"], best.rows["shoes"], case[4]]])
-        assert outfits.fhn_scorer(tiny, held)(outfit) == best.score
+        assert outfits.product_scorer(tiny, held)(outfit) == best.score
 
 
 def test_no_held_out_top_reaches_the_model(tiny):
     catalog = tiny.catalog
-    test_tops, learned = set(catalog.split("test")["top"]), catalog.split("train", "valid")
+    test_tops, learned = set(catalog.split("valid", "test")["top"]), catalog.split("train")
     assert test_tops
     assert test_tops.isdisjoint(tiny.top_rows[tiny.model.memory.outfits[:, 0]])
     assert test_tops.isdisjoint(tiny.top_rows)
     assert test_tops.isdisjoint(HeldOut(tiny).training[:, 0])
     wears = learned.drop_duplicates(["user", "top", "bottom"])["bottom"].value_counts()
     assert tiny.index.worn[wears.index].tolist() == wears.tolist()
-    assert tiny.index.worn.sum() == wears.sum()
+    assert np.array_equal(tiny.index.worn, HeldOut(tiny).worn)
 
 
 def test_a_model_is_not_judged_on_what_it_saw(tiny):
+    assert garmrec.evaluate("tiny", split="valid")
+    with pytest.raises(garmrec.GarmrecError, match="not on 'train'"):
+        garmrec.evaluate("tiny", split="train")
+    refit = garmrec.train(
+        "tiny", preset="quick", epochs=1, settings={"fit_valid": True}, device="cpu"
+    )
     with pytest.raises(garmrec.GarmrecError, match="trained on the valid split"):
-        garmrec.evaluate("tiny", split="valid")
+        garmrec.evaluate("tiny", run=refit.id, split="valid")
+
+
+def test_a_held_out_outfit_that_overlaps_training_is_left_out(tmp_path):
+    tops = [f"t{number}" for number in range(40)]
+    items = [
+        [item, "top" if item in tops else "bottom", f"{item}.jpg"] for item in [*tops, "a", "b"]
+    ]
+    for number, (_, _, image) in enumerate(items):
+        write(tmp_path / image, swatch(number))
+    write_csv(tmp_path / "items.csv", [["id", "slot", "image"], *items])
+    # Every top alone with each bottom; and all of them in one outfit with b, which is split by top.
+    rows = [[f"{top}{b}", item, ""] for top in tops for b in "ab" for item in (top, b)]
+    rows += [["all", item, ""] for item in [*tops, "b"]]
+    write_csv(tmp_path / "outfits.csv", [["outfit", "item", "split"], *rows])
+    garmrec.import_catalog(tmp_path, "layered")
+    catalog = Catalog.open("layered")
+    kept, left_out = overlap.held_out(catalog, "test")
+    assert set(catalog.ids[kept["bottom"]]) == {"a"} and set(catalog.ids[left_out["bottom"]]) == {
+        "b"
+    }
+    copied = pd.concat([catalog.outfits, kept[:1].assign(split="train")], ignore_index=True)
+    assert (
+        len(overlap.held_out(Catalog(catalog.manifest, outfits=copied), "test").outfits)
+        == len(kept) - 1
+    )
+    garmrec.train("layered", preset="quick", epochs=1, device="cpu")
+    scores = {s.metric: s for s in garmrec.evaluate("layered") if s.method == "garmrec"}
+    assert (scores["overlap"].value, scores["overlap"].cases) == (0.5, 2 * len(kept))
+    assert scores["recall@10"].cases == scores["outfit_recall@10"].cases == len(kept)
+
+
+def test_few_units_give_no_interval_and_all_hits_a_wide_one():
+    few = Resampler(np.repeat([1, 2, 3], 20)).mean("", "", np.ones(60))
+    assert (few.value, few.low, few.high, few.cases) == (1, None, None, 60)
+    sure = Resampler(np.arange(12)).mean("", "", np.ones(12))
+    assert (sure.low, sure.high) == (pytest.approx(0.735, abs=0.001), 1)
+
+
+def test_a_large_catalogs_outfits_are_scored_on_a_stated_sample(sample, monkeypatch):
+    monkeypatch.setattr(held_out, "_READS", 0)
+    monkeypatch.setattr(held_out, "_LEAST_SAMPLE", 150)
+    scores = {s.metric: s for s in garmrec.evaluate("sample") if s.method == "garmrec"}
+    assert 100 < scores["outfit_recall@10"].cases < 200 < scores["recall@10"].cases
+    assert len(cases.table(sample, HeldOut(sample), "outfits")) == scores["outfit_recall@10"].cases
+
+
+def test_the_stronger_baselines_know_the_group_the_pairs_and_the_user(tiny):
+    held = HeldOut(tiny)
+    held.catalog = Catalog(tiny.catalog.manifest)
+    groups = held.catalog.classes["group"] = np.arange(len(tiny.catalog.items)) % 2
+    found, case = baselines.outfit_lists(held, 5), held.pairs[0]
+    for name in ("same-group", "group-class-list"):
+        assert all((groups[rows] == groups[held.pairs[:, :1]]).all() for rows in found[name])
+    kinds = tiny.catalog.classes["both"]
+    assert len(set(kinds[found["group-class-list"].bottoms[0]])) == 5
+    training = pd.DataFrame(held.training, columns=["top", "top2", "bottom", "shoes", "user"])
+    own = training[training["user"] == case[4]]["bottom"].value_counts()
+    assert own[found["worn-before"].bottoms[0]].tolist() == own[:5].tolist()
+    together = training.value_counts(["bottom", "shoes"])
+    counts = [together.get((bottom, shoes), 0) for bottom, shoes in held.outfits[:, 2:4]]
+    scorers = baselines.scorers(held)
+    assert scorers["pair-count"](held.outfits).tolist() == counts
+    never = np.setdiff1d(held.training[:, 2], own.index)
+    tried = np.tile(case, (len(never) + 1, 1))
+    tried[:, 2] = [own.index[-1], *never]
+    assert scorers["worn-before"](tried).argmax() == 0
 
 
 def test_folds_keep_a_top_on_one_side_and_drop_test(tiny):
@@ -86,23 +179,38 @@ def test_negatives_are_what_they_claim(sample):
 
 def test_the_class_list_takes_one_of_each_common_class(sample):
     held = HeldOut(sample)
-    fixed = baselines.lists(held, held.pairs[:2, 0], 10)["class-list"]
+    fixed = baselines.lists(held, 10)["class-list"]
     kinds = sample.catalog.classes["both"]
     assert (fixed[0] == fixed[1]).all()
     assert len(set(kinds[fixed[0]])) == 10
-    assert kinds[fixed[0, 0]] == np.bincount(kinds, held.worn[:-1]).argmax()
+    assert (
+        kinds[fixed[0, 0]]
+        == np.bincount(kinds, held.worn[:-1] * (sample.catalog.slots == 1)).argmax()
+    )
 
 
-def test_the_error_table_adds_up_to_the_report(tiny):
-    got, table = figures(garmrec.evaluate("tiny")), mistakes.cases(tiny)
-    for column, metric in (
-        ("hit", "accuracy@10"),
-        ("hit in five", "accuracy@5"),
-        ("exact", "recall@10"),
-    ):
-        assert table[column].mean() == got["garmrec", metric]
+@pytest.mark.parametrize("split", ["test", "valid"])
+@pytest.mark.parametrize("row", ["outfits", "bottoms"])
+def test_the_error_table_adds_up_to_the_report(tiny, row, split):
+    scores = garmrec.evaluate("tiny", split=split)
+    got, table = figures(scores), cases.table(tiny, HeldOut(tiny, split), row)
+    prefix = "outfit_" * (row == "outfits")
+    for column, metric in (("hit in five", "accuracy@5"), ("exact", "recall@10")):
+        assert table[column].mean() == got["garmrec", prefix + metric]
+    if row == "outfits":
+        assert (
+            table["shoes hits"].sum() / table["shoes cases"].sum()
+            == got["garmrec", "shoes_recall@10"]
+        )
+        exposure = next(s for s in scores if (s.method, s.metric) == ("garmrec", "exposure@10"))
+        ((item, share),) = mistakes.most_shown(table, cases.SHOWN, 1).items()
+        assert (tiny.catalog.ids[item], share) == (exposure.item, exposure.value)
+    if split == "test":  # training has measured what the board quotes
+        assert headline.stored(tiny)[prefix + "recall@10"]["value"] == table["exact"].mean()
+    assert set(table["stage"]) <= {"shown", *cases.FAULTS[row]}
     assert ((table["stage"] == "shown") == table["exact"]).all()
-    assert mistakes.confusion(table, "colour").to_numpy().sum() <= len(table)
+    for own in (table, mistakes.select(table, {"colour": [table["colour"][0]]})):
+        assert mistakes.confusion(own, "colour").to_numpy().sum() == len(own)
     weakest = mistakes.slices(table).iloc[0]
     assert len(mistakes.select(table, {weakest["facet"]: [weakest["value"]]})) == weakest["cases"]
     assert weakest["low"] < weakest["rate"] + 1e-9 < weakest["high"] + 2e-9
@@ -114,12 +222,12 @@ def test_cases_that_were_stopped_go_on_where_they_were(sample, monkeypatch, home
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        mistakes.cases(sample, stop)
+        cases.table(sample, HeldOut(sample), "bottoms", stop)
     asked, recalled = [], lists.recalled
     monkeypatch.setattr(
         lists, "recalled", lambda r, tops: asked.append(len(tops)) or recalled(r, tops)
     )
-    resumed = mistakes.cases(sample)
+    resumed = cases.table(sample, HeldOut(sample), "bottoms")
     assert sum(asked) == len(resumed) - 3 * lists.CHUNK
     shutil.rmtree(home / "cache")
-    assert resumed.equals(mistakes.cases(sample))
+    assert resumed.equals(cases.table(sample, HeldOut(sample), "bottoms"))

@@ -19,16 +19,20 @@ def evaluate(
     recommender: Recommender, held: HeldOut, *, stages: bool = True, progress: Progress = silent
 ) -> list[Score]:
     """The product, the baselines and, with `stages`, the product less each of its parts."""
-    found = method_lists(recommender, held, stages=stages, progress=progress)
-    found |= baselines.lists(held, held.pairs[:, 0], KS[-1])
-    return [score for method, rows in found.items() for score in measure(held, method, rows)]
+    return measure_all(held, method_lists(recommender, held, stages=stages, progress=progress))
+
+
+def measure_all(held: HeldOut, found: dict[str, np.ndarray]) -> list[Score]:
+    """These methods' lists, and the baselines'."""
+    every = found | baselines.lists(held, KS[-1])
+    return [score for method, rows in every.items() for score in measure(held, method, rows)]
 
 
 def method_lists(
     recommender: Recommender, held: HeldOut, *, stages: bool, progress: Progress = silent
 ) -> dict[str, np.ndarray]:
     """Each method's bottoms for each held-out pair."""
-    settings, k = recommender.model.settings.ranking, KS[-1]
+    settings, k = recommender.ranking, KS[-1]
     rng, found = np.random.default_rng(0), defaultdict(list)
     for queries in lists.recalled(recommender, held.pairs[:, 0], progress):
         pairs = held.pairs[queries.at]
@@ -43,18 +47,35 @@ def method_lists(
         )
         direct = lists.without_memory(recommender, queries, users)
         found["no-memory"].append(lists.ranked(recommender, direct, users, k))
-        for term in ("memory", "match", "cloth", "popularity", "variety"):
+        for term in ("memory", "match", "cloth", "popularity", "group", "variety"):
             if getattr(settings, term):
                 dropped = settings.model_copy(update={term: 0})
                 # Cloth also brings bottoms into the pool.
-                own = queries._replace(pool=queries.without_cloth) if term == "cloth" else queries
+                own = (
+                    queries._replace(pool=queries.pool.from_memory())
+                    if term == "cloth"
+                    else queries
+                )
                 name = "no-key-similarity" if term == "memory" else f"no-{term}"
                 found[name].append(lists.ranked(recommender, own, users, k, dropped))
         if "mf" in recommender.model:
-            name = "no-profile" if held.personal else "simulated-profile"
             others = held.users(pairs, personal=not held.personal)
-            found[name].append(lists.ranked(recommender, queries, others, k))
+            found[held.other_profile].append(lists.ranked(recommender, queries, others, k))
     return {method: np.concatenate(parts) for method, parts in found.items()}
+
+
+def remembered(recommender: Recommender, held: HeldOut) -> np.ndarray:
+    """For each held-out pair, whether a sketch brings its bottom into the pool."""
+    pools = [q.pool.from_memory().rows for q in lists.recalled(recommender, held.pairs[:, 0])]
+    return (np.concatenate(pools) == held.pairs[:, 2, None]).any(1)
+
+
+def of_unworn(held: HeldOut, method: str, metric: str, hits: np.ndarray) -> list[Score]:
+    """The mean over the pairs whose bottom training never saw worn, if there are any."""
+    unworn = held.worn[held.pairs[:, 2]] == 0
+    if not unworn.any():
+        return []
+    return [Resampler(held.units(held.pairs[unworn])).mean(method, metric, hits[unworn])]
 
 
 def relevance(held: HeldOut, rows: np.ndarray, meaning: str) -> np.ndarray:
@@ -81,5 +102,6 @@ def measure(held: HeldOut, method: str, rows: np.ndarray) -> list[Score]:
     ]
     return [
         *scores,
+        *of_unworn(held, method, "recall_unworn@10", metrics.hit(rows == truth[:, None], 10)),
         resampler.coverage(method, "coverage@10", rows[:, :10], len(held.catalog.rows("bottom"))),
     ]

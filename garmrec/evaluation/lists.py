@@ -20,7 +20,6 @@ class Queries(NamedTuple):
     at: slice
     tops: Encoded
     pool: Pool
-    without_cloth: Pool
 
 
 def recalled(
@@ -35,9 +34,7 @@ def recalled(
             if isinstance(tops, Encoded)
             else recommender.index.encoded(tops[at])
         )
-        yield Queries(
-            at, encoded, *recommender.recall.pools(encoded, recommender.model.settings.ranking)
-        )
+        yield Queries(at, encoded, recommender.recall.pools(encoded, recommender.ranking))
         progress("Recommending for held-out tops", at.stop, total)
 
 
@@ -50,7 +47,7 @@ def ranked(
 ) -> np.ndarray:
     """The rows of each query's first k bottoms; -1 pads."""
     tastes = recommender.tastes.of_users(users).vector
-    settings = settings or recommender.model.settings.ranking
+    settings = settings or recommender.ranking
     return recommender.reranker.rank(queries.tops, tastes, queries.pool, settings, k).rows(
         queries.pool
     )
@@ -58,7 +55,7 @@ def ranked(
 
 def without_memory(recommender: Recommender, queries: Queries, users: np.ndarray) -> Queries:
     """The same queries, with a pool that the re-ranking's own terms take from the catalog."""
-    reranker, settings = recommender.reranker, recommender.model.settings.ranking
+    reranker, settings = recommender.reranker, recommender.ranking
     tastes = recommender.tastes.of_users(users).vector
     scores = reranker.relevance(queries.tops, tastes, None, settings)
     rows = reranker.reference[np.argsort(-scores, axis=1, kind="stable")[:, : settings.pool]]

@@ -13,7 +13,7 @@ def reads(recommender: Recommender, progress: Progress = silent) -> tuple[np.nda
     counts = np.zeros(len(recommender.model.memory), int)
     for part in chunks(tops, 256):
         encoded = recommender.index.encoded(part)
-        for entries, _ in recommender.recall.read(encoded, recommender.model.settings.ranking):
+        for entries, _ in recommender.recall.read(encoded, recommender.ranking):
             counts[entries] += 1
         progress("Reading the memory for every top", done := done + len(part), len(tops))
     return counts, len(tops)

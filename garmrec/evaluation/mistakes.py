@@ -1,39 +1,25 @@
-"""A table of every held-out case, and the slices of it where the model is weakest."""
-
-from contextlib import suppress
-from pathlib import Path
+"""The slices of a table of held-out cases where the model is weakest."""
 
 import numpy as np
 import pandas as pd
 
-from garmrec.evaluation import bottoms, cache, lists
-from garmrec.evaluation.held_out import HeldOut
-from garmrec.progress import Progress, silent
-from garmrec.recommender import explain
-from garmrec.recommender.recommender import Recommender
-from garmrec.store import formats
+from garmrec.evaluation import exposure
 
-K = 10
-#: The columns that cases can be filtered and sliced by.
-FACETS = ("category", "colour", "top category", "profile", "popularity", "stage")
-SHOWN = [f"shown{rank}" for rank in range(K)]
+#: The columns that cases can be sliced by, and with `stage` filtered by.
+SLICES = ("category", "colour", "shoes", "top category", "group", "profile", "popularity")
+FACETS = (*SLICES, "stage")
 _SMALLEST_SLICE = 10
-#: Lists by their first case. Any click stops a page, which then goes on from here.
-_unfinished: dict[Path, dict[int, tuple[np.ndarray, np.ndarray]]] = {}
+#: A confusion table has at most this many classes each way; the rarer ones are summed.
+_MOST_CLASSES = 16
+OTHER = "(others)"
 
 
-def cases(recommender: Recommender, progress: Progress = silent) -> pd.DataFrame:
-    """A row per test pair, with the lists that `garmrec evaluate` scores. Computed once."""
-    return cache.kept(
-        recommender, "cases", lambda: _compute(recommender, HeldOut(recommender), progress)
-    )
-
-
-def stored_rates(recommender: Recommender) -> dict[str, float] | None:
-    """How many cases there are and the shares `exact` and `hit`, if they have been computed."""
-    with suppress(FileNotFoundError):
-        return formats.read(_rates_path(recommender))
-    return None
+def counted(table: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """Each line's `cases` and `hits` by a measure: a true-or-false column, or `shoes`."""
+    if measure == "shoes":
+        counts = table.assign(cases=table["shoes cases"], hits=table["shoes hits"])
+        return counts[counts["cases"] > 0]
+    return table.assign(cases=1, hits=table[measure].astype(int))
 
 
 def select(table: pd.DataFrame, wanted: dict[str, list[str]]) -> pd.DataFrame:
@@ -56,15 +42,17 @@ def slices(table: pd.DataFrame, measure: str = "hit") -> pd.DataFrame:
 
     Wilson intervals, with each top model or user counted as one independent case.
     """
+    table = counted(table, measure)
     parts = [
         table.groupby(facet, observed=True)
-        .agg(cases=(measure, "size"), rate=(measure, "mean"), units=("unit", "nunique"))
+        .agg(cases=("cases", "sum"), hits=("hits", "sum"), units=("unit", "nunique"))
         .reset_index(names="value")
         .assign(facet=facet)
-        for facet in FACETS[:-1]
+        for facet in SLICES
     ]
     found = pd.concat(parts, ignore_index=True)
     found = found[(found["cases"] >= min(_SMALLEST_SLICE, len(table))) & (found["value"] != "")]
+    found = found.assign(rate=found["hits"] / found["cases"])
     n, rate, z = found["units"], found["rate"], 1.96
     centre = (rate + z**2 / (2 * n)) / (1 + z**2 / n)
     spread = z * np.sqrt(rate * (1 - rate) / n + z**2 / (4 * n**2)) / (1 + z**2 / n)
@@ -76,66 +64,24 @@ def slices(table: pd.DataFrame, measure: str = "hit") -> pd.DataFrame:
 
 def confusion(table: pd.DataFrame, facet: str) -> pd.DataFrame:
     """Cases by the true bottom's category or colour, and that of the first recommendation."""
-    common = table[facet].value_counts().index[:16]
-    counts = table.groupby([facet, f"first {facet}"], observed=True).size().unstack(fill_value=0)
-    return counts.reindex(index=common, columns=common, fill_value=0)
+    truth, first = table[facet], table[f"first {facet}"]
+    classes = list(dict.fromkeys([*truth.value_counts().index, *first.value_counts().index]))
+    if len(classes) > _MOST_CLASSES:
+        classes = [*classes[: _MOST_CLASSES - 1], OTHER]
+    truth, first = (own.where(own.isin(classes), OTHER) for own in (truth, first))
+    counts = pd.crosstab(truth, first)
+    return counts.reindex(
+        index=[name for name in classes if name in counts.index], columns=classes, fill_value=0
+    )
+
+
+def most_shown(table: pd.DataFrame, columns: list[str], count: int) -> pd.Series:
+    """By row, the share of the table's distinct lists that hold each of the most shown items."""
+    first = exposure.distinct_lists(table["top"].to_numpy(), table["user"].to_numpy())
+    return exposure.shares(table[columns].to_numpy()[first]).head(count)
 
 
 def changed(before: pd.DataFrame, after: pd.DataFrame, measure: str) -> tuple[pd.Index, pd.Index]:
     """The cases that the second run fixed, and those that it broke."""
-    was, now = before[measure], after[measure]
-    return before.index[~was & now], before.index[was & ~now]
-
-
-def _rates_path(recommender: Recommender) -> Path:
-    return cache.path(recommender, "cases").with_suffix(".json")
-
-
-def _compute(recommender: Recommender, held: HeldOut, progress: Progress) -> pd.DataFrame:
-    catalog, pairs, size = held.catalog, held.pairs, recommender.model.settings.ranking.pool
-    done = _unfinished.setdefault(_rates_path(recommender), {})
-    for start in range(0, len(pairs), lists.CHUNK):
-        if start not in done:
-            own = pairs[start : start + lists.CHUNK]
-            (queries,) = lists.recalled(recommender, own[:, 0])
-            whole = lists.ranked(recommender, queries, held.users(own), size)
-            done[start] = (
-                np.pad(whole[:, :K], ((0, 0), (0, max(0, K - size))), constant_values=-1),
-                explain.faults(recommender, queries.pool.entries, whole, own[:, 2], K),
-            )
-        progress("Recommending for held-out tops", min(start + lists.CHUNK, len(pairs)), len(pairs))
-    shown, stages = map(np.concatenate, zip(*(done[s] for s in sorted(done)), strict=True))
-    _unfinished.pop(_rates_path(recommender), None)
-    tops, truth, worn = pairs[:, 0], pairs[:, 2], held.worn[pairs[:, 2]]
-    category, colour = (catalog.items[name].to_numpy(object) for name in ("category", "colour"))
-    names = np.append(list(catalog.user_names.values()), "")
-    hits = bottoms.relevance(held, shown, "both")
-    table = pd.DataFrame(
-        {
-            "top": tops,
-            "bottom": truth,
-            "user": held.users(pairs),
-            "unit": held.units(pairs),
-            "worn": worn,
-            "category": category[truth],
-            "colour": colour[truth],
-            "top category": category[tops],
-            "profile": names[pairs[:, 4]],
-            "popularity": np.select(
-                [worn == 0, worn < 3, worn < 10],
-                ["unseen", "worn 1-2 times", "worn 3-9 times"],
-                "worn 10+ times",
-            ),
-            "stage": stages,
-            "first category": category[shown[:, 0]],
-            "first colour": colour[shown[:, 0]],
-            "exact": (shown == truth[:, None]).any(1),
-            "hit": hits.any(1),
-            "hit in five": hits[:, :5].any(1),
-            "category hit": bottoms.relevance(held, shown, "category").any(1),
-            "colour hit": bottoms.relevance(held, shown, "colour").any(1),
-        }
-    )
-    table[SHOWN] = shown
-    formats.write(_rates_path(recommender), {"cases": len(table), **table[["exact", "hit"]].mean()})
-    return table
+    was, now = (counted(table, measure)["hits"] for table in (before, after))
+    return was.index[now > was], was.index[now < was]

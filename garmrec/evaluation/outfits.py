@@ -16,8 +16,8 @@ from garmrec.recommender.recommender import Recommender
 def fhn_scorer(
     recommender: Recommender, held: HeldOut, *, personal: bool | None = None, drop: str = ""
 ) -> Scorer:
-    """The score that `recommend` gives an outfit, or that score less one of its terms."""
-    weights = recommender.outfitter.weights.without(drop) if drop else recommender.outfitter.weights
+    """The paper's score of an outfit, or that score less one of its terms."""
+    weights = recommender.outfitter.bits.without(drop) if drop else recommender.outfitter.bits
 
     def score(outfits: np.ndarray) -> np.ndarray:
         pieces = [recommender.index.hashes(piece) for piece in outfits.T[:4]]
@@ -29,12 +29,33 @@ def fhn_scorer(
     return score
 
 
+def product_scorer(
+    recommender: Recommender, held: HeldOut, *, personal: bool | None = None
+) -> Scorer:
+    """The score that `recommend` gives an outfit. It never shows a second top, so ignores one."""
+    if recommender.ranking.outfits == "fhn":
+        return fhn_scorer(recommender, held, personal=personal)
+
+    def score(outfits: np.ndarray) -> np.ndarray:
+        parts = recommender.outfitter.parts(
+            "top",
+            recommender.index.encoded(outfits[:, 0]),
+            {"bottom": outfits[:, 2], "shoes": outfits[:, 3]},
+            recommender.tastes.of_users(held.users(outfits, personal=personal)).code,
+            recommender.ranking,
+        )
+        return np.sum([*parts.values()], 0)
+
+    return score
+
+
 def scorers(recommender: Recommender, held: HeldOut, *, stages: bool = True) -> dict[str, Scorer]:
     """The product first, then its terms apart, then the baselines."""
-    found = {"garmrec": fhn_scorer(recommender, held)}
+    found = {"garmrec": product_scorer(recommender, held)}
+    if stages and recommender.ranking.outfits == "all":
+        found["fhn-alone"] = fhn_scorer(recommender, held)
     if stages and recommender.model.facts.users:
-        name = "no-profile" if held.personal else "simulated-profile"
-        found[name] = fhn_scorer(recommender, held, personal=not held.personal)
+        found[held.other_profile] = product_scorer(recommender, held, personal=not held.personal)
         alone = "taste-only" if held.personal else "simulated-taste-only"
         found[alone] = fhn_scorer(recommender, held, personal=True, drop="match")
     return found | baselines.scorers(held)
@@ -52,7 +73,7 @@ def evaluate(held: HeldOut, methods: dict[str, Scorer], progress: Progress = sil
         both = [(own[key], theirs[key]) for key in own if key in theirs]
         if not both or not len(trial.questions):
             continue
-        by_list = Resampler(np.arange(len(both)))
+        by_list = Resampler(np.arange(len(both)), cases=sum(len(own) for own, _ in both))
         ndcgs: list[np.ndarray] = []
         by_outfit, by_question = (
             Resampler(held.units(true)),

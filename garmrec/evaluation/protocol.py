@@ -5,7 +5,7 @@ import pandas as pd
 from PIL import Image
 
 from garmrec.errors import GarmrecError
-from garmrec.evaluation import bottoms, cache, lists, outfits
+from garmrec.evaluation import bottoms, cache, lists, outfit_lists, outfits
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Score
 from garmrec.progress import Progress, silent
@@ -27,21 +27,39 @@ def evaluate(
     held, model = HeldOut(recommender, split), recommender.model
     scores = outfits.pairwise(recommender, held) if "mf" in model else []
     if "memory" in model:
-        scores += bottoms.evaluate(recommender, held, stages=stages, progress=progress)
+        scores += _both_rows(recommender, held, stages=stages, progress=progress)
     if "fhn" in model:
         methods = outfits.scorers(recommender, held, stages=stages)
         if against:
             name, other = f"run {against.run_id}", HeldOut(against, split)
-            methods[name] = outfits.fhn_scorer(against, other)
-            scores += bottoms.measure(
-                held, name, bottoms.method_lists(against, other, stages=False)["garmrec"]
-            )
+            methods[name] = outfits.product_scorer(against, other)
+            theirs = _both_rows(against, other, stages=False, progress=progress)
+            scores += [score._replace(method=name) for score in theirs if score.method == "garmrec"]
         scores += outfits.evaluate(held, methods, progress)
     if not scores:
         raise GarmrecError(
             f"The {split} split has neither photos nor fixed negatives to evaluate on."
         )
-    return scores
+    return [*scores, held.overlap()]
+
+
+def _both_rows(
+    recommender: Recommender, held: HeldOut, *, stages: bool, progress: Progress
+) -> list[Score]:
+    """The outfits and the reordered bottoms, as the board shows them."""
+    sample = held.sample
+    listed = outfit_lists.method_lists(recommender, sample, stages=stages, progress=progress)
+    ranked = bottoms.method_lists(recommender, held, stages=stages, progress=progress)
+    sampled = np.isin(held.pairs[:, 0], sample.pairs[:, 0])
+    return [
+        *(
+            score
+            for name, own in listed.items()
+            for score in outfit_lists.measure(sample, name, own)
+        ),
+        outfit_lists.shared(sample, listed["garmrec"], ranked["garmrec"][sampled]),
+        *bottoms.measure_all(held, ranked),
+    ]
 
 
 def own_scores(recommender: Recommender, progress: Progress = silent) -> pd.DataFrame:
@@ -65,10 +83,10 @@ def as_photos(
 
     `scenery` holds RGB photos to use as backdrops, in turn with made-up ones.
     """
-    held, catalog = HeldOut(recommender, split), recommender.catalog
+    held, catalog = HeldOut(recommender, split).sample, recommender.catalog
     tops, places = np.unique(held.pairs[:, 0], return_inverse=True)
-    reader, rng = ItemReader(catalog, recommender.model.settings.backbone), np.random.default_rng(1)
-    reader.prepare(tops, progress=progress)
+    reader, rng = ItemReader(catalog, recommender.model.settings), np.random.default_rng(1)
+    reader.prepare_view(tops, "plain", progress)
     seen: dict[str, list[Encoded]] = {"as-photo": [], "on-clutter": []}
     for done, row in enumerate(tops):
         backdrop = clutter.busy_backdrop(rng, 400, 320)
@@ -84,9 +102,10 @@ def as_photos(
         progress("Uploading held-out tops", done + 1, len(tops))
     scores = []
     for method, garments in seen.items():
-        encoded = Encoded(*(np.concatenate(parts) for parts in zip(*garments, strict=True))).take(
-            places
-        )
+        encoded = Encoded.joined(garments).take(places)
+        questions = outfit_lists.Questions(encoded, held.users(held.pairs), np.arange(len(places)))
+        listed = outfit_lists.searched(recommender, questions, {method: recommender.ranking})
+        scores += outfit_lists.measure(held, method, listed[method])
         rows = [
             lists.ranked(recommender, queries, held.users(held.pairs[queries.at]), bottoms.KS[-1])
             for queries in lists.recalled(recommender, encoded)

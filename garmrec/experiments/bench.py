@@ -45,6 +45,6 @@ def rows(scores: Iterable[Score], **labels: Any) -> list[Row]:
     return [score._asdict() | labels for score in scores]
 
 
-def fact(metric: str, value: float, **labels: Any) -> Row:
+def fact(metric: str, value: float, cases: int = 1) -> Row:
     """A figure that has no interval."""
-    return rows([Score("garmrec", metric, value, value, value)], **labels)[0]
+    return Score("garmrec", metric, value, None, None, cases)._asdict()

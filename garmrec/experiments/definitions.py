@@ -28,8 +28,7 @@ def _paper(*sections: str) -> dict[str, Any]:
     return {n: v for n, v in PRESETS["paper"][1].items() if n.startswith(sections)}
 
 
-_SHARES = (0.03, 0.08, 0.2, 0.48)
-_PLAIN = {"fhn.pair_share": 0}
+_SHARES = (0.03, 0.1, 0.2, 0.48)
 EXPERIMENTS = {
     "ranking": Experiment("Accuracy against K", "everything", [Variant("garmrec", {})]),
     "memory": Experiment(
@@ -41,21 +40,21 @@ EXPERIMENTS = {
     "bits": Experiment(
         "Code length",
         "codes",
-        [Variant("FHN", {"fhn.bits": bits, **_PLAIN}, bits) for bits in (16, 32, 64, 128, 256)],
+        [Variant("FHN", {"fhn.bits": bits}, bits) for bits in (16, 32, 64, 128, 256)],
         seeds=3,
     ),
     "fhn": Experiment(
         "FHN ablations",
         "codes",
-        [Variant("Default", {}), Variant("No pair bits", _PLAIN)]
-        + [Variant(f"Weighting {t}", {"fhn.weighting": t, **_PLAIN}) for t in ("T0", "T1", "T2")]
+        [Variant("Default", {}), Variant("With pair bits", {"fhn.pair_share": 0.25})]
+        + [Variant(f"Weighting {t}", {"fhn.weighting": t}) for t in ("T0", "T1", "T2")]
         + [
-            Variant("Text only", {"fhn.modality": "text", **_PLAIN}),
-            Variant("Image and text", {"fhn.modality": "both", "fhn.bits": 128, **_PLAIN}),
-            Variant("Trained on match alone", {"fhn.terms": "match", **_PLAIN}),
-            Variant("Trained on taste alone", {"fhn.terms": "taste", **_PLAIN}),
-            Variant("Hard negatives (FHN-H)", {"fhn.hard": 0.8, **_PLAIN}),
-            Variant("The paper's loss", {"fhn.loss": "bpr", "fhn.epochs": 100, **_PLAIN}),
+            Variant("Text only", {"fhn.modality": "text"}),
+            Variant("Image and text", {"fhn.modality": "both", "fhn.bits": 128}),
+            Variant("Trained on match alone", {"fhn.terms": "match"}),
+            Variant("Trained on taste alone", {"fhn.terms": "taste"}),
+            Variant("Hard negatives (FHN-H)", {"fhn.hard": 0.8}),
+            Variant("The paper's loss", {"fhn.loss": "bpr", "fhn.epochs": 100}),
         ],
     ),
     "mann": Experiment(
@@ -65,6 +64,7 @@ EXPERIMENTS = {
             Variant("Default", {}),
             Variant("Separate autoencoders", {"autoencoder.joint": False}),
             Variant("Keyed by the autoencoder", {"memory.key": "autoencoder"}),
+            Variant("Writing by error alone", {"memory.demand": False}),
             Variant("Without merging", {"memory.merge": False}),
             Variant("The paper's MANN", _paper("autoencoder", "memory", "ranking")),
         ],

@@ -79,7 +79,7 @@ def _aucs(
 ) -> dict[str, float]:
     scores = {"mf_auc": [recommender.tastes.factors(o[:, 2]) @ taste.vector for o in (own, others)]}
     if "fhn" in recommender.model:
-        weights, hashes = recommender.outfitter.weights, recommender.index.hashes
+        weights, hashes = recommender.outfitter.bits, recommender.index.hashes
         scores["fhn_auc"] = [
             sum(weights.score([hashes(p) for p in o.T[:4]], taste.code)) for o in (own, others)
         ]

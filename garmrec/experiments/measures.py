@@ -2,12 +2,14 @@
 
 import time
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from garmrec.catalog import splits
 from garmrec.evaluation import bottoms, outfits, protocol
 from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation.intervals import Resampler
 from garmrec.experiments.bench import Bench, Row, fact, rows
 from garmrec.experiments.likes import likes
 from garmrec.experiments.rivals import rivals
@@ -37,11 +39,12 @@ def lists(bench: Bench) -> list[Row]:
 
 def memory(bench: Bench) -> list[Row]:
     """How the memory grew and how good it is, and a random memory of the same size."""
-    found, size, pairs = _memory(bench)
-    if bench.settings.memory.writes == "controller":
-        random = bench.changed({"memory.writes": "random", "memory.share": size / pairs})
-        found += [row | {"series": "Random"} for row in _memory(random)[0]]
-    return found
+    own = _memory(bench)
+    if bench.settings.memory.writes != "controller":
+        return own.rows
+    random = _memory(bench.changed({"memory.writes": "random", "memory.share": own.share}))
+    lead = own.resampler.difference("difference", "pool_recall", own.reached, random.reached)
+    return own.rows + [row | {"series": "Random"} for row in random.rows] + rows([lead])
 
 
 def codes(bench: Bench) -> list[Row]:
@@ -52,12 +55,12 @@ def codes(bench: Bench) -> list[Row]:
         settings.terms == "taste" and not len(catalog.users)
     ):
         return []
-    recommender = bench.trained(("projection", "fhn"))
+    recommender = bench.trained(("projection", "fhn")).ranked_by({"ranking.outfits": "fhn"})
     held = HeldOut(recommender, bench.split)
     return [
         *rows(outfits.evaluate(held, outfits.scorers(recommender, held))),
         fact("bytes_per_item", recommender.index.arrays["bits"].shape[1]),
-        fact("search_ms", _search_time(recommender, held.pairs[:40, 0])),
+        _search_time(recommender, held.pairs[:40, 0]),
     ]
 
 
@@ -69,23 +72,37 @@ class _Growth(Watcher):
             self.points = [point for point in points if point["name"] == "entries"]
 
 
-def _memory(bench: Bench) -> tuple[list[Row], int, int]:
+class _Measured(NamedTuple):
+    """A memory's rows, the share of the pairs that it holds, and which true bottoms it pooled."""
+
+    rows: list[Row]
+    share: float
+    reached: np.ndarray
+    resampler: Resampler
+
+
+def _memory(bench: Bench) -> _Measured:
     bench.trained()  # under the sweep's own watcher; the second time is from the shelf
     growth = _Growth()
     recommender = replace(bench, session=replace(bench.session, watcher=growth)).trained()
-    scores = bottoms.evaluate(recommender, HeldOut(recommender, bench.split), stages=False)
-    found = [fact(f"entries_after:{point['x']}", point["y"]) for point in growth.points]
-    size = len(recommender.model.memory)
-    return [*rows(scores), *found, fact("entries", size)], size, growth.points[-1]["x"]
+    held, size = HeldOut(recommender, bench.split), len(recommender.model.memory)
+    reached, resampler = bottoms.remembered(recommender, held), Resampler(held.units(held.pairs))
+    scores = bottoms.evaluate(recommender, held, stages=False)
+    found = rows([*scores, resampler.mean("garmrec", "pool_recall", reached)])
+    found += [fact(f"entries_after:{point['x']}", point["y"]) for point in growth.points]
+    return _Measured(
+        [*found, fact("entries", size)], size / growth.points[-1]["x"], reached, resampler
+    )
 
 
-def _search_time(recommender: Recommender, tops: np.ndarray) -> float:
-    nobody, seconds = recommender.tastes.of(None).code, []
-    for code in recommender.index.hashes(tops):
+def _search_time(recommender: Recommender, tops: np.ndarray) -> Row:
+    outfitter, nobody, seconds = recommender.outfitter, recommender.tastes.of(None).code, []
+    for top in tops[:, None]:
+        encoded = recommender.index.encoded(top)
         began = time.perf_counter()
-        recommender.outfitter.best({"top": code}, nobody, 10, {})
+        outfitter.best(outfitter.field("top", encoded, nobody, {}), 10, {}, recommender.ranking)
         seconds.append(time.perf_counter() - began)
-    return 1000 * float(np.median(seconds))
+    return fact("search_ms", 1000 * float(np.median(seconds)), len(tops))
 
 
 MEASURES = {f.__name__: f for f in (everything, fold, lists, memory, codes, likes, rivals)}

@@ -42,7 +42,7 @@ def rivals(bench: Bench) -> list[Row]:
 
 def _features(recommender: Recommender) -> torch.Tensor:
     model, catalog = recommender.model, recommender.catalog
-    reader = ItemReader(catalog, model.settings.backbone)
+    reader = ItemReader(catalog, model.settings)
     features = torch.zeros(len(catalog.items), model.projection.width, dtype=torch.half)
     for slot in range(3):
         own = np.flatnonzero(catalog.slots == slot)
