@@ -9,7 +9,8 @@ import torch
 from PIL import Image
 
 from benchmarks.figures import faster, median, within
-from garmrec.search import outfits
+from garmrec.recommender.weights import STEPS
+from garmrec.search.walk import walk
 from garmrec.vision import backbone, clutter, features
 
 
@@ -20,23 +21,27 @@ def every_stage(recommender, start, user):
 def one_at_a_time(recommender, top, user, shoes):
     """The same models, with a loop where the product has a batch. Shoes stay one matrix."""
     encoded, taste = recommender.item(top).encoded, recommender.tastes.of(user)
-    ((entries, _),) = recommender.recall.read(encoded, recommender.model.settings.ranking)
+    ((entries, _),) = recommender.recall.read(encoded, recommender.ranking)
     scores, recall = {}, recommender.recall
     for number, entry in enumerate(entries[:, None]):
         near = recall.bottoms[recall._nearest.search(recall._seen(encoded.codes[0], entry), 8)[1]]
         row = next((row for row in near[0] if row not in scores), near[0, 0])
         scores[row] = sum(
-            recommender.reranker.terms(encoded, taste.vector[None], np.array([[row]])).values()
+            recommender.reranker.terms(
+                encoded, taste.vector[None], np.array([[row]]), recommender.ranking
+            ).values()
         )
         if number < 10:
             recommender.recall.sketches(encoded.codes[0], entry)
-    weights = recommender.outfitter.weights
-    query, pairs = encoded.hashes[0] * weights.match + taste.code * weights.taste, []
-    for row in recommender.catalog.rows("bottom"):
+    outfitter, ranking, pairs = recommender.outfitter, recommender.ranking, []
+    own = outfitter.own(outfitter.field("top", encoded, taste.code, {}), {}, ranking)
+    pair = STEPS * outfitter.weights(ranking).match("bottom", "shoes") * outfitter.bits.match
+    for place, row in enumerate(recommender.catalog.rows("bottom")):
         code = recommender.index.hashes(np.array([row]))[0]
-        each = shoes @ np.float32(code * weights.match + query) + code @ query
-        pairs += [(row, column, each[column]) for column in np.argpartition(-each, 5)[:5]]
-    return sorted(scores, key=scores.get), outfits._walk(np.array(pairs, int), 10, 2)
+        each = shoes @ np.float32(code * pair) + own["shoes"] + own["bottom"][place]
+        pairs += [(place, column, each[column]) for column in np.argpartition(-each, 10)[:10]]
+    listed = walk(np.array(pairs, int), 10, 1, outfitter.variety(ranking), np.zeros((0, 3), int))
+    return sorted(scores, key=scores.get), listed
 
 
 def phone_photo(inputs, top):

@@ -37,12 +37,6 @@ class Inputs:
         catalog = self.recommender.catalog
         return list(catalog.ids[self.rng.choice(catalog.rows("top"), count, replace=False)])
 
-    def codes(self, slot, count):
-        """The catalog's learned codes, resampled with a tenth of the bits flipped."""
-        index = self.recommender.index
-        codes = index.hashes(self.rng.choice(index.catalog.rows(slot), count))
-        return np.where(self.rng.integers(10, size=codes.shape, dtype=np.int8) == 0, -codes, codes)
-
     def large(self, count=100_000):
         """A catalog of that many items. Photos repeat; codes are disturbed to differ."""
         if "large" in catalogs.names():
@@ -68,7 +62,7 @@ class Inputs:
         )
         arrays["codes"][new] += self.rng.normal(0, 0.15, arrays["codes"][new].shape)
         bottoms, shoes = large.catalog.rows("bottom"), large.catalog.rows("shoes")
-        weighted = large.index.hashes(bottoms) * large.outfitter.weights.match
+        weighted = large.index.hashes(bottoms) * large.outfitter.bits.match
         arrays["best"][bottoms], arrays["best"][shoes] = products.maxima(
             weighted, large.index.hashes(shoes)
         )

@@ -10,7 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path[:1] = [str(ROOT), str(ROOT / "tests" / "browser")]
-GROUPS = ("search", "answers", "app", "training")
+GROUPS = ("search", "growth", "answers", "app", "training")
 
 
 def main():

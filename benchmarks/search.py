@@ -1,138 +1,180 @@
-"""The ten best outfits of a large catalog."""
+"""The ten best outfits of a large catalog, with every term of their score."""
 
-import tracemalloc
-from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import torch
 
-from benchmarks.figures import Figure, faster, median, once, shown, times, within
-from garmrec.search import outfits, products
+from benchmarks.figures import Figure, faster, median, once, shown, times
+from garmrec.recommender.encoding import CERTAIN, UNIT
+from garmrec.recommender.item_index import ItemIndex
+from garmrec.recommender.outfitter import Outfitter
+from garmrec.search.walk import walk
 
 SIZE, K = 50_000, 10
+
+
+class Resampled(ItemIndex):
+    """`size` bottoms and as many shoes, drawn from a real catalog's and disturbed so that they differ.
+
+    With `distinct`, only that many of each slot differ, and the others are exact copies.
+    """
+
+    def __init__(self, source, size, rng, distinct=None):
+        count = distinct or size
+        picked = np.concatenate(
+            [rng.choice(source.catalog.rows(s), count) for s in ("bottom", "shoes")]
+        )
+        copies = np.r_[np.arange(size) % count, count + np.arange(size) % count]
+        bits = source.arrays["bits"][picked]
+        bits ^= np.packbits(
+            rng.integers(10, size=(len(bits), 8 * bits.shape[1]), dtype=np.int8) == 0, axis=1
+        )
+        arrays = {"bits": bits, "groups": source.part("groups", picked)}
+        arrays |= {
+            name: _disturbed(source.part(name, picked), rng) for name in ("cloth", "appearance")
+        }
+        self.arrays = {name: array[copies] for name, array in arrays.items()}
+        self.model, self.worn = source.model, source.worn[picked][copies]
+        rows = {"top": np.arange(0), "bottom": np.arange(size), "shoes": size + np.arange(size)}
+        self.catalog = SimpleNamespace(
+            items=pd.DataFrame({"digest": copies}), slots=np.repeat([1, 2], size), rows=rows.get
+        )
+        self._raise_bounds(("bottom", "shoes"), np.arange(2 * size), lambda *_: None)
+
+
+def _disturbed(vectors, rng):
+    """Copies of one vector keep a cosine of about 0.8."""
+    noise = rng.integers(-13, 14, vectors.shape, dtype=np.int8)
+    return (vectors * np.float32(0.9) + noise).clip(-127, 127).astype(np.int8)
+
+
+class Exact:
+    """The product's search."""
+
+    def __init__(self, index, ranking):
+        self.outfitter, self.ranking = Outfitter(index, np.zeros(len(index.worn), int)), ranking
+        self.outfitter.prepare("top")
+
+    def best(self, query, masks=None):
+        field = self.outfitter.field("top", *query, {})
+        return [o["bottom"] for o in self.outfitter.best(field, K, masks or {}, self.ranking)]
 
 
 class Plain:
     """What a competent user would write with torch and faiss: float32 products."""
 
-    def __init__(self, bottoms, shoes, weights):
-        self.bottoms, self.shoes = (
-            torch.from_numpy(bottoms).float(),
-            torch.from_numpy(shoes).float(),
+    def __init__(self, exact):
+        outfitter, index = exact.outfitter, exact.outfitter.index
+        self.weights, self.variety = (
+            outfitter.weights(exact.ranking),
+            outfitter.variety(exact.ranking),
         )
-        self.weights = torch.from_numpy(weights).float()
+        self.bits, self.cloth_model = outfitter.bits, index.model.cloth
+        rows = [index.catalog.rows(slot) for slot in ("bottom", "shoes")]
+        self.bottoms, self.shoes = (_floats(index.hashes(own)) for own in rows)
+        self.cloth = _floats(index.part("cloth", rows[0])) / UNIT**2
+        self.groups = [_floats(index.part("groups", own)) / CERTAIN**2 for own in rows]
+        self.unworn = _floats(index.worn[rows[0]] == 0)
+        self.wear = [
+            _floats(
+                w["worn"] * np.log((index.worn[own] + 0.5) / 1.5)
+                + w["unworn"] * (index.worn[own] == 0)
+            )
+            for own, w in zip(rows, (self.weights.bottom, self.weights.shoes), strict=True)
+        ]
+        self.pair = _floats(self.weights.shoes["pair"] * self.bits.unit * self.bits.match)
+
+    def query(self, top, user, weights):
+        match, taste = top.hashes[0] * self.bits.match, self.bits.wishes(user)
+        return _floats(self.bits.unit * (weights["match"] * match + weights["taste"] * taste))
 
     def own(self, query):
-        query = torch.from_numpy(query).float()
-        return self.bottoms @ query, self.shoes @ query
+        top, found = query[0], []
+        slots = (
+            (self.bottoms, self.shoes),
+            self.groups,
+            self.wear,
+            (self.weights.bottom, self.weights.shoes),
+        )
+        for codes, groups, wear, weights in zip(*slots, strict=True):
+            same_group = (groups @ _floats(top.groups[0]) + 0.02).log()
+            found.append(codes @ self.query(*query, weights) + wear + weights["group"] * same_group)
+        evidence = _floats(self.cloth_model.evidence((self.cloth @ _floats(top.cloth[0])).numpy()))
+        weights = self.weights.bottom
+        return found[0] + evidence * (
+            weights["cloth"] + weights["unworn cloth"] * self.unworn
+        ), found[1]
 
     def among(self, rows, columns, a, b):
-        """Walk the five best shoes of the bottoms that reach highest; ten outfits need no more."""
+        """Walk the ten best shoes of the bottoms that reach highest; ten outfits need no more."""
         shoes, extra = self.shoes[columns].T.contiguous(), b[columns]
-        reach = torch.cat(
-            [
-                torch.addmm(extra, self.bottoms[part] * self.weights, shoes).amax(1)
+        if len(rows) > 1000:
+            blocks = (
+                torch.addmm(extra, self.bottoms[part] * self.pair, shoes)
                 for part in rows.split(256)
-            ]
-        )
-        rows = rows[
-            (reach + a[rows]).topk(min(len(rows), 400 if len(columns) > 4096 else 100)).indices
-        ]
-        scores, places = torch.addmm(extra, self.bottoms[rows] * self.weights, shoes).topk(5)
+            )
+            reach = torch.cat([block.amax(1) for block in blocks])
+            rows = rows[(reach + a[rows]).topk(1000).indices]
+        scores, places = torch.addmm(extra, self.bottoms[rows] * self.pair, shoes).topk(K)
         return self.walk(rows, columns[places], scores + a[rows, None])
 
     def walk(self, rows, columns, scores):
-        pairs = torch.stack([rows[:, None].expand_as(columns), columns, scores.long()], 2)
-        return outfits._walk(pairs.flatten(0, 1).numpy(), K, 2)
+        pairs = torch.stack([rows[:, None].expand_as(columns), columns, (1e5 * scores).long()], 2)
+        return walk(pairs.flatten(0, 1).numpy(), K, 1, self.variety, np.zeros((0, 3), int))[
+            :, 0
+        ].tolist()
 
-    def all_pairs(self, query):
+    def all_pairs(self, query, allowed=None):
         everything = torch.arange(len(self.bottoms))
-        return self.among(everything, everything, *self.own(query))
+        return self.among(
+            everything if allowed is None else everything[allowed], everything, *self.own(query)
+        )
 
     def shortlist(self, query, count):
         a, b = self.own(query)
         return self.among(a.topk(count).indices, b.topk(count).indices, a, b)
 
-    def inverted(self, index, query, count):
-        """For each of the best bottoms, ask an inverted file for its best shoes."""
-        a, _ = self.own(query)
-        rows = a.topk(count).indices
-        scores, columns = index.search(
-            (self.bottoms[rows] * self.weights).numpy() + np.float32(query), 5
-        )
-        return self.walk(
-            rows,
-            torch.from_numpy(columns),
-            torch.from_numpy(scores).clamp(min=-1e6) + a[rows, None],
-        )
 
-
-def build(bottoms, shoes, weights, shared):
-    best = products.maxima(bottoms * weights.astype(np.int8), shoes)
-    return outfits.OutfitSearch(
-        outfits.Side(bottoms, best[0], shared), outfits.Side(shoes, best[1], shared), weights
-    )
-
-
-def same(one, other):
-    return one[:, 2].tolist() == other[:, 2].tolist()
+def _floats(values):
+    return torch.from_numpy(np.asarray(values)).float()
 
 
 def fastest_approximate(plain, queries, truth):
-    """The quickest setting of either method that is right in 95% of the queries."""
-    import faiss
-
-    index = faiss.index_factory(plain.shoes.shape[1], "IVF256,Flat", faiss.METRIC_INNER_PRODUCT)
-    index.train(plain.shoes.numpy())
-    index.add(plain.shoes.numpy())
-
-    def probing(probes, count):
-        index.nprobe = probes
-        return lambda query: plain.inverted(index, query, count)
-
-    families = {
-        "the best {} of each slot": (
-            (2**n, lambda q, n=n: plain.shortlist(q, 2**n)) for n in range(6, 15)
-        ),
-        "faiss IVF with {} probes": (
-            (p, probing(p, count)) for p, count in ((2, 256), (4, 1024), (8, 2048), (32, 4096))
-        ),
-    }
-    found = {}
-    for name, settings in families.items():
-        for setting, search in settings:
-            wrong = 0
-            for query, right in zip(queries, truth, strict=True):
-                if (wrong := wrong + (not same(search(query), right))) > 0.05 * len(queries):
-                    break
-            else:
-                found[name.format(setting)] = median(search, queries[:20])
+    """The shortest list of each slot's best that gives the right bottoms for 95% of the queries."""
+    for count in 2 ** np.arange(5, 15):
+        wrong = 0
+        for query, right in zip(queries, truth, strict=True):
+            if (wrong := wrong + (plain.shortlist(query, count) != right)) > 0.05 * len(queries):
                 break
-    return min(found.items(), key=lambda item: item[1]) if found else None
+        else:
+            return f"the best {count} of each slot", median(
+                lambda q, n=count: plain.shortlist(q, n), queries
+            )
+    return None
+
+
+def questions(inputs, count=100):
+    """Tops, each with a user's code or nobody's."""
+    recommender = inputs.recommender
+    users = inputs.rng.integers(-1, len(recommender.catalog.users), count)
+    tops = [recommender.item(top).encoded for top in inputs.tops(count)]
+    return list(zip(tops, recommender.tastes.of_users(users).code, strict=True))
 
 
 def measure(inputs):
-    recommender, rng = inputs.recommender, inputs.rng
-    weights = recommender.outfitter.weights
-    ours = partial(build, shared=recommender.model.fhn.shared_bits)
-    tops = (
-        recommender.index.hashes(np.array([recommender.item(top).row for top in inputs.tops(100)]))
-        * weights.match
-    )
-    users = recommender.tastes.of_users(rng.integers(-1, len(recommender.catalog.users), 100)).code
-    queries = tops + users * weights.taste
-    bottoms, shoes = inputs.codes("bottom", SIZE), inputs.codes("shoes", SIZE)
-    search, building = once(lambda: ours(bottoms, shoes, weights.match))
-    plain = Plain(bottoms, shoes, weights.match)
+    source, ranking, rng = inputs.recommender.index, inputs.recommender.ranking, inputs.rng
+    queries = questions(inputs)
+    exact, building = once(lambda: Exact(Resampled(source, SIZE, rng), ranking))
+    plain = Plain(exact)
     expected, all_pairs = once(lambda: plain.all_pairs(queries[0]))
-    truth = [search.best(query, K) for query in queries]
-    assert same(truth[0], expected), "the search is not exact"
-    quick = times(lambda query: search.best(query, K), queries)
+    truth = [exact.best(query) for query in queries]
+    assert truth[0] == expected, "the search is not exact"
+    quick = times(exact.best, queries)
     yield faster("search against all pairs", all_pairs, np.median(quick), 1000)
-    name, seconds = fastest_approximate(plain, queries, truth) or (
-        "all pairs; none was right often enough",
-        all_pairs,
-    )
+    fallback = ("all pairs; none was right often enough", all_pairs)
+    name, seconds = fastest_approximate(plain, queries, truth) or fallback
     detail = (
         f"{shown(np.median(quick))} (p95 {shown(np.percentile(quick, 95))}) against "
         f"{shown(seconds)}, {name}"
@@ -141,55 +183,14 @@ def measure(inputs):
     yield faster("index build", all_pairs, building, 1)
 
     # A stand-in for a category: the fifth of the bottoms that lies furthest along one direction.
-    along = bottoms.astype(np.float32) @ bottoms[0]
+    along = (plain.bottoms @ plain.bottoms[0]).numpy()
     mask = along > np.quantile(along, 0.8)
-    twins = [codes[rng.integers(500, size=SIZE)] for codes in (bottoms, shoes)]
-    opposed = tops - np.sign(tops) * np.abs(weights.taste)
-    for name, codes, hard, allowed in (
-        ("filter", None, queries, mask),
-        ("duplicates", twins, queries, None),
-        ("opposing taste", None, opposed, None),
+    assert exact.best(queries[0], {"bottom": mask}) == plain.all_pairs(queries[0], mask), "filter"
+    twins = Exact(Resampled(source, SIZE, rng, distinct=500), ranking)
+    opposed = [(top, -top.hashes[0]) for top, _ in queries]
+    for name, search, hard in (
+        ("filter", lambda query: exact.best(query, {"bottom": mask}), queries),
+        ("duplicates", twins.best, queries),
+        ("opposing taste", exact.best, opposed),
     ):
-        own, base = (
-            (ours(*codes, weights.match), Plain(*codes, weights.match))
-            if codes
-            else (search, plain)
-        )
-        a, b = base.own(hard[0])
-        rows = torch.arange(SIZE) if allowed is None else torch.from_numpy(np.flatnonzero(allowed))
-        assert same(
-            own.best(hard[0], K, rows=allowed), base.among(rows, torch.arange(SIZE), a, b)
-        ), name
-        slow = np.percentile(
-            times(lambda q, own=own, allowed=allowed: own.best(q, K, rows=allowed), hard), 95
-        )
-        yield faster(f"search p95, {name}", all_pairs, slow, 100)
-
-    larger = ours(
-        inputs.codes("bottom", 10 * SIZE), inputs.codes("shoes", 10 * SIZE), weights.match
-    )
-    yield within(
-        "search time at 10x the items",
-        median(lambda q: larger.best(q, K), queries),
-        np.median(quick),
-        10,
-    )
-    large, small = (_bytes(index, queries[:20]) for index in (larger, search))
-    yield Figure(
-        "search memory at 10x the items",
-        large / small,
-        10,
-        f"{large / 1e6:.0f} MB against {small / 1e6:.0f} MB",
-        True,
-    )
-
-
-def _bytes(search, queries):
-    """The index, and the most that a query allocates in numpy."""
-    tracemalloc.start()
-    times(lambda query: search.best(query, K), queries)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak + sum(
-        array.nbytes for side in (search.rows, search.columns) for array in (*side.parts, side.best)
-    )
+        yield faster(f"search p95, {name}", all_pairs, np.percentile(times(search, hard), 95), 100)

@@ -29,8 +29,10 @@ def photo_features(inputs):
     catalog = inputs.recommender.catalog
     rows = inputs.rng.choice(len(catalog.items), 384, replace=False)
     backbone.frozen()
-    reader = ItemReader(catalog, "dinov2")
-    ours, quick = once(lambda: [s.features for _, seen in reader._seen(rows, False) for s in seen])
+    reader = ItemReader(catalog, Settings())
+    ours, quick = once(
+        lambda: [s.features for _, seen in reader._seen(rows, "plain") for s in seen]
+    )
     network = backbone.create().eval()
     with mock.patch.multiple(
         backbone, frozen=lambda _: network, fast_dtype=lambda _: torch.float32

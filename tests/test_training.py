@@ -157,7 +157,7 @@ def test_the_blend_finds_planted_weights():
     chosen = torch.multinomial((signals @ planted).softmax(1), 1)
     order = (torch.arange(30) + chosen) % 30
     signals = signals.gather(1, order[..., None].expand_as(signals))
-    weights, _ = blend._weights(blend.Choices(signals, torch.ones(3000, 30, dtype=torch.bool)))
+    weights = blend._weights(blend.Choices(signals, torch.ones(3000, 30, dtype=torch.bool)))
     assert torch.allclose(weights, planted, atol=0.08)
 
 

@@ -6,7 +6,10 @@ from collections.abc import Iterable
 from typing import Any
 
 _HEADLINES = (
-    ("accuracy@5", "accuracy@10", "accuracy_category@5", "map@10", "recall@10", "coverage@10"),
+    ("outfit_recall@10", "shoes_recall@10", "outfit_accuracy@5", "outfit_recall_unworn@10"),
+    ("exposure@10", "shoes_exposure@10", "outfit_coverage@10"),
+    ("accuracy@5", "accuracy@10", "map@10", "recall@10", "recall_unworn@10", "coverage@10"),
+    ("pool_recall",),
     ("auc", "auc_matched", "ndcg_matched", "fitb_matched", "auc_users"),
     ("pairwise_auc", "pairwise_auc_new"),
 )
@@ -33,22 +36,24 @@ def table(rows: list[dict[str, Any]]) -> None:
 
 
 def scores(rows: list[dict[str, Any]]) -> None:
-    """The main metrics as tables of methods, each with its 95% interval."""
+    """The main metrics as tables of methods, each with its 95% interval, above their cases."""
     shown = {metric for metrics in _HEADLINES for metric in metrics}
-    headlines = (
-        _HEADLINES
-        if any(row["metric"] in shown for row in rows)
-        else [{row["metric"] for row in rows}]
-    )
-    for metrics in headlines:
+    known = any(row["metric"] in shown for row in rows)
+    for metrics in _HEADLINES if known else [tuple(dict.fromkeys(row["metric"] for row in rows))]:
+        own = [row for metric in metrics for row in rows if row["metric"] == metric]
         methods: dict[str, dict[str, str]] = {}
-        for row in rows:
-            if row["metric"] in metrics:
-                line = methods.setdefault(row["method"], {"method": row["method"]})
-                line[row["metric"]] = f"{row['value']:.3f} ({row['low']:.3f}-{row['high']:.3f})"
+        for row in own:
+            line = methods.setdefault(row["method"], {"method": row["method"]})
+            line[row["metric"]] = _figure(row)
         if methods:
-            table(list(methods.values()))
+            cases = {row["metric"]: f"{row['cases']:,.0f}" for row in reversed(own)}
+            table([*methods.values(), {"method": "(cases)", **cases}])
             print()
+
+
+def _figure(row: dict[str, Any]) -> str:
+    interval = "" if row["low"] is None else f" ({row['low']:.3f} to {row['high']:.3f})"
+    return f"{row['value']:.3f}{interval} {row.get('item') or ''}".rstrip()
 
 
 def import_report(counts: dict[str, int], report: dict[str, Any]) -> None:

@@ -72,12 +72,10 @@ class Outfitter:
                 field.pinned[pin] = self.signaller.match(self.index.hashes(np.array([row])), pieces)
         return field
 
-    def best(
-        self, field: Field, k: int, masks: dict[Slot, np.ndarray], ranking: RankingSettings
-    ) -> list[dict[Slot, int]]:
-        """The free slots' rows for each of the k best outfits. Masks allow items."""
-        if not field.signals:
-            return [{}]
+    def own(
+        self, field: Field, masks: dict[Slot, np.ndarray], ranking: RankingSettings
+    ) -> dict[Slot, np.ndarray]:
+        """In steps, what each item of the free slots adds by itself. Masks allow items."""
         weights, own = self.weights(ranking), {}
         for slot, signals in field.signals.items():
             weighed = [*terms(signals, weights.of(slot, field.start)).values()]
@@ -85,6 +83,15 @@ class Outfitter:
             own[slot] = sum(map(self._steps, weighed), np.zeros(1)).ravel().astype(np.int64)
             if slot in masks:
                 own[slot][~masks[slot]] = OUT
+        return own
+
+    def best(
+        self, field: Field, k: int, masks: dict[Slot, np.ndarray], ranking: RankingSettings
+    ) -> list[dict[Slot, int]]:
+        """The free slots' rows for each of the k best outfits."""
+        own = self.own(field, masks, ranking)
+        if not own:
+            return [{}]
         first, *others = own
         variety = self.variety(ranking) if first == "bottom" else Variety()
         if not others:
@@ -94,7 +101,7 @@ class Outfitter:
         found = self._search(first, second).best(
             own[first],
             own[second],
-            round(STEPS * weights.match(first, second)),
+            round(STEPS * self.weights(ranking).match(first, second)),
             k,
             column_repeats=ranking.shoe_repeats if second == "shoes" else 1,
             variety=variety,

@@ -10,6 +10,10 @@ from garmrec.report.charts import Chart, dots, lines
 
 _INTERVAL = ("low", "high")
 NAMES = {
+    "outfit_recall@10": "The true bottom is in the ten outfits",
+    "shoes_recall@10": "The true shoes are in the ten outfits",
+    "exposure@10": "Lists of outfits that hold the most shown bottom",
+    "pool_recall": "The true bottom reaches the pool",
     "accuracy@5": "Accuracy@5, category and colour",
     "accuracy@10": "Accuracy@10, category and colour",
     "recall@10": "Recall@10 of the exact bottom",
@@ -33,7 +37,7 @@ def of(name: str, table: pd.DataFrame) -> list[Chart]:
 
 def of_runs(scores: pd.DataFrame, curves: pd.DataFrame) -> list[Chart]:
     """Several runs' test scores and curves."""
-    metrics = ("accuracy@5", "recall@10", "auc_matched", "fitb_matched", "pairwise_auc")
+    metrics = ("outfit_recall@10", "shoes_recall@10", "accuracy@5", "recall@10", "pairwise_auc")
     found = [_compared(scores, metric, "method", "On the test split.") for metric in metrics]
     for part, name, title, x, reading in (
         (
@@ -106,13 +110,19 @@ def _ranking(table: pd.DataFrame) -> list[Chart]:
         "Each `no-` row is the product without that part, so its distance from the top row is "
         "what the part adds."
     )
-    return found + [
-        _compared(table, metric, "method", reading)
-        for metric in ("accuracy@5", "recall@10", "auc_matched")
-    ]
+    outfits, bottoms = (
+        [_compared(table, metric, "method", reading) for metric in metrics]
+        for metrics in (
+            ("outfit_recall@10", "shoes_recall@10", "exposure@10"),
+            ("accuracy@5", "recall@10", "auc_matched"),
+        )
+    )
+    return outfits + found + bottoms
 
 
 def _memory(table: pd.DataFrame) -> list[Chart]:
+    lead = _only(table, "pool_recall", "difference")
+    lead = lead.assign(size=[f"Up to {share:.0%} of the pairs" for share in lead["x"]])
     table = table[table["method"] == "garmrec"]
     growth = table[table["metric"].str.startswith("entries_after:") & (table["series"] != "Random")]
     labels = [
@@ -135,7 +145,13 @@ def _memory(table: pd.DataFrame) -> list[Chart]:
         )
     ]
     sizes = _only(table, "entries")[["series", "x", "value"]].rename(columns={"value": "entries"})
-    for metric in ("accuracy@5", "accuracy@10", "recall@10"):
+    reading = (
+        "How much more often the true bottom reaches the pool than with a random memory of the "
+        "same size. Bars are paired 95% intervals; one above zero is a lead."
+    )
+    title = "The controller's lead"
+    found.append(Chart(title, reading, dots(lead, "size", title), lead))
+    for metric in ("pool_recall", "accuracy@5", "recall@10"):
         own = _only(table, metric).merge(sizes).round({"entries": 0})
         figure = lines(
             own,
@@ -194,7 +210,7 @@ def _bits(table: pd.DataFrame) -> list[Chart]:
 
 def _fhn(table: pd.DataFrame) -> list[Chart]:
     simulated = table["method"].eq("simulated-profile").any()
-    plain = table[table["series"] == "No pair bits"]
+    plain = table[table["series"] == "Default"]
     dropped = [
         plain[plain["method"].isin(methods)].assign(series=f"{term} dropped after training")
         for term, methods in (
@@ -206,7 +222,7 @@ def _fhn(table: pd.DataFrame) -> list[Chart]:
     personal = pd.concat(
         [table[table["method"] == ("simulated-profile" if simulated else "garmrec")], *dropped]
     )
-    reading = "Each row changes one thing of `No pair bits`, which has the paper's weighting T3."
+    reading = "Each row changes one thing of the default, which has the paper's weighting T3."
     whose = "With simulated profiles, which are no evidence of real quality. " * bool(simulated)
     return [
         *(

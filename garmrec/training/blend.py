@@ -23,7 +23,6 @@ from garmrec.recommender.signals import Pieces, Signaller
 from garmrec.recommender.tastes import Tastes
 from garmrec.slots import Slot
 from garmrec.training.data import BOTTOM, SHOES, TOP, USER
-from garmrec.training.session import Point
 
 LABEL = "Weighing the terms on outfits held out of training"
 #: No further fold is trained once this many choices of a bottom are at hand.
@@ -44,7 +43,7 @@ class Choices(NamedTuple):
     counted: Tensor
 
 
-def fit(blend: Blend, folds: Iterable[tuple[Catalog, Model]]) -> list[Point]:
+def fit(blend: Blend, folds: Iterable[tuple[Catalog, Model]]) -> None:
     """Each fold is a catalog whose valid split its model has not seen."""
     rng = np.random.default_rng(0)
     bottoms: list[Choices] = []
@@ -56,16 +55,12 @@ def fit(blend: Blend, folds: Iterable[tuple[Catalog, Model]]) -> list[Point]:
         shoes += _choices(index, "shoes", held[held[:, SHOES] >= 0], rng)
         if sum(len(choices.signals) for choices in bottoms) >= _ENOUGH:
             break
-    points: list[Point] = []
-    for row, (name, parts) in enumerate((("bottom", bottoms), ("shoes", shoes))):
+    for row, parts in enumerate((bottoms, shoes)):
         if parts:
-            choices = Choices(*map(torch.cat, zip(*parts, strict=True)))
-            blend.weights[row], losses = _weights(choices)
-            points += [{"name": f"{name} loss", "x": x, "y": y} for x, y in enumerate(losses, 1)]
+            blend.weights[row] = _weights(Choices(*map(torch.cat, zip(*parts, strict=True))))
     # Like the FHN, a profile has one taste for all slots. Simulated users have none for shoes.
     taste = _NAMES.index("taste")
     blend.weights[1, taste] = blend.weights[0, taste]
-    return points
 
 
 def _choices(
@@ -101,34 +96,31 @@ def _encoded(index: ItemIndex, rows: np.ndarray) -> Encoded:
     return Encoded.joined([batch for _, batch in index.encode(rows)])
 
 
-def _weights(choices: Choices) -> tuple[Tensor, list[float]]:
+def _weights(choices: Choices) -> Tensor:
     """The top's signals are fitted first, so that they are right with no profile and any bottom."""
-    weights, losses = torch.zeros(len(PRIOR)), []
+    weights = torch.zeros(len(PRIOR))
     for names in (_OF_THE_TOP, ["pair"], ["taste"]):
         columns = [_NAMES.index(name) for name in names]
         settled = (choices.signals @ weights).masked_fill(~choices.counted, -torch.inf)
         prior = torch.tensor([PRIOR[name] for name in names])
-        weights[columns], loss = _conditional_logit(choices.signals[..., columns], settled, prior)
-        losses.append(loss)
+        weights[columns] = _conditional_logit(choices.signals[..., columns], settled, prior)
     # Evidence for a piece never counts against it. Only being unworn can go either way.
     either_way = torch.tensor([name == "unworn" for name in PRIOR])
-    return torch.where(either_way, weights, weights.clamp(min=0)), losses
+    return torch.where(either_way, weights, weights.clamp(min=0))
 
 
-def _conditional_logit(signals: Tensor, settled: Tensor, prior: Tensor) -> tuple[Tensor, float]:
-    """The weights that best add to the settled logits, and the mean loss of a choice with them."""
+def _conditional_logit(signals: Tensor, settled: Tensor, prior: Tensor) -> Tensor:
+    """The weights of the signals that best add to the settled logits."""
     weights = prior.clone().requires_grad_()
     truth = torch.zeros(len(signals), dtype=torch.long)
     optimiser = torch.optim.LBFGS([weights], max_iter=40, line_search_fn="strong_wolfe")
 
-    def surprise() -> Tensor:
-        return F.cross_entropy(settled + signals @ weights, truth)
-
     def loss() -> Tensor:
         optimiser.zero_grad()
-        total = surprise() + _FIRMNESS / 2 * (weights - prior).square().sum() / len(truth)
+        surprise = F.cross_entropy(settled + signals @ weights, truth)
+        total = surprise + _FIRMNESS / 2 * (weights - prior).square().sum() / len(truth)
         total.backward()
         return total
 
     optimiser.step(loss)
-    return weights.detach(), float(surprise().detach())
+    return weights.detach()

@@ -47,7 +47,8 @@ class _FoldWatcher(Watcher):
 
 
 def _blend(data: TrainingData, session: Session, key: str) -> list[Point]:
-    return blend.fit(data.model.blend.cpu(), _folds(data, session, key))
+    blend.fit(data.model.blend.cpu(), _folds(data, session, key))
+    return []
 
 
 def _folds(data: TrainingData, session: Session, key: str) -> Iterator[tuple[Catalog, Model]]:
