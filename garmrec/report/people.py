@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from garmrec.catalog.catalog import Catalog
-from garmrec.slots import SLOTS
+from garmrec.slots import SLOTS, Slot
 from garmrec.store.profiles import Profile, Profiles
 
 
@@ -16,6 +16,12 @@ def name(catalog: Catalog, profile: str | Profile | None) -> str:
     return catalog.user_names.get(profile) or name(
         catalog, Profiles(catalog.manifest.uid).find(profile)
     )
+
+
+def photo_of(catalog: Catalog, slot: Slot, item_id: str) -> str | None:
+    """What tells an item from another catalog's of the same id; None if there is no such item."""
+    row = catalog.find(slot, item_id)
+    return None if row < 0 else str(catalog.items["digest"].iat[row])
 
 
 def wardrobe(catalog: Catalog, profile: str | Profile | None, count: int) -> list[int]:

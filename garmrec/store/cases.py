@@ -17,7 +17,7 @@ _SHELF = StoredShelf("cases")
 
 @dataclass(frozen=True)
 class Case:
-    """It holds ids, its photo and a copy of a built profile, so any run can replay it."""
+    """It keeps what it showed. With its ids, photo and built profiles, any run can replay it."""
 
     catalog: str
     run: str
@@ -31,7 +31,12 @@ class Case:
     profile: str = ""
     #: Name and opinions, if the profile was built from likes.
     built_profile: dict[str, Any] | None = None
+    #: The second profile of a comparison, likewise; empty is "no profile".
+    beside: str | None = None
+    built_beside: dict[str, Any] | None = None
     limits: dict[str, Any] = field(default_factory=dict)
+    #: The board as it was saved, from `report.snapshots`. A case of format 1 has none.
+    shown: dict[str, Any] | None = None
     note: str = ""
     tags: list[str] = field(default_factory=list)
     list_name: str = DEFAULT_LIST
@@ -67,20 +72,37 @@ def listed(name: str | None = None) -> list[Case]:
     )
 
 
-def move(case: Case, steps: int) -> None:
-    """Move a case earlier or later in its list, by rewriting that case alone."""
+def get(case_id: str) -> Case:
+    """The case as it is stored now."""
+    if (document := _SHELF.get(case_id)) is None:
+        raise GarmrecError("That case has been deleted.")
+    return Case(**document)
+
+
+def edit(case_id: str, **changes: Any) -> Case:
+    """Change some fields of a case, safely beside other writers."""
     with atomic.lock("cases"):
-        own = listed(case.list_name)
+        return save(replace(get(case_id), **changes))
+
+
+def move(case: Case, steps: int) -> None:
+    """Move a case earlier or later in its present list, by rewriting that case alone."""
+    with atomic.lock("cases"):
+        moved = get(case.id)
+        own = listed(moved.list_name)
         place = [c.id for c in own].index(case.id)
-        moved, others = own[place], [c.position for c in own if c.id != case.id]
-        if others:
+        if others := [c.position for c in own if c.id != case.id]:
             edges = [others[0] - 2, *others, others[-1] + 2]
             target = min(max(place + steps, 0), len(others))
             save(replace(moved, position=(edges[target] + edges[target + 1]) / 2))
 
 
-def delete(case: Case) -> None:
-    _SHELF.remove(case.id)
+def delete(case: Case) -> Case:
+    """Returns the case as it was last stored, which `save` brings back."""
+    with atomic.lock("cases"):
+        last = get(case.id)
+        _SHELF.remove(case.id)
+    return last
 
 
 def using(run_id: str) -> list[Case]:

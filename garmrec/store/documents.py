@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any, Protocol
 
+from garmrec.errors import GarmrecError
 from garmrec.store import formats, workspace
 
 
@@ -43,6 +44,8 @@ class StoredShelf:
 class PassingShelf:
     """Documents that are never written down: a guest's."""
 
+    MOST = 20
+
     def __init__(self) -> None:
         self._documents: dict[str, dict[str, Any]] = {}
 
@@ -53,6 +56,8 @@ class PassingShelf:
         return self._documents.get(key)
 
     def put(self, key: str, document: dict[str, Any]) -> None:
+        if key not in self._documents and len(self._documents) >= self.MOST:
+            raise GarmrecError(f"A guest can keep {self.MOST} profiles. Delete one first.")
         self._documents[key] = document
 
     def remove(self, key: str) -> None:

@@ -1,16 +1,19 @@
 """Profiles built from likes. They hold ids, not vectors, so they outlive a model."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from garmrec.errors import GarmrecError
-from garmrec.slots import SLOTS
+from garmrec.slots import SLOTS, Slot
 from garmrec.store import atomic, formats, workspace
 from garmrec.store.documents import Shelf, StoredShelf
 
 MAX_NAME = 60
 _UNDO_STEPS = 30
+#: The digest of the photo of a catalog's item, by slot and id; None if there is no such item.
+PhotoOf = Callable[[Slot, str], str | None]
 
 
 @dataclass(frozen=True)
@@ -27,9 +30,21 @@ class Profile:
     def opinion_of(self, pieces: dict[str, str]) -> bool | None:
         return next((o["liked"] for o in self.opinions if o["pieces"] == pieces), None)
 
-    def export(self) -> str:
-        """The profile as a JSON file that `Profiles.add_exported` reads."""
-        content = {"format": formats.FORMAT, "name": self.name, "opinions": self.opinions}
+    def export(self, photo_of: PhotoOf) -> str:
+        """The profile as a JSON file that `Profiles.add_exported` reads.
+
+        Two catalogs may use one id for different garments, so it names each piece's photo too.
+        """
+        opinions = [
+            opinion | {"photos": {s: photo_of(s, item) for s, item in opinion["pieces"].items()}}
+            for opinion in self.opinions
+        ]
+        content = {
+            "format": formats.FORMAT,
+            "catalog": self.catalog,
+            "name": self.name,
+            "opinions": opinions,
+        }
         return json.dumps(content, ensure_ascii=False, indent=1)
 
 
@@ -51,19 +66,46 @@ class Profiles:
             Profile(f"p-{workspace.new_id()}", self.catalog, _named(name), opinions or [])
         )
 
-    def add_exported(self, data: bytes) -> Profile:
+    def add_exported(self, data: bytes, photo_of: PhotoOf) -> tuple[Profile, int]:
+        """Returns the new profile, and how many opinions were left out as about other garments."""
+
+        def is_here(opinion: dict[str, Any], slot: Slot) -> bool:
+            photo = photo_of(slot, str(opinion["pieces"][slot]))
+            same_catalog = content.get("catalog") == self.catalog
+            exported_photo = opinion.get("photos", {}).get(slot, photo)
+            return photo is not None and (same_catalog or photo == exported_photo)
+
         try:
             content = json.loads(data)
-            opinions = [
-                {
-                    "pieces": {s: str(o["pieces"][s]) for s in SLOTS if s in o["pieces"]},
-                    "liked": bool(o["liked"]),
-                }
-                for o in content["opinions"]
-            ]
-            return self.create(str(content["name"]), opinions)
-        except (ValueError, KeyError, TypeError) as error:
+            if content.get("format", 1) > formats.FORMAT:
+                raise GarmrecError(
+                    "That profile was exported by a newer garmrec. Upgrade garmrec to import it."
+                )
+            name, given, opinions = str(content["name"]), list(content["opinions"]), []
+            for opinion in given:
+                slots = [slot for slot in SLOTS if slot in opinion["pieces"]]
+                if slots and all(is_here(opinion, slot) for slot in slots):
+                    pieces = {slot: str(opinion["pieces"][slot]) for slot in slots}
+                    opinions.append({"pieces": pieces, "liked": bool(opinion["liked"])})
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise GarmrecError("That file is not an exported profile.") from error
+        if given and not opinions:
+            raise GarmrecError(
+                "That profile is from another catalog: this one has none of its garments. "
+                "Choose its catalog, and import it there."
+            )
+        return self.create(name, opinions), len(given) - len(opinions)
+
+    def as_saved(self, copy: Profile) -> Profile:
+        """A stored profile with a case's copy of the opinions. It is made if there is none."""
+        suffix = ", as saved"
+        name = copy.name.removesuffix(suffix)[: MAX_NAME - len(suffix)] + suffix
+        for profile in self.all():
+            if profile.opinions == copy.opinions and (
+                profile.id == copy.id or profile.name == name
+            ):
+                return profile
+        return self.create(name, copy.opinions)
 
     def rate(self, key: str, pieces: dict[str, str], liked: bool | None) -> Profile:
         """Like or reject a garment or an outfit, or with None forget the opinion."""
@@ -84,12 +126,19 @@ class Profiles:
                 return profile
             return self._put(replace(profile, **profile.earlier[-1], earlier=profile.earlier[:-1]))
 
-    def delete(self, key: str) -> None:
-        self.shelf.remove(self._get(key).id)
+    def delete(self, key: str) -> Profile:
+        """Returns the profile as it was last stored, which `restore` brings back."""
+        with atomic.lock("profiles"):
+            last = self._get(key)
+            self.shelf.remove(key)
+        return last
+
+    def restore(self, deleted: Profile) -> None:
+        self._put(deleted)
 
     def _get(self, key: str) -> Profile:
         if (profile := self.find(key)) is None:
-            raise GarmrecError(f"There is no profile {key!r}.")
+            raise GarmrecError(f"There is no profile {key!r}. It may have been deleted.")
         return profile
 
     def _change(self, profile: Profile, **changes: Any) -> Profile:
