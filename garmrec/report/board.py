@@ -7,12 +7,27 @@ import numpy as np
 from markupsafe import Markup
 
 from garmrec.catalog.catalog import Catalog
+from garmrec.errors import GarmrecError
 from garmrec.evaluation import mistakes
 from garmrec.recommender.answer import Answer, Garment
 from garmrec.recommender.recommender import Recommender
 from garmrec.report import html, people, pictures
 from garmrec.slots import SLOTS
+from garmrec.store import runs
 from garmrec.store.profiles import Profile
+
+
+def of(
+    recommender: Recommender,
+    answers: list[Answer],
+    profiles: list[str | Profile | None],
+    *,
+    live: bool = False,
+) -> Markup:
+    """The board for one profile, or for two side by side."""
+    if len(answers) == 1:
+        return board(recommender, answers[0], profiles[0], live=live)
+    return side_by_side(recommender, answers, profiles)
 
 
 def board(
@@ -74,6 +89,21 @@ def start_card(recommender: Recommender, answer: Answer, profile: str | Profile 
     )
 
 
+def run_name(recommender: Recommender) -> str:
+    """The run by its name and id; by its id alone once it has been deleted."""
+    try:
+        return f"run “{runs.get(recommender.run_id).name}” ({recommender.run_id})"
+    except GarmrecError:
+        return f"run {recommender.run_id}"
+
+
+def run_notice(recommender: Recommender) -> Markup:
+    """A line that names the run, unless it is the one on show."""
+    if recommender.run_id == runs.active_id(recommender.catalog.manifest):
+        return Markup()
+    return html.render("run_notice", run=run_name(recommender))
+
+
 def honesty(recommender: Recommender) -> str:
     """How good this model is known to be, in a sentence."""
     if recommender.model.facts.fingerprint != recommender.catalog.fingerprint:
@@ -104,6 +134,20 @@ def _worn_with(catalog: Catalog, start: Garment) -> list[int]:
     return list(dict.fromkeys(bottoms[tops == start.row].tolist()))
 
 
+def _limits(catalog: Catalog, answer: Answer) -> list[str]:
+    """Each pin and filter that narrowed the answer, in words."""
+    limits, said = answer.limits, []
+    for slot in SLOTS:
+        if slot == answer.start.slot:
+            continue
+        if slot in limits.pins:
+            said.append(f"Pinned {slot}: {catalog.caption(catalog.row(slot, limits.pins[slot]))}")
+        for column, wanted in (("category", limits.categories), ("colour", limits.colours)):
+            if wanted.get(slot):
+                said.append(f"{slot.title()} {column}: {' or '.join(wanted[slot])}")
+    return said
+
+
 def _common(recommender: Recommender, *answers: Answer) -> dict[str, Any]:
     catalog, start = recommender.catalog, answers[0].start
     parts = np.array(
@@ -113,6 +157,7 @@ def _common(recommender: Recommender, *answers: Answer) -> dict[str, Any]:
     return {
         "item": cache(lambda row: pictures.item(catalog, row, start)),
         "start": start,
+        "limits": _limits(catalog, answers[0]),
         "slots": [slot for slot in SLOTS if slot == start.slot or len(catalog.rows(slot))],
         "truth": set(_worn_with(catalog, start)),
         "learned_all": recommender.model.settings.fit_valid,

@@ -1,6 +1,7 @@
 """Files to take away: self-contained HTML, and CSV that is safe in a spreadsheet."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import pandas as pd
 from markupsafe import Markup
@@ -11,32 +12,37 @@ from garmrec.report import board, html
 from garmrec.store.profiles import Profile
 
 
-def slide(
-    recommender: Recommender,
-    answer: Answer,
-    profile: str | Profile | None,
-    *,
-    title: str = "",
-    note: str = "",
-    tags: Sequence[str] = (),
-) -> Markup:
-    """One case: its words, its start and its board."""
-    start = answer.start
-    return html.render(
-        "slide",
-        title=title
-        or (recommender.catalog.caption(start.row) if start.row >= 0 else "An uploaded photo"),
-        note=note,
-        tags=tags,
-        source=f"{recommender.catalog.name}, run {recommender.run_id}",
-        card=board.start_card(recommender, answer, profile),
-        board=board.board(recommender, answer, profile),
+class Scene(NamedTuple):
+    """All of a slide but the user's words: the start, the board, and where they come from."""
+
+    card: Markup
+    board: Markup
+    source: str
+
+
+def scene(
+    recommender: Recommender, answers: list[Answer], profiles: list[str | Profile | None]
+) -> Scene:
+    """The answer for one profile, or for two side by side."""
+    return Scene(
+        board.start_card(recommender, answers[0], profiles[0]),
+        board.of(recommender, answers, profiles),
+        f"{recommender.catalog.name}, {board.run_name(recommender)}",
     )
 
 
-def unavailable(title: str, note: str, cause: str) -> Markup:
-    """A case that cannot be replayed still shows its words."""
-    return html.render("slide", title=title, note=note, tags=(), source=cause, card="", board="")
+def framed(
+    shown: Scene, *, title: str, note: str = "", tags: Sequence[str] = (), replay: str = ""
+) -> Markup:
+    """A slide. `replay` says why the results may not be those that the note is about."""
+    return html.render("slide", scene=shown, title=title, note=note, tags=tags, replay=replay)
+
+
+def slide(recommender: Recommender, answer: Answer, profile: str | Profile | None) -> Markup:
+    """One answer as a slide, named after its start."""
+    row = answer.start.row
+    title = recommender.catalog.caption(row) if row >= 0 else "An uploaded photo"
+    return framed(scene(recommender, [answer], [profile]), title=title)
 
 
 def page(title: str, slides: list[Markup]) -> str:

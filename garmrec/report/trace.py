@@ -21,24 +21,29 @@ TERMS = {
 
 
 def trace(
-    recommender: Recommender, answer: Answer, *, bottom_id: str, outfit: Outfit | None = None
+    recommender: Recommender,
+    answer: Answer,
+    item_id: str,
+    *,
+    slot: Slot = "bottom",
+    outfit: Outfit | None = None,
 ) -> Markup:
-    """A bottom's way through the stages, and the parts of an outfit's score.
+    """An item's way through the stages, and the parts of an outfit's score.
 
-    Without an outfit, the best one that holds the bottom is taken apart.
+    Without an outfit, the best one that holds the item is taken apart.
     """
     catalog, start = recommender.catalog, answer.start
-    row = start.row if start.slot == "bottom" else catalog.row("bottom", bottom_id)
+    row = start.row if outfit and slot == start.slot else catalog.row(slot, item_id)
     if outfit is None:
         pins = recommender.pinned(start, answer.limits.pins)
         found = recommender.complete(
-            start, answer.taste, pins | {"bottom": row}, 1, recommender.masks(answer.limits)
+            start, answer.taste, pins | {slot: row}, 1, recommender.masks(answer.limits)
         )
         outfit = next(iter(found), None)
     bottom = next((bottom for bottom in answer.pool if bottom.row == row), None)
     values: dict[str, object] = {
         "bottom": bottom,
-        "verdict": explain.why_not(recommender, answer, bottom_id) if answer.pool else None,
+        "verdict": explain.why_not(recommender, answer, item_id) if answer.pool else None,
     }
     if bottom:
         rows = remembered(recommender, bottom.entry)
@@ -54,6 +59,7 @@ def trace(
         item=cache(lambda row: pictures.item(catalog, row, start)),
         outfit=outfit,
         listed=outfit in answer.outfits,
+        shown=answer.outfits,
         parts=outfit and explain.outfit_parts(recommender, answer, outfit),
         start=start,
         terms=TERMS,
