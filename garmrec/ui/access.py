@@ -3,8 +3,8 @@
 import streamlit as st
 
 from garmrec.errors import GarmrecError
-from garmrec.store.documents import PassingShelf
 from garmrec.store.profiles import Profiles
+from garmrec.ui import visitors
 from garmrec.ui.gate import Sharing
 
 #: Set once, before the server starts.
@@ -22,8 +22,5 @@ def require_owner() -> None:
 
 
 def profiles(catalog_uid: str) -> Profiles:
-    """The owner's stored profiles, or a guest's own, which end with their tab."""
-    return Profiles(
-        catalog_uid,
-        None if is_owner() else st.session_state.setdefault("guest_profiles", PassingShelf()),
-    )
+    """The owner's stored profiles, or a guest's own, which are never written down."""
+    return Profiles(catalog_uid, None if is_owner() else visitors.current().profiles)

@@ -1,6 +1,7 @@
 """Choosing a catalog, a run and a profile."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
@@ -14,10 +15,11 @@ from garmrec.ui.question import Question
 
 if TYPE_CHECKING:
     from garmrec.catalog.catalog import Catalog
+    from garmrec.devices import Device
     from garmrec.recommender.recommender import Recommender
 
 
-def catalog(*, publish: bool = True) -> Manifest:
+def catalog() -> Manifest:
     """The catalog box. Every page shares its choice."""
     asked, names = question.current(), catalogs.names()
     st.selectbox(
@@ -34,9 +36,34 @@ def catalog(*, publish: bool = True) -> Manifest:
             lambda name: question.ask(Question(name or names[0])),
         ),
     )
-    if publish:
-        question.publish()
-    return catalogs.manifest(asked.catalog)
+    manifest = catalogs.manifest(asked.catalog)
+    drop_missing_run()
+    return manifest
+
+
+def drop_missing_run() -> None:
+    """Go on with the model on show, and say so, if the chosen run has been deleted."""
+    asked = question.current()
+    if asked.run:
+        manifest = catalogs.manifest(asked.catalog)
+        try:
+            runs.with_model(manifest, asked.run)
+        except GarmrecError as error:
+            asked.run = ""
+            widgets.tell(f"{error} The model on show is used instead.", problem=True)
+            st.rerun()
+
+
+def drop_missing_profiles(opened: "Catalog") -> None:
+    """Go on without a chosen profile that has been deleted, and say so."""
+    asked = question.current()
+    for name, unset in (("profile", ""), ("beside", None)):
+        try:
+            resolved(opened, getattr(asked, name) or "")
+        except GarmrecError as error:
+            setattr(asked, name, unset)
+            widgets.tell(f"{error} It is left out.", problem=True)
+            st.rerun()
 
 
 def title(text: str) -> Manifest:
@@ -65,7 +92,17 @@ def run(manifest: Manifest, **look: Any) -> None:
             asked.run if asked.run in names else first,
             lambda run: setattr(asked, "run", "" if run == first else run),
         )
-        st.selectbox("Run", list(names), format_func=names.__getitem__, **change, **look)
+        st.selectbox("Run", **widgets.by_id(names), **change, **look)
+
+
+def device(**look: Any) -> str:
+    """The box for where a run is to go. A label changes with the free memory; the choice stays."""
+    names = {found.id: found.label for found in _devices()}
+    chosen = st.session_state.get("device", "")
+    chosen = chosen if chosen in names else next(iter(names))
+    change = widgets.bound("device_box", chosen, partial(st.session_state.__setitem__, "device"))
+    st.selectbox("Device", **widgets.by_id(names), **change, **look)
+    return chosen
 
 
 def recommender(run_id: str | None = None) -> "Recommender":
@@ -74,12 +111,14 @@ def recommender(run_id: str | None = None) -> "Recommender":
 
     asked = question.current()
     wanted = asked.catalog, run_id or asked.run or None
+    place = st.empty()  # on every run, or what follows would move up and be built anew
     if found := shared.loaded(*wanted):
         return found
-    with st.spinner("Loading the model"), widgets.working() as progress:
+    with place.container(), st.spinner("Loading the model"), widgets.working() as progress:
         found = shared.recommender(*wanted, progress)
         found.prepare()
-        return found
+    place.empty()
+    return found
 
 
 def profile(
@@ -91,8 +130,7 @@ def profile(
     bound = widgets.bound(f"{label}_box", value if value in names else None, change)
     st.selectbox(
         label,
-        list(names),
-        format_func=names.__getitem__,
+        **widgets.by_id(names),
         index=0 if value in names and "placeholder" not in look else None,
         **bound,
         **look,
@@ -105,4 +143,11 @@ def resolved(opened: "Catalog", key: str) -> str | Profile | None:
         return key or None
     if found := access.profiles(opened.manifest.uid).find(key):
         return found
-    raise GarmrecError(f"The catalog {opened.name!r} has no profile {key!r}. Choose another.")
+    raise GarmrecError(f"The catalog {opened.name!r} has no profile {key!r}.")
+
+
+@st.cache_resource(ttl=30, show_spinner=False)
+def _devices() -> list["Device"]:
+    from garmrec import devices
+
+    return devices.available()

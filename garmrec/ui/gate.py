@@ -10,6 +10,8 @@ from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+#: Tells browsers apart, so that each gets only its own uploads back. It admits nobody.
+VISITOR_COOKIE = "garmrec-visitor"
 _LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
 _SIGN_IN = """<!doctype html><html lang="en"><meta charset="utf-8"><title>garmrec</title>
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -50,9 +52,11 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_unframed(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(
-                    {"X-Frame-Options": "DENY", "Referrer-Policy": "same-origin"}
-                )
+                headers = MutableHeaders(scope=message)
+                headers.update({"X-Frame-Options": "DENY", "Referrer-Policy": "same-origin"})
+                if _is_first_page(HTTPConnection(scope)):
+                    cookie = f"{VISITOR_COOKIE}={new_visitor_id()}; Path=/; HttpOnly; SameSite=Lax"
+                    headers.append("Set-Cookie", cookie)
             await send(message)
 
         refusal = (
@@ -99,6 +103,15 @@ class Gate:
         return HTMLResponse(
             _SIGN_IN.format(problem="" if offered is None else "That is not the secret."), 401
         )
+
+
+def new_visitor_id() -> str:
+    return secrets.token_urlsafe(24)
+
+
+def _is_first_page(request: HTTPConnection) -> bool:
+    wants_page = "text/html" in request.headers.get("accept", "")
+    return wants_page and VISITOR_COOKIE not in request.cookies
 
 
 def _is_local(host: str, client: str) -> bool:

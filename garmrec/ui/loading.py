@@ -14,8 +14,8 @@ def page(name: str) -> ModuleType:
     """A page's module. Only the first page waits for the model, which can take long."""
     module = f"garmrec.ui.pages.{name}"
     warming = name == "recommend" and warm_up.is_going()
+    place = st.empty()  # on every run, or what follows would move up and be built anew
     if warming or module not in sys.modules:
-        place = st.empty()
         with place.container():
             if warming:
                 _outline()

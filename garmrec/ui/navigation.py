@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from garmrec.ui import access, loading, widgets
+from garmrec.ui import access, address, loading, views, widgets
 
 _PAGES = ("recommend", "profiles", "review", "errors", "memory", "experiments", "train", "data")
 _OWNERS = ("review", "train", "data")
@@ -13,6 +13,7 @@ _STYLE = """<style>
 [data-testid=stVerticalBlock] {gap: 0.55rem}
 [data-testid=stElementContainer][data-stale=true] {opacity: 1 !important}
 [data-testid=stMetricValue] {font-size: 1.7rem}
+[data-testid=stLayoutWrapper]:has(> [class*=st-key-unseen]) {display: none}
 @media (max-width: 640px) {[data-testid=stMainBlockContainer] {padding-inline: 0.8rem}}
 </style>"""
 
@@ -21,6 +22,8 @@ def main() -> None:
     """One run of the app. A guest's server-side page list has no owner pages to run."""
     st.set_page_config(page_title="garmrec", page_icon="👚", layout="wide")
     st.html(_STYLE)
+    with st.container(key="unseen_page"):
+        _page_script()
     pages = {
         name: st.Page(_runner(name), title=name.title(), url_path=name, default=name == _PAGES[0])
         for name in _PAGES
@@ -32,12 +35,23 @@ def main() -> None:
     current.run()
 
 
+@st.fragment(run_every="1d")
+def _page_script() -> None:
+    """A page with a timer runs again when it reconnects.
+
+    Without that run, a restarted server knows no callback for the first click, and drops it.
+    """
+    views.page_script()
+
+
 def _runner(name: str) -> Callable[[], None]:
     def run() -> None:
+        address.follow(name)
         with widgets.plainly():
             if name in _OWNERS:
                 access.require_owner()
-            widgets.tell_pending()
             loading.page(name).show()
+        address.publish()
+        widgets.tell_pending()  # last, because a page that starts over takes its toasts back
 
     return run

@@ -1,24 +1,48 @@
-"""What this tab is asking. It lives in the tab's session, and all but an upload in its URL."""
+"""What this tab is asking. It lives in the tab's session, and can be written as a URL."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import streamlit as st
 
 from garmrec.slots import SLOTS, Slot
 from garmrec.store import runs
+from garmrec.ui import visitors
+
+Url = dict[str, list[str]]
 
 
 @dataclass
 class Upload:
     """A photo at working size, and what the user has decided about it."""
 
-    photo: bytes
+    id: str
+    #: None if the URL names a photo that the server does not hold for this browser.
+    photo: bytes | None
     crop: list[float] | None = None
     clean: bool = True
     accepted: bool = False
-    #: The garment that a model made of it, and the settings that it was made under.
-    seen: tuple[Any, Any] | None = None
+
+    @classmethod
+    def of(cls, photo: bytes) -> "Upload":
+        return cls(visitors.photos.keep(visitors.browser_id(), photo), photo)
+
+    def to_url(self) -> dict[str, str]:
+        return {
+            "photo": self.id,
+            "crop": ",".join(f"{edge:g}" for edge in self.crop or ()),
+            "backdrop": "" if self.clean else "keep",
+            "anyway": "yes" if self.accepted else "",
+        }
+
+    @classmethod
+    def from_url(cls, url: dict[str, str]) -> "Upload":
+        return cls(
+            url["photo"],
+            visitors.photos.find(visitors.browser_id(), url["photo"]),
+            crop=crop_of(url.get("crop", "")),
+            clean="backdrop" not in url,
+            accepted="anyway" in url,
+        )
 
 
 @dataclass
@@ -34,62 +58,62 @@ class Question:
     pins: dict[Slot, str] = field(default_factory=dict)
     categories: dict[Slot, list[str]] = field(default_factory=dict)
     colours: dict[Slot, list[str]] = field(default_factory=dict)
+    #: Where the user is on each page, under names such as `errors.view`. See `Place`.
+    places: Url = field(default_factory=dict)
 
     def start_from(self, slot: Slot, item: str = "", upload: Upload | None = None) -> None:
         self.slot, self.item, self.upload = slot, item, upload
         self.pins.pop(slot, None)
 
-    def to_url(self) -> dict[str, list[str]]:
-        single = {
-            "catalog": self.catalog,
-            self.slot: self.item,
-            "profile": self.profile,
-            "run": self.run,
-        }
+    def to_url(self, page: str) -> Url:
+        single = {"catalog": self.catalog, self.slot: self.item}
+        if self.upload:
+            single |= self.upload.to_url() | {"slot": self.slot}
+        single |= {"profile": self.profile, "run": self.run}
         single |= {f"pin_{slot}": item for slot, item in self.pins.items()}
-        found = {name: [value] for name, value in single.items() if value}
+        if self.beside is not None:
+            single["beside"] = self.beside or "none"
+        url = {name: [value] for name, value in single.items() if value}
         for kind, chosen in (("category", self.categories), ("colour", self.colours)):
-            found |= {f"{slot}_{kind}": values for slot, values in chosen.items() if values}
-        return found | ({} if self.beside is None else {"beside": [self.beside or "none"]})
+            url |= {f"{slot}_{kind}": list(values) for slot, values in chosen.items() if values}
+        return url | {name: v for name, v in self.places.items() if name.startswith(f"{page}.")}
 
     @classmethod
-    def from_url(cls, url: dict[str, list[str]]) -> "Question":
+    def from_url(cls, url: Url) -> "Question":
         one = {name: values[-1] for name, values in url.items()}
-        slot = next((slot for slot in SLOTS if slot in one), SLOTS[0])
+        slot = next((slot for slot in SLOTS if slot in one or slot == one.get("slot")), SLOTS[0])
         return cls(
             catalog=one.get("catalog") or runs.on_show()[0],
             slot=slot,
             item=one.get(slot, ""),
+            upload=Upload.from_url(one) if "photo" in one else None,
             profile=one.get("profile", ""),
             beside="" if one.get("beside") == "none" else one.get("beside"),
             run=one.get("run", ""),
             pins={s: one[f"pin_{s}"] for s in SLOTS if f"pin_{s}" in one},
             categories={s: url[f"{s}_category"] for s in SLOTS if f"{s}_category" in url},
             colours={s: url[f"{s}_colour"] for s in SLOTS if f"{s}_colour" in url},
+            places={name: values for name, values in url.items() if "." in name},
         )
 
 
 def current() -> Question:
-    """This tab's question. A URL that the app did not write, as after Back, takes over."""
-    url = _url()
-    if "question" not in st.session_state or (url and url != st.session_state.get("url")):
-        st.session_state["question"], st.session_state["url"] = Question.from_url(url), url
+    """This tab's question."""
     return st.session_state["question"]
 
 
 def ask(question: Question) -> None:
-    current()
+    """Take another question. Within one catalog, every page keeps its place."""
+    before = st.session_state.get("question")
+    if before and before.catalog == question.catalog:
+        question.places = before.places | question.places
     st.session_state["question"] = question
 
 
-def publish(*, whole: bool = False) -> None:
-    """Write the catalog, or the whole question, into the URL."""
-    question = current()
-    url = question.to_url() if whole else {"catalog": [question.catalog]}
-    if url != _url():
-        st.query_params.from_dict(url)
-    st.session_state["url"] = url
-
-
-def _url() -> dict[str, list[str]]:
-    return {name: st.query_params.get_all(name) for name in st.query_params}
+def crop_of(text: str) -> list[float] | None:
+    """Left, top, right and bottom from 0 to 1, with commas between. Anything else is no crop."""
+    try:
+        left, top, right, bottom = map(float, text.split(","))
+    except ValueError:
+        return None
+    return [left, top, right, bottom] if 0 <= left < right <= 1 and 0 <= top < bottom <= 1 else None

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -30,21 +30,19 @@ def plainly() -> Iterator[None]:
 
 
 def tell(message: str, *, problem: bool = False) -> None:
-    """Say something on the next run, as a callback or a closing dialog must."""
-    st.session_state["pending"] = (message, problem)
+    """Say something once the page is drawn, as a callback or a closing dialog must."""
+    st.session_state.setdefault("pending", []).append((message, problem))
 
 
-def is_pending() -> bool:
-    """Whether something waits to be told."""
-    return "pending" in st.session_state
-
-
-def tell_pending() -> None:
-    message, problem = st.session_state.pop("pending", (None, False))
-    if message:
-        st.toast(
-            literal(message), duration="long" if problem else "short", icon="⚠️" if problem else None
-        )
+def tell_pending(*, inline: bool = False) -> None:
+    """Say it in a toast. With `inline`, a problem stays on the page until the next click."""
+    for message, problem in st.session_state.pop("pending", []):
+        if problem and inline:
+            st.warning(literal(message))
+        elif problem:
+            st.toast(literal(message), duration="long", icon="⚠️")
+        else:
+            st.toast(literal(message))
 
 
 def guarded(action: Callable[..., Any]) -> Callable[..., None]:
@@ -64,10 +62,42 @@ def go_to(page: str) -> None:
     st.session_state["go_to"] = page
 
 
-def bound(key: str, value: Any, change: Callable[[Any], Any]) -> dict[str, Any]:
-    """Arguments that make a widget show a value kept elsewhere, and report changes to it."""
+def bound(name: str, value: Any, change: Callable[[Any], Any]) -> dict[str, Any]:
+    """Arguments that make a widget show a value kept elsewhere, and report changes to it.
+
+    When something else has changed the value, the widget gets a new key. Otherwise a click that
+    was already on its way would bring the old value along, and pass for the user's choice.
+    """
+    shown = st.session_state.setdefault(f"{name}_shown", {"version": 0, "value": value})
+    if shown["value"] != value:
+        shown.update(version=shown["version"] + 1, value=value)
+    version = shown["version"]
+    key = f"{name}_{version}"
     st.session_state[key] = value
-    return {"key": key, "on_change": guarded(lambda: change(st.session_state[key]))}
+
+    def changed() -> None:
+        # Streamlit also calls this for a widget that has gone, if such a click still names it.
+        if shown["version"] == version and st.session_state[key] != shown["value"]:
+            shown["value"] = st.session_state[key]
+            change(shown["value"])
+
+    return {"key": key, "on_change": guarded(changed)}
+
+
+def by_id(names: Mapping[str, str]) -> dict[str, Any]:
+    """Arguments that make a widget choose among these ids, showing their names.
+
+    Streamlit finds a choice by its label, so a name that is taken gets a number.
+    """
+    ids: dict[str, str] = {}
+    for key, name in names.items():
+        label, number = name, 1
+        while label in ids:
+            number += 1
+            label = f"{name} ({number})"
+        ids[label] = key
+    labels = {key: label for label, key in ids.items()}
+    return {"options": list(labels), "format_func": labels.__getitem__}
 
 
 def switch(label: str, options: Sequence[Any], **look: Any) -> Any:
@@ -111,6 +141,11 @@ def page_of(key: str, total: int, size: int, *, reset_on: Sequence[Any] = ()) ->
         state.update(page=0, listed=list(reset_on))
     state["page"] = max(0, min(state["page"], (total - 1) // size))
     return slice(state["page"] * size, (state["page"] + 1) * size)
+
+
+def turn(key: str, page: int) -> None:
+    """Show another page of the list that `page_of` knows by this key."""
+    st.session_state[f"{key}_page"]["page"] = page
 
 
 def duration(seconds: float) -> str:

@@ -1,0 +1,79 @@
+"""What the server remembers of each browser, so that Back and a reload lose nothing.
+
+All of it is in memory and bounded, and it ends with the server. A browser is known by a random
+cookie that the gate gives it, so a copied URL gives nobody else's things away.
+"""
+
+import secrets
+import threading
+from collections import OrderedDict, deque
+from dataclasses import dataclass, field
+
+import streamlit as st
+
+from garmrec.store.cases import Case
+from garmrec.store.documents import PassingShelf
+from garmrec.store.profiles import Profile
+from garmrec.ui import gate
+
+MAX_VISITORS = 200
+MAX_PHOTOS_EACH = 20
+MAX_PHOTO_BYTES = 64 * 1024**2
+MAX_DELETED = 10
+
+
+@dataclass
+class Visitor:
+    #: A guest's profiles.
+    profiles: PassingShelf = field(default_factory=PassingShelf)
+    #: What Undo can bring back, the latest last.
+    deleted: deque[Case | Profile] = field(default_factory=lambda: deque(maxlen=MAX_DELETED))
+
+
+class Photos:
+    """Uploads by their owner and id. Those that were used longest ago make room."""
+
+    def __init__(self, max_bytes: int = MAX_PHOTO_BYTES, max_each: int = MAX_PHOTOS_EACH) -> None:
+        self.max_bytes, self.max_each = max_bytes, max_each
+        self._photos: OrderedDict[tuple[str, str], bytes] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def keep(self, owner: str, photo: bytes) -> str:
+        """Returns the photo's id."""
+        photo_id = secrets.token_hex(6)
+        with self._lock:
+            self._photos[owner, photo_id] = photo
+            own = [key for key in self._photos if key[0] == owner]
+            for key in own[: -self.max_each]:
+                del self._photos[key]
+            while sum(map(len, self._photos.values())) > self.max_bytes:
+                self._photos.popitem(last=False)
+        return photo_id
+
+    def find(self, owner: str, photo_id: str) -> bytes | None:
+        with self._lock:
+            if (owner, photo_id) not in self._photos:
+                return None
+            self._photos.move_to_end((owner, photo_id))
+            return self._photos[owner, photo_id]
+
+
+photos = Photos()
+_visitors: OrderedDict[str, Visitor] = OrderedDict()
+_lock = threading.Lock()
+
+
+def browser_id() -> str:
+    """A browser that refuses cookies counts as a new one in each tab and after each reload."""
+    cookie = st.context.cookies.get(gate.VISITOR_COOKIE)
+    return cookie or st.session_state.setdefault("browser_id", gate.new_visitor_id())
+
+
+def current() -> Visitor:
+    key = browser_id()
+    with _lock:
+        visitor = _visitors.setdefault(key, Visitor())
+        _visitors.move_to_end(key)
+        if len(_visitors) > MAX_VISITORS:
+            _visitors.popitem(last=False)
+    return visitor
