@@ -18,9 +18,9 @@ _THREAD = ThreadPoolExecutor(1, "boards")
 
 
 class Drawn(NamedTuple):
-    """The first profile's answer, and what the page shows."""
+    """Each profile's answer, and what the page shows."""
 
-    answer: Answer
+    answers: list[Answer]
     board: Markup
     card: Markup
 
@@ -32,10 +32,7 @@ def drawn(
 
     def draw() -> Drawn:
         answers = [recommender.recommend(start, profile, limits=limits) for profile in profiles]
-        if len(answers) == 1:
-            markup = board.board(recommender, answers[0], profiles[0], live=True)
-        else:
-            markup = board.side_by_side(recommender, answers, profiles)
-        return Drawn(answers[0], markup, board.start_card(recommender, answers[0], profiles[0]))
+        markup = board.run_notice(recommender) + board.of(recommender, answers, profiles, live=True)
+        return Drawn(answers, markup, board.start_card(recommender, answers[0], profiles[0]))
 
     return _THREAD.submit(draw).result()

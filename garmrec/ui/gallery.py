@@ -31,6 +31,7 @@ def show(
     size: int,
     tile: int,
     movable: np.ndarray | None = None,
+    dialog: bool = False,
 ) -> None:
     """Items whose rows are `movable` get buttons to correct their slot; then all get captions."""
     rows = order(catalog, slot)
@@ -46,4 +47,4 @@ def show(
         captions=movable is not None,
         movable=set(free),
     )
-    views.paged(markup, key, shown, len(rows), handle)
+    views.paged(markup, key, shown, len(rows), handle, dialog=dialog)

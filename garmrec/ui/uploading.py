@@ -1,14 +1,14 @@
-"""A photo of the user's own. It stays in their tab's session and is written nowhere."""
+"""A photo of the user's own. It stays in the server's memory and is written nowhere."""
 
 import io
 
 import streamlit as st
 
-from garmrec.errors import PhotoError
+from garmrec.errors import GarmrecError, PhotoError
 from garmrec.recommender.answer import Garment
 from garmrec.recommender.recommender import Recommender
-from garmrec.report import pictures
-from garmrec.ui import question, widgets
+from garmrec.report import html, pictures
+from garmrec.ui import question, views, widgets
 from garmrec.ui.question import Question, Upload
 from garmrec.vision import decode
 
@@ -39,14 +39,19 @@ def problem() -> None:
 
 def garment(recommender: Recommender, asked: Question, upload: Upload) -> Garment | None:
     """The uploaded garment; None while the user has yet to say whether to go on."""
-    made_under = (recommender.token, asked.slot, upload.crop, upload.clean)
-    if upload.seen is None or upload.seen[0] != made_under:
+    if upload.photo is None:
+        raise GarmrecError(
+            "This link is about an uploaded photo that is not here. A photo is shown only in the "
+            "browser that uploaded it, and only until the app stops. Upload one, or pick a top."
+        )
+    made_under = (upload.id, recommender.token, asked.slot, upload.crop, upload.clean)
+    if st.session_state.get("seen", (None,))[0] != made_under:
         with st.spinner("Looking at your photo. The first time, this loads a 90 MB model."):
-            upload.seen = (
+            st.session_state["seen"] = (
                 made_under,
                 recommender.photo(upload.photo, asked.slot, crop=upload.crop, clean=upload.clean),
             )
-    seen: Garment = upload.seen[1]
+    seen: Garment = st.session_state["seen"][1]
     if seen.looks_like != asked.slot and not upload.accepted:
         with st.container(horizontal=True, vertical_alignment="center"):
             if seen.looks_like is None:
@@ -66,37 +71,36 @@ def garment(recommender: Recommender, asked: Question, upload: Upload) -> Garmen
 
 
 def adjustments(upload: Upload) -> None:
-    """Crop the photo, or keep its backdrop."""
-    with st.popover("Crop or keep the original", icon=":material/crop:", width="stretch"):
-        box = [round(100 * edge) for edge in upload.crop or (0, 0, 1, 1)]
-        with widgets.plainly():
-            st.image(
-                pictures.uri(
-                    decode.encode(
-                        decode.cropped(decode.decode(upload.photo), upload.crop), quality=80
-                    )
-                ),
-                width=220,
-            )
-        for axis, label in enumerate(("Left and right", "Top and bottom")):
+    """Crop the photo by dragging on it, or keep its backdrop."""
+    if upload.photo is None:
+        return
+    is_open = st.session_state.get("cropping", False)
+    st.button(
+        "Crop or keep the original",
+        icon=":material/expand_less:" if is_open else ":material/crop:",
+        width="stretch",
+        key="crop_button",
+        on_click=st.session_state.__setitem__,
+        args=("cropping", not is_open),
+    )
+    if not is_open:
+        return
 
-            def crop(edges: tuple[int, int], axis: int = axis) -> None:
-                box[axis::2] = edges
-                upload.crop = [edge / 100 for edge in box]
+    def crop(act: views.Act) -> None:
+        upload.crop = question.crop_of(str(act["box"]))
 
-            st.slider(
-                label,
-                0,
-                100,
-                format="%d%%",
-                **widgets.bound(f"crop_{axis}", tuple(box[axis::2]), crop),
-            )
-        st.toggle(
-            "Keep the backdrop",
-            **widgets.bound(
-                "unclean", not upload.clean, lambda on: setattr(upload, "clean", not on)
-            ),
-        )
+    photo = decode.decode(upload.photo)
+    markup = html.render(
+        "crop",
+        src=pictures.uri(decode.encode(photo, quality=80)),
+        shape=photo.width / photo.height,
+        crop=upload.crop,
+    )
+    views.view(markup, "crop", crop)
+    st.toggle(
+        "Keep the backdrop",
+        **widgets.bound("unclean", not upload.clean, lambda on: setattr(upload, "clean", not on)),
+    )
 
 
 def _take(key: str) -> None:
@@ -109,7 +113,7 @@ def _take(key: str) -> None:
     except PhotoError as error:
         st.session_state["upload_problem"] = f"{file.name}: {error}"
     else:
-        question.current().start_from("top", upload=Upload(lossless.getvalue()))
+        question.current().start_from("top", upload=Upload.of(lossless.getvalue()))
 
 
 def _a(slot: str) -> str:

@@ -6,11 +6,11 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from garmrec.catalog.catalog import Catalog
-from garmrec.errors import GarmrecError
 from garmrec.recommender.answer import Limits
 from garmrec.recommender.recommender import Recommender
 from garmrec.slots import SLOTS, Slot
 from garmrec.ui import (
+    address,
     answering,
     board_actions,
     choosers,
@@ -38,13 +38,8 @@ def show() -> None:
     st.html(_NARROW)
     asked = question.current()
     with (toolbar := st.container(horizontal=True, vertical_alignment="center", key="toolbar")):
-        choosers.catalog(publish=False)
-    try:
-        recommender = choosers.recommender()
-    except GarmrecError:
-        asked.run = ""
-        question.publish()
-        raise
+        choosers.catalog()
+    recommender = choosers.recommender()
     recommender.require_photos()
     with toolbar:
         _toolbar(recommender.catalog, asked)
@@ -55,15 +50,18 @@ def show() -> None:
 def _sides(in_toolbar: tuple) -> None:
     """All below the toolbar. A click here redraws no more, unless the toolbar shows its effect."""
     asked = question.current()
-    if in_toolbar != _in_toolbar(asked) or widgets.is_pending():
+    if in_toolbar != _in_toolbar(asked):
         st.rerun()
     with widgets.plainly():
+        choosers.drop_missing_run()
         recommender = choosers.recommender()
         catalog = recommender.catalog
+        choosers.drop_missing_profiles(catalog)
+        _follow_items(catalog, asked)
         if not asked.item and not asked.upload:
             slot = next(slot for slot in (asked.slot, *SLOTS) if len(catalog.rows(slot)))
             asked.start_from(slot, catalog.ids[gallery.order(catalog, slot)[0]])
-        question.publish(whole=True)
+        address.publish()
         notices = st.container()
         with st.container(horizontal=True, key="sides", gap="medium"):
             left, right = st.container(), st.container()
@@ -71,6 +69,7 @@ def _sides(in_toolbar: tuple) -> None:
         with left:
             _picker(catalog, asked)
         with notices, widgets.plainly():
+            widgets.tell_pending(inline=True)
             uploading.problem()
             _answer(recommender, asked, card, right)
 
@@ -79,12 +78,24 @@ def _in_toolbar(asked: Question) -> tuple:
     return asked.catalog, asked.slot, asked.profile, list(asked.pins)
 
 
+def _follow_items(catalog: Catalog, asked: Question) -> None:
+    """Start from an item's present slot, and let go of a pin whose item has left its slot."""
+    if asked.item and (row := catalog.find(asked.slot, asked.item)) >= 0:
+        asked.start_from(SLOTS[catalog.slots[row]], asked.item)
+    for slot, item in asked.pins.items():
+        row = catalog.find(slot, item)
+        if row < 0 or SLOTS[catalog.slots[row]] != slot:
+            del asked.pins[slot]
+            widgets.tell(f"The catalog has no {slot} {item!r}, so it is unpinned.", problem=True)
+            st.rerun()
+
+
 def _answer(
     recommender: Recommender, asked: Question, card: DeltaGenerator, right: DeltaGenerator
 ) -> None:
-    place = card.container()
+    adjustments, place = card.container(), card.container()
     if asked.upload:
-        with card:
+        with adjustments:
             uploading.adjustments(asked.upload)
         if (start := uploading.garment(recommender, asked, asked.upload)) is None:
             return
@@ -101,7 +112,7 @@ def _answer(
         views.view(drawn.board, "board", board_actions.handle)
     with place:
         views.view(drawn.card, "start")
-    board_actions.open_dialog(recommender, drawn.answer, profiles[0])
+    board_actions.open_dialog(recommender, drawn.answers, profiles)
 
 
 def _toolbar(catalog: Catalog, asked: Question) -> None:
@@ -115,14 +126,11 @@ def _toolbar(catalog: Catalog, asked: Question) -> None:
     )
     uploading.button()
     count = sum(map(len, [*asked.categories.values(), *asked.colours.values()]))
+    # A menu that reports its opening would be another one under each label, and so would close.
     with st.popover(
-        f"Filter ({count})" if count else "Filter",
-        icon=":material/filter_list:",
-        key="filter_menu",
-        on_change="rerun",
-    ) as menu:
-        if menu.open:
-            _filters(catalog, asked)
+        f"Filter ({count})" if count else "Filter", icon=":material/filter_list:", key="filter_menu"
+    ):
+        _filters(catalog, asked)
     with st.popover(
         "Compare", icon=":material/compare_arrows:", key="compare_menu", on_change="rerun"
     ) as menu:
