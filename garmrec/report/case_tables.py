@@ -56,6 +56,14 @@ def readable(catalog: Catalog, table: pd.DataFrame) -> pd.DataFrame:
     return table.drop(columns=["unit", "user"]).assign(**named)
 
 
+def entries_matching(recommender: Recommender, words: str) -> np.ndarray:
+    """For each memory entry, whether its top or its bottom is found by the words."""
+    catalog = recommender.catalog
+    tops = recommender.top_rows[recommender.model.memory.outfits[:, 0].numpy()]
+    by_top = np.isin(tops, catalog.matching("top", words))
+    return by_top | np.isin(recommender.recall.remembered, catalog.matching("bottom", words))
+
+
 def entries(recommender: Recommender, places: np.ndarray, reads: np.ndarray) -> Markup:
     """Memory entries: the remembered outfit, and how often each is read."""
     shown = [

@@ -7,6 +7,7 @@ from garmrec.report import charts, html, pictures
 from garmrec.store import cases, catalogs, runs
 from garmrec.store.catalogs import Manifest
 from garmrec.ui import access, views, widgets
+from garmrec.ui.place import Place
 
 
 @st.fragment(run_every=1.5)
@@ -52,6 +53,9 @@ def status(run: runs.Run) -> None:
         )
     elif run.state == "queued":
         st.progress(0.0, f"Waiting for {run.device}")
+    elif run.state == "cancelled":
+        partly = " Its charts show only the variants that had finished." * bool(run.sweep)
+        st.warning(f"This run was cancelled at {run.progress:.0%}.{partly}")
     elif run.state == "failed":
         st.error(widgets.literal(run.error if access.is_owner() else "This run failed."))
 
@@ -79,7 +83,8 @@ def _watch(run: runs.Run, manifest: Manifest) -> None:
             widgets.go_to("recommend")
             st.rerun()
         if run.sweep and st.button("See its charts", type="primary"):
-            st.session_state["experiment"] = run.sweep
+            Place("experiments").set("name", run.sweep)
+            Place("experiments").set("source", run.id)
             widgets.go_to("experiments")
             st.rerun()
     status(run)
@@ -143,8 +148,8 @@ def _delete(run: runs.Run) -> None:
         titles = ", ".join(case.title for case in using[:5])
         st.warning(
             widgets.literal(
-                f"Saved cases use it ({len(using)}): {titles}. They keep their notes, and "
-                "will be replayed on the model on show."
+                f"Saved cases use it ({len(using)}): {titles}. They keep their notes and "
+                "what they showed. On the board they will open under the model on show."
             )
         )
     if st.button("Delete", type="primary"):

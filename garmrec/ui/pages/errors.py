@@ -1,7 +1,5 @@
 """The Errors page: where the model fails on held-out outfits."""
 
-from functools import partial
-
 import pandas as pd
 import streamlit as st
 
@@ -9,10 +7,15 @@ from garmrec.evaluation import mistakes
 from garmrec.recommender import explain
 from garmrec.recommender.recommender import Recommender
 from garmrec.report import case_tables, export, html
+from garmrec.store import runs
 from garmrec.ui import choosers, question, views, widgets
+from garmrec.ui.place import Place
 from garmrec.ui.question import Question
 
+_PLACE = Place("errors")
 _MEASURES = {"hit": "Same category and colour", "exact": "The exact bottom"}
+#: A click in a confusion table also filters by the first bottom shown.
+_FIRST_SHOWN = ("first category", "first colour")
 _LEGEND = (
     "Each row: the top, the bottom really worn, then the ten recommended. A solid frame is that "
     "very bottom, a dashed one its category and colour. Click a row to open it on the board."
@@ -23,38 +26,22 @@ def show() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         manifest = choosers.title("Errors")
         choosers.run(manifest, label_visibility="collapsed", width=260)
-        measure = widgets.switch(
-            "A hit is",
-            list(_MEASURES),
-            default="hit",
-            format_func=_MEASURES.__getitem__,
-        )
+        measure = _PLACE.switch("A hit is", "measure", _MEASURES)
     recommender = choosers.recommender()
     recommender.require_photos()
     table = _cases(recommender)
-    wanted = st.session_state.setdefault(f"wanted_{manifest.uid}", {})
+    wanted = {facet: _PLACE.values(facet) for facet in (*mistakes.FACETS, *_FIRST_SHOWN)}
     chosen = mistakes.select(table, wanted)
     _totals(recommender, table, chosen)
     _filters(table, wanted)
-    names = ["Weak spots", "Cases", "Two runs"]
-    tab = widgets.switch(
-        "View",
-        names,
-        **widgets.bound(
-            "errors_tab_box",
-            st.session_state.get("errors_tab", names[0]),
-            partial(st.session_state.__setitem__, "errors_tab"),
-        ),
-    )
+    tab = _PLACE.switch("View", "view", ["Weak spots", "Cases", "Two runs"])
     if chosen.empty:
         st.info("No case passes these filters.")
     elif tab == "Weak spots":
-        _weak_spots(chosen, measure, wanted)
+        _weak_spots(chosen, measure)
     elif tab == "Cases":
         with st.container(horizontal=True, vertical_alignment="center"):
-            order = st.selectbox(
-                "Order", ["Worst first", "Best first"], label_visibility="collapsed", width=150
-            )
+            order = _PLACE.select("Order", "order", ["Worst first", "Best first"], 150)
             st.download_button(
                 "CSV",
                 lambda: export.csv(case_tables.readable(recommender.catalog, chosen)),
@@ -64,13 +51,10 @@ def show() -> None:
                 on_click="ignore",
             )
             st.caption(_LEGEND)
-        _list(
-            recommender,
-            {"": mistakes.worst_first(chosen)[:: 1 if order == "Worst first" else -1]},
-            (order, str(wanted)),
-        )
+        ordered = mistakes.worst_first(chosen)[:: 1 if order == "Worst first" else -1]
+        _list(recommender, {"": (recommender.run_id, ordered)})
     else:
-        _compare(recommender, chosen, measure, wanted)
+        _compare(recommender, chosen, measure)
 
 
 def _cases(recommender: Recommender) -> pd.DataFrame:
@@ -105,37 +89,37 @@ def _totals(recommender: Recommender, table: pd.DataFrame, chosen: pd.DataFrame)
 
 
 def _filters(table: pd.DataFrame, wanted: dict[str, list[str]]) -> None:
+    def clear() -> None:
+        for facet in wanted:
+            _PLACE.set(facet, [])
+
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        for facet in [
-            *mistakes.FACETS,
-            *(name for name in wanted if name.startswith("first") and wanted[name]),
-        ]:
-            values = sorted({*table[facet].unique(), *wanted.get(facet, [])} - {""})
-            if values:
-                bound = widgets.bound(
-                    f"facet_{facet}", wanted.get(facet, []), partial(wanted.__setitem__, facet)
-                )
-                st.multiselect(facet.capitalize(), values, placeholder="Any", **bound)
-        st.button("Clear", disabled=not any(wanted.values()), on_click=wanted.clear)
+        for facet, chosen in wanted.items():
+            values = [value for value in table[facet].unique() if value]
+            if chosen or (values and facet in mistakes.FACETS):
+                _PLACE.multiselect(facet.capitalize(), facet, values, placeholder="Any")
+        st.button("Clear", disabled=not any(wanted.values()), on_click=clear)
 
 
-def _weak_spots(table: pd.DataFrame, measure: str, wanted: dict[str, list[str]]) -> None:
+def _weak_spots(table: pd.DataFrame, measure: str) -> None:
     def narrow(act: views.Act) -> None:
-        wanted.update({name: values for name, values in act["wanted"].items() if name in table})
-        st.session_state["errors_tab"] = "Cases"
+        for facet, values in act["wanted"].items():
+            _PLACE.set(facet, values)
+        _PLACE.set("view", "Cases")
 
     slices = mistakes.slices(table, measure)
     left, *right = st.columns([5, 3, 4], gap="medium")
     with left:
         st.subheader("Weakest slices", anchor=False)
         st.caption("The share with a hit among ten, and its 95% interval. Click one for its cases.")
-        shown = widgets.page_of("slices", len(slices), 14, reset_on=(measure, str(wanted)))
+        shown = _PLACE.page_of(len(slices), 14)
         views.paged(
             html.render("slices", rows=slices[shown].itertuples()),
             "slices",
             shown,
             len(slices),
             narrow,
+            turn=_PLACE.turn,
         )
         st.download_button(
             "CSV",
@@ -158,54 +142,45 @@ def _weak_spots(table: pd.DataFrame, measure: str, wanted: dict[str, list[str]])
                 )
 
 
-def _compare(
-    recommender: Recommender, chosen: pd.DataFrame, measure: str, wanted: dict[str, list[str]]
-) -> None:
-    names = choosers.model_names(recommender.catalog.manifest)
-    others = [run for run in names if run != recommender.run_id]
+def _compare(recommender: Recommender, chosen: pd.DataFrame, measure: str) -> None:
+    others = choosers.model_names(recommender.catalog.manifest)
+    others.pop(recommender.run_id, None)
     if not others:
         st.info(
             "This catalog has one model. Train another to see the cases that it fixes and breaks."
         )
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        run = st.selectbox(
-            "Compare with",
-            others,
-            format_func=names.__getitem__,
-            label_visibility="collapsed",
-            width=260,
-        )
+        run = _PLACE.select("Compare with", "other", others, 260)
         after = _cases(choosers.recommender(run)).loc[chosen.index]
         changed = dict(
             zip(("fixes", "breaks"), mistakes.changed(chosen, after, measure), strict=True)
         )
-        side = widgets.switch(
-            "Cases",
-            list(changed),
-            default="fixes",
-            format_func=lambda s: f"It {s} {len(changed[s]):,}",
-        )
+        sides = {side: f"It {side} {len(cases):,}" for side, cases in changed.items()}
+        listed = changed[_PLACE.switch("Cases", "side", sides)]
         st.caption(_LEGEND)
     _list(
         recommender,
-        {"This run": chosen.loc[changed[side]], "The other": after.loc[changed[side]]},
-        (run, side, str(wanted)),
+        {
+            "This run": (recommender.run_id, chosen.loc[listed]),
+            "The other": (run, after.loc[listed]),
+        },
     )
 
 
-def _list(recommender: Recommender, tables: dict[str, pd.DataFrame], listed: tuple) -> None:
+def _list(recommender: Recommender, rows: dict[str, tuple[str, pd.DataFrame]]) -> None:
+    """Each case has these rows. A row has a name, the run that it opens under, and its table."""
+
     def open_case(act: views.Act) -> None:
-        asked = question.current()
-        question.ask(
-            Question(asked.catalog, item=str(act["top"]), profile=str(act["user"]), run=asked.run)
-        )
+        run, _ = rows[act["row"]]
+        chosen = "" if run == runs.active_id(catalog.manifest) else run
+        question.ask(Question(catalog.name, item=act["top"], profile=act["user"], run=chosen))
         st.session_state["dialog"] = {"do": "bottom", "id": str(act["bottom"])}
         widgets.go_to("recommend")
 
+    catalog = recommender.catalog
+    tables = {name: table for name, (_, table) in rows.items()}
     total = len(next(iter(tables.values())))
-    shown = widgets.page_of("cases", total, 10 // len(tables), reset_on=listed)
-    markup = case_tables.cases(
-        recommender.catalog, {name: table.iloc[shown] for name, table in tables.items()}
-    )
-    views.paged(markup, "cases", shown, total, open_case)
+    shown = _PLACE.page_of(total, 10 // len(tables))
+    markup = case_tables.cases(catalog, {name: t.iloc[shown] for name, t in tables.items()})
+    views.paged(markup, "cases", shown, total, open_case, turn=_PLACE.turn)

@@ -1,70 +1,62 @@
 """The Experiments page: charts of sweeps, and runs side by side."""
 
 import shlex
+from contextlib import suppress
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
 from garmrec.catalog.catalog import Catalog
+from garmrec.errors import GarmrecError
 from garmrec.experiments import definitions, results
 from garmrec.jobs import control, monitor, requests
+from garmrec.presets import PRESETS
 from garmrec.report import experiment_charts
 from garmrec.report.charts import Chart
 from garmrec.settings import Settings
 from garmrec.store import runs
 from garmrec.store.catalogs import Manifest
 from garmrec.ui import access, choosers, run_panel, views, widgets
+from garmrec.ui.place import Place
 
+_PLACE = Place("experiments")
 _ORDER = ("memory", "bits", "ranking", "fhn", "mann", "rivals", "likes", "folds")
-_SIDE_BY_SIDE = "Runs side by side"
+_SIDE_BY_SIDE = "runs"
 
 
 def show() -> None:
     manifest = choosers.title("Experiments")
-    titles = {name: definitions.EXPERIMENTS[name].title for name in _ORDER} | {"": _SIDE_BY_SIDE}
     first = _ORDER[0] if manifest.has_photos else "likes"
-    name = st.pills(
+    titles = {name: definitions.EXPERIMENTS[name].title for name in _ORDER}
+    titles[_SIDE_BY_SIDE] = "Runs side by side"
+    name = next((name for name in _PLACE.values("name") if name in titles), first)
+    st.pills(
         "Experiment",
-        list(titles),
-        default=st.session_state.get("experiment", first),
+        **widgets.by_id(titles),
         required=True,
-        format_func=titles.__getitem__,
         label_visibility="collapsed",
+        **widgets.bound("experiment_box", name, partial(_PLACE.set, "name")),
     )
     if manifest.drawn:
         st.caption(
             "These garments are drawn and their users simulated. The charts show how the "
             "models behave, and are no evidence of real quality."
         )
-    _experiment(manifest, name) if name else _side_by_side(manifest)
+    _side_by_side(manifest) if name == _SIDE_BY_SIDE else _experiment(manifest, name)
 
 
 def _experiment(manifest: Manifest, name: str) -> None:
     definitions.for_catalog(name, manifest)
     sweeps = {run.id: run for run in results.sweeps(manifest, name)}
-    labels = {key: f"{key} · {run.split} split" for key, run in sweeps.items()}
-    with st.container(horizontal=True, vertical_alignment="center"):
-        chosen = None
-        if sweeps:
-            chosen = st.selectbox(
-                "Source run",
-                list(sweeps),
-                format_func=labels.__getitem__,
-                label_visibility="collapsed",
-                width=280,
-            )
+    labels = {
+        key: f"{key} · {run.preset} · {run.split} split" + f" · {run.state}" * (run.state != "done")
+        for key, run in sweeps.items()
+    }
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        chosen = _PLACE.select("Source run", "source", labels, 340) if sweeps else None
         if access.is_owner():
-            if st.button(
-                "Run this sweep",
-                type="secondary" if sweeps else "primary",
-                icon=":material/play_arrow:",
-                disabled=any(r.live for r in sweeps.values()),
-            ):
-                control.start(requests.sweep(manifest.name, name))
-                st.rerun()
-            st.code(
-                f"garmrec sweep {shlex.quote(manifest.name)} {name}", language=None, width="content"
-            )
+            _starter(manifest, name, list(sweeps.values()))
     if not chosen:
         st.info(
             "This sweep has not been run on this catalog. It is judged on the valid split, "
@@ -73,13 +65,37 @@ def _experiment(manifest: Manifest, name: str) -> None:
         return
     run, table = sweeps[chosen], results.read(sweeps[chosen])
     _follow(run.id, len(table)) if run.live else run_panel.status(run)
+    if access.is_owner() and run.state != "done":
+        label, action = ("Cancel", control.cancel) if run.live else ("Resume", control.resume)
+        st.button(f"{label} this sweep", on_click=widgets.guarded(action), args=(run.id,))
     simulated = name == "likes" and not Catalog(manifest).has_real_users
     source = (
         f"Run {run.id} on {manifest.name}, {run.split} split, seeds: {run.seeds}"
         + ", simulated users" * (simulated or manifest.drawn)
+        + f". Incomplete: the sweep is {run.state}" * (run.state != "done")
     )
     shown = experiment_charts.of(name, table) if len(table) else []
     _grid(shown, 3 if name in ("bits", "ranking", "folds") else 2, name, source)
+
+
+def _starter(manifest: Manifest, name: str, sweeps: list[runs.Run]) -> None:
+    """Start the sweep. The preset on offer is that of the model on show."""
+    active = runs.active_id(manifest)
+    usual = runs.get(active).preset if active else "default"
+    place = list(PRESETS).index(usual) if usual in PRESETS else 0
+    preset = st.selectbox("Preset", list(PRESETS), place, width=150)
+    device = choosers.device(width=230)
+    if st.button(
+        "Run this sweep",
+        type="secondary" if sweeps else "primary",
+        icon=":material/play_arrow:",
+        disabled=any(run.live for run in sweeps),
+    ):
+        started = control.start(requests.sweep(manifest.name, name, preset=preset, device=device))
+        _PLACE.set("source", started.id)
+        st.rerun()
+    words = ["garmrec", "sweep", manifest.name, name, "--preset", preset, "--device", device]
+    st.code(shlex.join(words), language=None, width="content")
 
 
 def _grid(shown: list[Chart], across: int, key: str, source: str) -> None:
@@ -91,10 +107,12 @@ def _grid(shown: list[Chart], across: int, key: str, source: str) -> None:
 
 @st.fragment(run_every=2)
 def _follow(run_id: str, rows: int) -> None:
-    run = runs.get(run_id)
-    run_panel.status(run)
-    if not run.live or len(results.read(run)) != rows:
-        st.rerun()
+    with suppress(GarmrecError):  # it may have been cancelled and deleted in another tab
+        run = runs.get(run_id)
+        run_panel.status(run)
+        if run.live and len(results.read(run)) == rows:
+            return
+    st.rerun()
 
 
 def _side_by_side(manifest: Manifest) -> None:
@@ -111,16 +129,24 @@ def _side_by_side(manifest: Manifest) -> None:
     differing = settings[settings.nunique(axis=1) > 1]
     st.subheader("Settings that differ", anchor=False)
     st.dataframe(differing) if len(differing) else st.caption("None.")
-    scores = pd.concat([_scores(run).assign(method=names[run]) for run in chosen])
+    scored = {}
+    for run in chosen:
+        try:
+            scored[run] = _scores(run).assign(method=names[run])
+        except GarmrecError as error:
+            st.warning(widgets.literal(f"{names[run]} is not scored. {error}"))
+    if not scored:
+        return
+    scores = pd.concat(scored.values())
     curves = pd.DataFrame(
         [
             {"run": names[r], "part": part, **p}
-            for r in chosen
+            for r in scored
             for part, points in monitor.curves(runs.get(r)).items()
             for p in points
         ]
     )
-    _grid(experiment_charts.of_runs(scores, curves), 2, "runs", "Runs " + ", ".join(chosen))
+    _grid(experiment_charts.of_runs(scores, curves), 2, "runs", "Runs " + ", ".join(scored))
 
 
 def _scores(run: str) -> pd.DataFrame:

@@ -50,11 +50,7 @@ def show() -> None:
         "Never read": np.flatnonzero(reads == 0),
     }.get(order, np.arange(len(reads)))
     if words.strip():
-        places = places[
-            np.isin(
-                recommender.recall.remembered[places], recommender.catalog.matching("bottom", words)
-            )
-        ]
+        places = places[case_tables.entries_matching(recommender, words)[places]]
     shown = widgets.page_of("entries", len(places), 40, reset_on=(order, words, key))
     views.paged(
         case_tables.entries(recommender, places[shown], reads), "entries", shown, len(places)

@@ -1,5 +1,6 @@
 """The Profiles page: build a taste from likes."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -7,18 +8,19 @@ import streamlit as st
 from garmrec.catalog.catalog import Catalog
 from garmrec.recommender import spread
 from garmrec.recommender.recommender import Recommender
-from garmrec.report import html, pictures
-from garmrec.store.profiles import MAX_NAME, Profile, Profiles
-from garmrec.ui import access, board_actions, choosers, question, views, widgets
+from garmrec.report import html, people, pictures
+from garmrec.store.profiles import MAX_NAME, PhotoOf, Profile, Profiles
+from garmrec.ui import access, board_actions, choosers, deleting, question, views, widgets
 
 
 def show() -> None:
     manifest = choosers.title("Profiles")
     recommender, asked = choosers.recommender(), question.current()
     recommender.require_photos()
+    choosers.drop_missing_profiles(recommender.catalog)
     profiles = access.profiles(manifest.uid)
     profile = profiles.find(asked.profile)
-    _toolbar(profiles, profile)
+    _toolbar(recommender.catalog, profiles, profile)
     if not recommender.model.facts.users:
         st.warning(
             "This model was trained without users, so likes change its outfits only roughly."
@@ -48,14 +50,14 @@ def _opinions(catalog: Catalog, profile: Profile | None) -> None:
         views.paged(markup, title, shown, len(rated), board_actions.rate)
 
 
-def _toolbar(profiles: Profiles, profile: Profile | None) -> None:
-    asked = question.current()
+def _toolbar(catalog: Catalog, profiles: Profiles, profile: Profile | None) -> None:
+    asked, photo_of = question.current(), partial(people.photo_of, catalog)
     names = {"": "A new profile"} | {p.id: p.name for p in profiles.all()}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         bound = widgets.bound(
             "built_box", profile.id if profile else "", lambda key: setattr(asked, "profile", key)
         )
-        st.selectbox("Profile", list(names), format_func=names.__getitem__, width=220, **bound)
+        st.selectbox("Profile", **widgets.by_id(names), width=220, **bound)
 
         def rename(name: str) -> None:
             asked.profile = (
@@ -78,32 +80,51 @@ def _toolbar(profiles: Profiles, profile: Profile | None) -> None:
                 on_click=widgets.guarded(profiles.undo),
                 args=(profile.id,),
             )
-            st.download_button(
-                "Export",
-                profile.export(),
-                "profile.json",
-                "application/json",
-                icon=":material/download:",
-                on_click="ignore",
-            )
-            with st.popover("Delete", icon=":material/delete:"):
-                if st.button("Delete this profile for good", type="primary"):
-                    profiles.delete(profile.id)
-                    asked.profile = ""
-                    st.rerun()
-        with st.popover("Import", icon=":material/upload:"):
-
-            def add() -> None:
-                if file := st.session_state["profile_file"]:
-                    asked.profile = profiles.add_exported(file.getvalue()).id
-
+            if st.button("Export", icon=":material/download:"):
+                views.download("profile.json", profile.export(photo_of))
+            deleting.button("profile", profile.id, partial(_delete, profiles, profile.id))
+        # A new key empties the uploader, so that the same file can be chosen again.
+        key = f"profile_file_{st.session_state.get('profile_files', 0)}"
+        with st.popover("Import", icon=":material/upload:", key=f"{key}_menu"):
             st.file_uploader(
                 "An exported profile",
                 type="json",
-                key="profile_file",
-                on_change=widgets.guarded(add),
+                key=key,
+                on_change=widgets.guarded(_add),
+                args=(profiles, key, photo_of),
                 max_upload_size=1,
             )
+        deleting.undo_button(
+            lambda gone: isinstance(gone, Profile) and gone.catalog == profiles.catalog,
+            partial(_restore, profiles),
+        )
+
+
+def _delete(profiles: Profiles, key: str) -> Profile:
+    asked = question.current()
+    asked.profile = ""
+    if asked.beside == key:
+        asked.beside = None
+    return profiles.delete(key)
+
+
+def _restore(profiles: Profiles, profile: Profile) -> None:
+    profiles.restore(profile)
+    question.current().profile = profile.id
+
+
+def _add(profiles: Profiles, key: str, photo_of: PhotoOf) -> None:
+    if (file := st.session_state[key]) is None:
+        return
+    st.session_state["profile_files"] = st.session_state.get("profile_files", 0) + 1
+    profile, left_out = profiles.add_exported(file.getvalue(), photo_of)
+    question.current().profile = profile.id
+    if left_out:
+        widgets.tell(
+            f"Left out {left_out} of {left_out + len(profile.opinions)} opinions, because this "
+            "catalog does not have their garments.",
+            problem=True,
+        )
 
 
 def _spread(recommender: Recommender, profile: Profile | None) -> None:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from garmrec import devices
+from garmrec.errors import GarmrecError
 from garmrec.jobs import control, requests
 from garmrec.presets import PRESETS
 from garmrec.store import runs
@@ -10,13 +10,23 @@ from garmrec.store.catalogs import Manifest
 from garmrec.ui import choosers, run_panel, settings_form, widgets
 
 _MODELS = {"mann": "Memory (MANN)", "mf": "Taste (MF)", "fhn": "Outfits (FHN)"}
+#: The form can be longer than the window, so what is wrong with it sticks to the window's edge.
+_IN_VIEW = """<style>
+[data-testid=stLayoutWrapper]:has(> .st-key-problem) {
+  position: sticky; bottom: 8px; z-index: 1; border-radius: 8px; backdrop-filter: blur(40px);
+}
+</style>"""
 
 
 def show() -> None:
     manifest = choosers.title("Train")
     left, right = st.columns([2, 5], gap="large")
-    with left, widgets.plainly():
-        _form(manifest)
+    with left:
+        try:
+            _form(manifest)
+        except GarmrecError as error:
+            st.html(_IN_VIEW)
+            st.container(key="problem").error(widgets.literal(error))
     with right:
         run_panel.live(manifest)
     run_panel.dialogs()
@@ -35,8 +45,7 @@ def _form(manifest: Manifest) -> None:
         if manifest.has_photos
         else "This catalog has ids only, so only the id-based models are trained."
     )
-    found = {device.id: device.label for device in _devices()}
-    device = st.selectbox("Device", list(found), format_func=found.__getitem__, key="device")
+    device = choosers.device()
     first = runs.active_id(manifest) is None
     models = st.pills(
         "Models to train",
@@ -65,8 +74,3 @@ def _form(manifest: Manifest) -> None:
         st.session_state["watched"] = control.start(request).id
     st.caption("The same from a terminal")
     st.code(requests.command(request), language=None, wrap_lines=True)
-
-
-@st.cache_resource(ttl=30, show_spinner=False)
-def _devices() -> list[devices.Device]:
-    return devices.available()
