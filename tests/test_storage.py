@@ -1,5 +1,10 @@
 import json
+import re
+import shutil
 import zipfile
+from dataclasses import replace
+from functools import partial
+from html.parser import HTMLParser
 
 import pandas as pd
 import pytest
@@ -7,9 +12,11 @@ from helpers import ROOT, write
 
 import garmrec
 from garmrec.errors import GarmrecError
-from garmrec.report import export, replay
+from garmrec.recommender.answer import Limits
+from garmrec.report import export, people, replay, snapshots
 from garmrec.store import cases, formats
 from garmrec.store.profiles import Profiles
+from garmrec.ui.visitors import Photos
 
 WORKSPACES = ROOT / "tests" / "workspaces"
 
@@ -25,6 +32,7 @@ def test_a_workspace_of_each_format_opens_whole(home, version):
     assert [b.id for b in answer.ranked] == expected["ranked"]
     (case,) = cases.listed()
     assert "A kept note" in replay.slide(case) and "Best outfits" in replay.slide(case)
+    assert (">Replay<" in replay.slide(case)) == (case.shown is None)
     assert garmrec.evaluate("ids")
 
 
@@ -34,20 +42,94 @@ def test_a_newer_workspace_gets_a_plain_refusal(home):
         garmrec.load("future")
 
 
-def test_profiles_are_edited_undone_and_exported():
-    profiles = Profiles("sample")
+def test_profiles_are_edited_undone_and_exported(sample):
+    profiles, photo_of = Profiles("sample"), partial(people.photo_of, sample.catalog)
     key = profiles.create("Mine").id
     profiles.rate(key, {"bottom": "b001"}, True)
     profiles.rate(key, {"bottom": "b001"}, False)
     profiles.rename(key, "Ours")
-    copy = profiles.add_exported(profiles.find(key).export().encode())
+    copy, _ = profiles.add_exported(profiles.find(key).export(photo_of).encode(), photo_of)
     assert (copy.name, copy.opinions) == ("Ours", [{"pieces": {"bottom": "b001"}, "liked": False}])
     assert profiles.undo(key).name == "Mine"
     assert profiles.undo(key).opinion_of({"bottom": "b001"}) is True
-    profiles.delete(key)
+    deleted = profiles.delete(key)
     assert profiles.all() == [copy]
+    profiles.restore(deleted)
+    assert profiles.find(key).opinion_of({"bottom": "b001"}) is True
     with pytest.raises(GarmrecError, match="not an exported profile"):
-        profiles.add_exported(b"[]")
+        profiles.add_exported(b"[]", photo_of)
+
+
+def test_a_profile_imports_only_where_its_garments_are(sample, tiny):
+    here, there = (partial(people.photo_of, each.catalog) for each in (sample, tiny))
+    likes = [{"pieces": {"bottom": item}, "liked": True} for item in ("b001", "gone")]
+    exported = Profiles("sample").create("Anna", likes).export(here)
+    assert there("bottom", "b001")  # the same id, for another garment
+    with pytest.raises(GarmrecError, match="from another catalog"):
+        Profiles(tiny.catalog.manifest.uid).add_exported(exported.encode(), there)
+    newer = json.loads(exported) | {"format": formats.FORMAT + 1}
+    with pytest.raises(GarmrecError, match="newer garmrec"):
+        Profiles("sample").add_exported(json.dumps(newer).encode(), here)
+    first_format = json.dumps({"format": 1, "name": "Anna", "opinions": likes})
+    for file in (exported, first_format):
+        profile, left_out = Profiles("same-data-elsewhere").add_exported(file.encode(), here)
+        assert (profile.opinions, left_out) == (likes[:1], 1)
+
+
+def saved_case(recommender, **fields):
+    answer = recommender.recommend("t001", limits=Limits(**fields.get("limits", {})))
+    scene = export.scene(recommender, [answer], [None])
+    uid, shown = recommender.catalog.manifest.uid, snapshots.take(scene)
+    case = cases.Case(uid, recommender.run_id, "Title", item="t001", shown=shown, **fields)
+    return cases.save(case), scene
+
+
+def without_pictures(markup):
+    """The text, and each element's tag and attributes, as a browser would read them."""
+    found, parser = [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: found.append(
+        (tag, [pair for pair in attributes if pair[0] != "data-key" and pair[0] != "data-row"])
+    )
+    parser.handle_data = lambda text: found.extend(text.split())
+    parser.feed(re.sub(r"data:image/\w+;base64,[\w+/=]+", "picture", markup))
+    return found
+
+
+def test_a_case_shows_what_it_showed_after_its_run_and_catalog_are_gone(tiny, home):
+    case, scene = saved_case(tiny, limits={"pins": {"shoes": "s001"}})
+    kept = snapshots.scene(cases.get(case.id).shown)
+    assert without_pictures(kept.card + kept.board) == without_pictures(scene.card + scene.board)
+    assert (home / "cases" / f"{case.id}.json").stat().st_size < 250_000
+    slide = replay.slide(case)
+    assert "Pinned shoes: " in slide and "whole catalog" not in slide and "Replay" not in slide
+    assert ">Replay<" in replay.slide(case, tiny.run_id)
+    assert replay.slide(case, "sample") == slide  # a run of another catalog
+    for folder in ("runs", "catalogs"):
+        shutil.rmtree(home / folder)
+    assert replay.slide(cases.get(case.id)) == slide
+
+
+def test_an_edited_case_file_cannot_run_script_or_press_buttons(sample):
+    case, _ = saved_case(sample)
+    board = (
+        '<script>alert(1)</script><img src="x" onerror="alert(1)"><svg onload="alert(1)"></svg>'
+        '<a href="javascript:alert(1)">a</a><button data-act="alert">b</button><picture 0>'
+        '<p style="background:url(//alert)">kept</p><template data-download="alert"></template>'
+    )
+    edited = case.shown | {"board": board, "pictures": ['"><script>alert(1)</script>'] * 99}
+    slide = replay.slide(replace(case, shown=edited | {"source": "<script>"}))
+    assert "alert" not in slide and "<script" not in slide and "<p>kept</p>" in slide
+    assert "damaged" in replay.slide(replace(case, shown={"board": 1}))
+
+
+def test_uploads_are_kept_apart_and_within_their_bounds():
+    photos = Photos(max_bytes=50, max_each=2)
+    first, second = (photos.keep("anna", bytes(10)) for _ in range(2))
+    assert photos.find("anna", first) and not photos.find("ben", first)
+    third = photos.keep("anna", bytes(10))
+    assert [bool(photos.find("anna", key)) for key in (first, second, third)] == [True, False, True]
+    photos.keep("ben", bytes(35))
+    assert [bool(photos.find("anna", key)) for key in (first, third)] == [False, True]
 
 
 def test_cases_keep_their_order():
@@ -56,6 +138,13 @@ def test_cases_keep_their_order():
     cases.move(saved[0], 1)
     cases.move(saved[1], 1)
     assert [case.title for case in cases.listed()] == ["c", "a", "b"]
+    cases.edit(saved[0].id, list_name="Other")
+    cases.move(saved[0], 1)  # as a tab would that still shows it in the first list
+    deleted = cases.delete(saved[2])
+    with pytest.raises(GarmrecError, match="has been deleted"):
+        cases.move(saved[2], 1)
+    cases.save(deleted)
+    assert [case.title for case in cases.listed()] == ["a", "c", "b"]
 
 
 def test_users_text_stays_text():

@@ -1,6 +1,11 @@
+import shutil
+from dataclasses import replace
+
 import pytest
 from driving import Server, launch
 from playwright.sync_api import expect, sync_playwright
+
+from garmrec.store import catalogs, runs, workspace
 
 expect.set_options(timeout=45_000)
 
@@ -22,6 +27,35 @@ def serve(home):
     yield start
     for server in servers:
         assert "Traceback" not in server.stop()
+
+
+@pytest.fixture(scope="session")
+def shared_server(tmp_path_factory, trained_home):
+    home = shutil.copytree(trained_home, tmp_path_factory.mktemp("shared") / "home")
+    server = Server(home)
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def app(shared_server, monkeypatch):
+    """The URL of a server that tests share. It has the catalog `tiny`, and no profile or case."""
+    monkeypatch.setenv("GARMREC_HOME", str(shared_server.home))
+    for folder in ("profiles", "cases"):
+        shutil.rmtree(shared_server.home / folder, ignore_errors=True)
+    before = len(shared_server.printed)
+    yield shared_server.url
+    assert "Traceback" not in shared_server.printed[before:]
+
+
+@pytest.fixture
+def second_run(app):
+    """A copy of the model that `tiny` is shown with, under another name."""
+    first = runs.with_model(catalogs.manifest("tiny"))
+    second = replace(first, id=workspace.new_id(), name="Second")
+    shutil.copytree(first.folder, second.folder)
+    yield runs.save(second)
+    shutil.rmtree(second.folder, ignore_errors=True)
 
 
 @pytest.fixture

@@ -25,8 +25,9 @@ def launch(playwright):
 class Server:
     """The app on a free loopback port. With `script`, that is run by `streamlit run`."""
 
-    def __init__(self, home, *options, script=None):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
+    def __init__(self, home, *options, script=None, port=0):
+        self.home = home
+        with socket.create_server(("127.0.0.1", port)) as probe:
             self.port = probe.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
         words = ["garmrec", "serve", "--no-browser", f"--port={self.port}"]
@@ -78,8 +79,12 @@ def choose(page, label, option):
     page.get_by_role("option", name=option).first.click()
 
 
-def upload(page, data, name="photo.jpg"):
+def settled(page):
     page.locator("[data-test-script-state=notRunning]").wait_for()
+
+
+def upload(page, data, name="photo.jpg"):
+    settled(page)
     page.locator("input[type=file]").wait_for(state="detached")
     button(page, "Your photo").click()
     page.locator("input[type=file]").set_input_files(

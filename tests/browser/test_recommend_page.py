@@ -57,8 +57,8 @@ def test_pick_a_top_change_the_profile_and_upload_a_photo(serve, visit, sample):
     until(lambda: page.locator(".start figure img").get_attribute("src") != before)
 
     other_tab.goto(page.url)
-    outfits(other_tab)
-    expect(other_tab.locator(".start h2")).not_to_have_text("What the model saw")
+    expect(other_tab.get_by_role("alert")).to_contain_text("uploaded photo that is not here")
+    expect(other_tab.locator(".start, .outfits")).to_have_count(0)
     assert all(url.startswith((server.url, "data:", "blob:")) for url in asked)
 
 

@@ -68,7 +68,14 @@ def test_guests_need_the_secret_and_cannot_change_anything(serve, visit, home):
     button(page, "Sign in").click()
     outfits(page)
     button(page, "Like outfit 1").click()
+    page.mouse.move(0, 0)
     expect(page.locator(".outfits i.taste")).to_have_count(10)
+    page.reload()
+    expect(page.locator(".outfits i.taste")).to_have_count(10)
+    other_guest = visit(f"{server.url}/?secret={guest}")
+    other_guest.goto(page.url)
+    expect(other_guest.get_by_role("alert")).to_contain_text("has no profile")
+    outfits(other_guest)
     assert Profiles("sample").all() == [mine]
     for name in ("train", "data", "review"):
         page.goto(f"{server.url}/{name}")

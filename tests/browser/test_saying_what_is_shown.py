@@ -1,0 +1,97 @@
+"""Cases, explanations and sweeps are about what they claim to be about."""
+
+import re
+import shutil
+
+from driving import button, choose, go, outfits
+from playwright.sync_api import expect
+
+from garmrec.store import cases, catalogs, formats, runs
+from garmrec.store.profiles import Profiles
+
+
+def test_a_saved_comparison_keeps_both_profiles_as_they_were(app, visit):
+    profiles = Profiles("sample")
+    anna = profiles.create("Anna", [{"pieces": {"bottom": "b001"}, "liked": True}])
+    page = visit(f"{app}/?catalog=sample&top=t001&profile=sim-bold&beside={anna.id}")
+    expect(page.locator(".outfits .card")).to_have_count(20)
+    before = outfits(page)
+    button(page, "Save").click()
+    page.get_by_label("Note").fill("Typed <b>last</b>")
+    with page.expect_download() as download:
+        button(page, "Download as HTML").click()
+    text = download.value.path().read_text(encoding="utf-8")
+    assert text.startswith("<!doctype") and "Typed &lt;b&gt;last" in text and "Anna" in text
+    page.get_by_role("dialog").get_by_role("button", name="Save").dblclick()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert len(cases.listed()) == 1
+
+    for bottom in ("b007", "b020", "b031"):
+        profiles.rate(anna.id, {"bottom": bottom}, True)
+    go(page, "Review")
+    expect(page.locator(".slide .pair h2")).to_have_text(["Simulated: Bold", "Anna"])
+    assert outfits(page) == before
+    page.get_by_role("textbox", name="Note").fill("Not kept yet")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export", exact=True).click()
+    assert "Not kept yet" in download.value.path().read_text(encoding="utf-8")
+    button(page, "Open on the board").click()
+    expect(page.locator(".pair h2")).to_have_text(["Simulated: Bold", "Anna, as saved"])
+    assert outfits(page) == before
+
+
+def test_review_acts_on_the_case_that_is_seen(app, visit):
+    for title in "abc":
+        cases.save(cases.Case("sample", "sample", title, item="t001", note="A line\n" * 200))
+    _, second, _ = cases.listed()
+    page, stale = (visit(f"{app}/review?review.case={second.id}") for _ in range(2))
+    expect(stale.locator(".slide .notice")).to_contain_text("Replay")
+    button(page, "Delete").click()
+    button(page, "Delete this case").dblclick(delay=150)
+    expect(button(page, "Undo deleting “b”")).to_be_visible()
+    button(stale, "Earlier").click()
+    expect(stale.get_by_text("That case has been deleted")).to_be_visible()
+    assert [case.title for case in cases.listed()] == ["a", "c"]
+    button(page, "Undo deleting").click()
+    expect(page.locator(".slide h1")).to_have_text("b")
+    assert cases.listed()[1] == second
+
+    page.set_viewport_size({"width": 1280, "height": 800})
+    button(page, "Present").click()
+    expect(button(page, "Leave")).to_be_in_viewport(ratio=1)
+    button(page, "Full screen").click()
+    page.wait_for_function("document.fullscreenElement")
+    button(page, "Leave").click()
+    page.wait_for_function("!document.fullscreenElement")
+
+
+def test_why_not_that_is_about_the_chosen_item_when_the_start_is_a_bottom(app, visit):
+    page = visit(f"{app}/?catalog=sample&bottom=b001")
+    outfits(page)
+    button(page, "Why not that?").click()
+    chosen = page.get_by_role("dialog").locator(".gallery img").nth(4)
+    title = chosen.get_attribute("title")
+    chosen.click()
+    expect(page.locator(".trace .even img").first).to_have_attribute("title", title)
+
+
+def test_a_sweep_takes_the_chosen_preset_and_says_that_it_was_cancelled(app, visit):
+    page = visit(f"{app}/experiments?catalog=tiny")
+    choose(page, "Preset", "quick")
+    expect(page.get_by_text(re.compile("--preset quick --device cpu"))).to_be_visible()
+    button(page, "Run this sweep").click()
+    button(page, "Cancel this sweep").click()
+    expect(page.get_by_role("alert")).to_contain_text("was cancelled")
+    expect(button(page, "Resume this sweep")).to_be_visible()
+    (sweep,) = [run for run in runs.listed(catalogs.manifest("tiny")) if run.sweep]
+    assert (sweep.preset, sweep.state) == ("quick", "cancelled")
+    shutil.rmtree(sweep.folder)
+
+
+def test_a_run_that_cannot_be_scored_leaves_the_others_side_by_side(app, second_run, visit):
+    model = formats.read(second_run.folder / "model.json")
+    model["facts"]["fingerprint"] = "other outfits"
+    formats.write(second_run.folder / "model.json", model)
+    page = visit(f"{app}/experiments?catalog=tiny&experiments.name=runs")
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("Second .* is not scored"))
+    expect(page.locator(".js-plotly-plot").first).to_be_visible()
