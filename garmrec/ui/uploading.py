@@ -3,6 +3,7 @@
 import io
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from garmrec.errors import GarmrecError, PhotoError
 from garmrec.recommender.answer import Garment
@@ -15,20 +16,15 @@ from garmrec.vision import decode
 
 def button() -> None:
     """Upload a file or use the camera."""
-    # New keys close the menu and empty the uploader, so that the same file can be chosen again.
-    key = f"upload_{st.session_state.get('uploads', 0)}"
-    with st.popover("Your photo", icon=":material/add_a_photo:", key=f"{key}_menu"):
+    file, camera = widgets.file_taker("upload", _take), widgets.file_taker("camera", _take)
+    menu = f"menu_{file['key']}_{camera['key']}"
+    with st.popover("Your photo", icon=":material/add_a_photo:", key=menu):
         limits = (
             f"JPEG, PNG, WebP, HEIC, AVIF or TIFF, up to {decode.MAX_PIXELS // 10**6} megapixels"
         )
-        st.file_uploader(limits, key=key, on_change=_take, args=(key,))
+        st.file_uploader(limits, **file)
         if st.toggle("Use the camera"):
-            st.camera_input(
-                "Hold the garment flat",
-                key=f"{key}_camera",
-                on_change=_take,
-                args=(f"{key}_camera",),
-            )
+            st.camera_input("Hold the garment flat", **camera)
 
 
 def problem() -> None:
@@ -103,10 +99,7 @@ def adjustments(upload: Upload) -> None:
     )
 
 
-def _take(key: str) -> None:
-    if (file := st.session_state[key]) is None:
-        return
-    st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
+def _take(file: UploadedFile) -> None:
     try:
         lossless = io.BytesIO()
         decode.decode(file.getvalue()).save(lossless, "PNG", compress_level=1)

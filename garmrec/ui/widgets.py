@@ -84,6 +84,22 @@ def bound(name: str, value: Any, change: Callable[[Any], Any]) -> dict[str, Any]
     return {"key": key, "on_change": guarded(changed)}
 
 
+def file_taker(name: str, take: Callable[[Any], Any]) -> dict[str, Any]:
+    """Arguments that make an uploader hand over each file once, and then start empty.
+
+    The key changes with each file, so a menu that takes its key from this one closes.
+    """
+    taken = st.session_state.setdefault(f"{name}_taken", 0)
+    key = f"{name}_{taken}"
+
+    def changed() -> None:
+        if st.session_state[f"{name}_taken"] == taken and (file := st.session_state[key]):
+            st.session_state[f"{name}_taken"] = taken + 1
+            take(file)
+
+    return {"key": key, "on_change": guarded(changed)}
+
+
 def by_id(names: Mapping[str, str]) -> dict[str, Any]:
     """Arguments that make a widget choose among these ids, showing their names.
 

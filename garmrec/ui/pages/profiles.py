@@ -83,17 +83,11 @@ def _toolbar(catalog: Catalog, profiles: Profiles, profile: Profile | None) -> N
             if st.button("Export", icon=":material/download:"):
                 views.download("profile.json", profile.export(photo_of))
             deleting.button("profile", profile.id, partial(_delete, profiles, profile.id))
-        # A new key empties the uploader, so that the same file can be chosen again.
-        key = f"profile_file_{st.session_state.get('profile_files', 0)}"
-        with st.popover("Import", icon=":material/upload:", key=f"{key}_menu"):
-            st.file_uploader(
-                "An exported profile",
-                type="json",
-                key=key,
-                on_change=widgets.guarded(_add),
-                args=(profiles, key, photo_of),
-                max_upload_size=1,
-            )
+        file = widgets.file_taker(
+            "profile_file", lambda file: _add(profiles, file.getvalue(), photo_of)
+        )
+        with st.popover("Import", icon=":material/upload:", key=f"menu_{file['key']}"):
+            st.file_uploader("An exported profile", type="json", max_upload_size=1, **file)
         deleting.undo_button(
             lambda gone: isinstance(gone, Profile) and gone.catalog == profiles.catalog,
             partial(_restore, profiles),
@@ -113,11 +107,8 @@ def _restore(profiles: Profiles, profile: Profile) -> None:
     question.current().profile = profile.id
 
 
-def _add(profiles: Profiles, key: str, photo_of: PhotoOf) -> None:
-    if (file := st.session_state[key]) is None:
-        return
-    st.session_state["profile_files"] = st.session_state.get("profile_files", 0) + 1
-    profile, left_out = profiles.add_exported(file.getvalue(), photo_of)
+def _add(profiles: Profiles, exported: bytes, photo_of: PhotoOf) -> None:
+    profile, left_out = profiles.add_exported(exported, photo_of)
     question.current().profile = profile.id
     if left_out:
         widgets.tell(
