@@ -147,6 +147,16 @@ def test_cases_keep_their_order():
     assert [case.title for case in cases.listed()] == ["a", "c", "b"]
 
 
+def test_a_damaged_case_or_profile_does_not_hide_the_others(home):
+    profiles, reasons = Profiles("sample"), []
+    case, profile = cases.save(cases.Case("sample", "sample", "a")), profiles.create("Anna")
+    for folder in ("cases", "profiles"):
+        write(home / folder / "cut.json", '{"format": 2, "id"')
+    assert cases.listed(skipped=reasons.append) == [case]
+    assert profiles.all(skipped=reasons.append) == [profile]
+    assert ["cut.json is damaged" in str(reason) for reason in reasons] == [True, True]
+
+
 def test_users_text_stays_text():
     nasty = "</style><script>alert(1)</script>"
     built = {"name": nasty, "opinions": [{"pieces": {"bottom": "b001"}, "liked": True}]}

@@ -8,7 +8,7 @@ from typing import Any
 from garmrec.errors import GarmrecError
 from garmrec.slots import Slot
 from garmrec.store import atomic, workspace
-from garmrec.store.documents import StoredShelf
+from garmrec.store.documents import Skipped, StoredShelf, readable
 
 DEFAULT_LIST = "Review"
 _LIMITS = {"title": 120, "note": 5000, "list_name": 60}
@@ -63,9 +63,9 @@ def tags_of(text: str) -> list[str]:
     return list(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
 
 
-def listed(name: str | None = None) -> list[Case]:
+def listed(name: str | None = None, *, skipped: Skipped | None = None) -> list[Case]:
     """The cases of one list, or all, in order."""
-    found = [Case(**document) for key in _SHELF.ids() if (document := _SHELF.get(key))]
+    found = [Case(**document) for document in readable(_SHELF, skipped)]
     return sorted(
         (c for c in found if name in (None, c.list_name)),
         key=lambda c: (c.list_name, c.position, c.id),

@@ -1,10 +1,14 @@
 """Small documents that users make: profiles and saved cases."""
 
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Protocol
 
 from garmrec.errors import GarmrecError
 from garmrec.store import formats, workspace
+
+#: Hears why a document was left out of a list.
+Skipped = Callable[[GarmrecError], Any]
 
 
 class Shelf(Protocol):
@@ -14,6 +18,17 @@ class Shelf(Protocol):
     def get(self, key: str) -> dict[str, Any] | None: ...
     def put(self, key: str, document: dict[str, Any]) -> None: ...
     def remove(self, key: str) -> None: ...
+
+
+def readable(shelf: Shelf, skipped: Skipped | None = None) -> Iterator[dict[str, Any]]:
+    """Every document that can be read. A damaged one does not hide the others."""
+    for key in shelf.ids():
+        try:
+            if document := shelf.get(key):
+                yield document
+        except GarmrecError as error:
+            if skipped:
+                skipped(error)
 
 
 class StoredShelf:

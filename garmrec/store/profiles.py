@@ -8,7 +8,7 @@ from typing import Any
 from garmrec.errors import GarmrecError
 from garmrec.slots import SLOTS, Slot
 from garmrec.store import atomic, formats, workspace
-from garmrec.store.documents import Shelf, StoredShelf
+from garmrec.store.documents import Shelf, Skipped, StoredShelf, readable
 
 MAX_NAME = 60
 _UNDO_STEPS = 30
@@ -54,8 +54,9 @@ class Profiles:
     def __init__(self, catalog_uid: str, shelf: Shelf | None = None) -> None:
         self.catalog, self.shelf = catalog_uid, shelf or StoredShelf("profiles")
 
-    def all(self) -> list[Profile]:
-        return [profile for key in self.shelf.ids() if (profile := self.find(key))]
+    def all(self, *, skipped: Skipped | None = None) -> list[Profile]:
+        documents = readable(self.shelf, skipped)
+        return [Profile(**each) for each in documents if each["catalog"] == self.catalog]
 
     def find(self, key: str) -> Profile | None:
         document = self.shelf.get(key)

@@ -29,6 +29,10 @@ def plainly() -> Iterator[None]:
         st.error(literal(error))
 
 
+def warn(problem: object) -> None:
+    st.warning(literal(problem))
+
+
 def tell(message: str, *, problem: bool = False) -> None:
     """Say something once the page is drawn, as a callback or a closing dialog must."""
     st.session_state.setdefault("pending", []).append((message, problem))
@@ -38,7 +42,7 @@ def tell_pending(*, inline: bool = False) -> None:
     """Say it in a toast. With `inline`, a problem stays on the page until the next click."""
     for message, problem in st.session_state.pop("pending", []):
         if problem and inline:
-            st.warning(literal(message))
+            warn(message)
         elif problem:
             st.toast(literal(message), duration="long", icon="⚠️")
         else:

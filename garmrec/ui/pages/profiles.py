@@ -52,7 +52,7 @@ def _opinions(catalog: Catalog, profile: Profile | None) -> None:
 
 def _toolbar(catalog: Catalog, profiles: Profiles, profile: Profile | None) -> None:
     asked, photo_of = question.current(), partial(people.photo_of, catalog)
-    names = {"": "A new profile"} | {p.id: p.name for p in profiles.all()}
+    names = {"": "A new profile"} | {p.id: p.name for p in profiles.all(skipped=widgets.warn)}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         bound = widgets.bound(
             "built_box", profile.id if profile else "", lambda key: setattr(asked, "profile", key)

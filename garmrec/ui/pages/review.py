@@ -18,7 +18,7 @@ _PLACE = Place("review")
 
 
 def show() -> None:
-    everything = cases.listed()
+    everything = cases.listed(skipped=widgets.warn)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header("Review", anchor=False, width="content")
         listed, run = _toolbar(everything) if everything else ([], "")
