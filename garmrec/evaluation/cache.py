@@ -17,10 +17,10 @@ def path(recommender: Recommender, kind: str) -> Path:
 
 
 def kept(recommender: Recommender, kind: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
-    """The stored table, or else the computed one, which is then stored."""
+    """The stored table, or else the computed one, which is stored if the disk allows."""
     with suppress(OSError, ValueError):
         return pd.read_parquet(path(recommender, kind))
     table = compute()
-    with atomic.replacing(path(recommender, kind)) as draft:
+    with suppress(OSError), atomic.replacing(path(recommender, kind)) as draft:
         table.to_parquet(draft)
     return table

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from garmrec.store import atomic, runs
+from garmrec.store import atomic, formats, runs
 from garmrec.store.catalogs import Manifest
 
 COLUMNS = ["series", "x", "seed", "method", "metric", "value", "low", "high"]
@@ -18,12 +18,18 @@ def write(run: runs.Run, rows: list[dict[str, Any]]) -> None:
 
 def read(run: runs.Run) -> pd.DataFrame:
     """What has been measured so far."""
-    return pd.read_parquet(_path(run)) if _path(run).exists() else pd.DataFrame(columns=COLUMNS)
+    try:
+        return pd.read_parquet(_path(run))
+    except FileNotFoundError:
+        return pd.DataFrame(columns=COLUMNS)
+    except (OSError, ValueError) as error:
+        raise formats.DamagedError(_path(run), "Run the sweep again.") from error
 
 
 def sweeps(catalog: Manifest, name: str) -> list[runs.Run]:
-    """A catalog's sweeps of one experiment, newest first."""
-    return [run for run in runs.listed(catalog) if run.sweep == name]
+    """The sweeps of one experiment on the catalog's present data, newest first."""
+    own = (run for run in runs.listed(catalog) if run.sweep == name)
+    return [run for run in own if runs.is_current(run, catalog)]
 
 
 def over_seeds(sweep: str, table: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """Carry out a sweep. Finished variants and stages are kept, so a repeat or a resume is quick."""
 
+from contextlib import suppress
+
 import torch
 
 from garmrec.catalog.catalog import Catalog
@@ -55,15 +57,16 @@ def sweep(run: Run, catalog: Catalog, device: torch.device, watcher: Watcher) ->
             catalog.fingerprint,
         )
         kept = shelf / f"{key}.json"
-        if not kept.exists():
+        rows = None
+        with suppress(OSError, formats.DamagedError):
+            rows = formats.read(kept)["rows"]
+        if rows is None:
             session = Session(device, shelf, _Step(watcher, label), checkpoints=False)
-            found = MEASURES[experiment.measure](
+            rows = MEASURES[experiment.measure](
                 Bench(catalog, settings, session, run.split, variant.x)
             )
-            formats.write(kept, {"rows": found})
-        table += [
-            {"series": variant.series, "x": variant.x, "seed": seed} | row
-            for row in formats.read(kept)["rows"]
-        ]
+            with suppress(OSError):
+                formats.write(kept, {"rows": rows})
+        table += [{"series": variant.series, "x": variant.x, "seed": seed} | row for row in rows]
         results.write(run, table)
         watcher.progress(label, 1, 1)

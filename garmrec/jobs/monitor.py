@@ -85,7 +85,7 @@ class Monitor(Watcher):
 
 def curves(run: runs.Run) -> dict[str, list[Point]]:
     """What has been measured of each part."""
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError, formats.DamagedError):
         return formats.read(run.folder / "curves.json")
     return {}
 

@@ -16,7 +16,10 @@ def loaded(catalog: str, run: str | None = None) -> Recommender | None:
     """What `recommender` would return, if that needs no loading."""
     manifest = catalogs.manifest(catalog)
     found = _loaded.get((str(manifest.folder), runs.with_model(manifest, run).id))
-    return found if found and found.catalog.manifest.files == manifest.files else None
+    if found is None:
+        return None
+    opened = found.catalog.manifest  # an undo brings back old files, with more moves on record
+    return found if (opened.files, opened.moves) == (manifest.files, manifest.moves) else None
 
 
 def recommender(catalog: str, run: str | None = None, progress: Progress = silent) -> Recommender:

@@ -9,14 +9,17 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from garmrec.errors import GarmrecError
 from garmrec.store import workspace
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a path to write to; it takes the place of `path` if the block ends well."""
+    if path.is_dir() or path.name in ("", ".."):
+        raise GarmrecError(f"{str(path)!r} is a folder. Give the name of a file to write.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
+    draft = path.with_name(f".{path.name[:40]}.{secrets.token_hex(4)}.part")
     try:
         yield draft
         flush(draft)
@@ -31,6 +34,14 @@ def write_bytes(path: Path, data: bytes) -> None:
         draft.write_bytes(data)
 
 
+def link_or_copy(source: Path, target: Path) -> None:
+    """Give a file that never changes a second name, which outlives the first."""
+    try:
+        os.link(source, target)
+    except OSError:  # some file systems have no hard links
+        shutil.copyfile(source, target)
+
+
 def flush(path: Path) -> None:
     """Wait until a file is on the disk."""
     with path.open("rb+") as file:
@@ -38,7 +49,10 @@ def flush(path: Path) -> None:
 
 
 def lock(name: str) -> FileLock:
-    """A workspace-wide lock, which the system releases if its holder dies."""
+    """A workspace-wide lock, which the system releases if its holder dies.
+
+    Whoever needs both "records" and "catalogs" takes them in that order.
+    """
     return FileLock(workspace.folder("locks") / f"{name}.lock", is_singleton=True)
 
 

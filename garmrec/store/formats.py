@@ -12,10 +12,18 @@ from garmrec.store.atomic import write_bytes
 FORMAT = 2
 
 
+class DamagedError(GarmrecError):
+    """A stored file that is cut off, garbled or gone."""
+
+    def __init__(self, path: Path, remedy: str = "") -> None:
+        label = f"{path.parent.name}/{path.name}"
+        super().__init__(f"The stored file {label} is damaged. {remedy}".strip())
+
+
 def write(path: Path, content: dict[str, Any]) -> None:
     """Store a document atomically."""
     text = json.dumps({"format": FORMAT, **content}, ensure_ascii=False, indent=1)
-    write_bytes(path, text.encode())
+    write_bytes(path, text.encode(errors="backslashreplace"))  # for file names that are not UTF-8
 
 
 def read(path: Path) -> dict[str, Any]:
@@ -25,7 +33,7 @@ def read(path: Path) -> dict[str, Any]:
         content: dict[str, Any] = json.loads(path.read_bytes())
         version = int(content.pop("format"))
     except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise GarmrecError(f"The stored file {label} is damaged.") from error
+        raise DamagedError(path) from error
     if version > FORMAT:
         raise GarmrecError(
             f"{label} was stored by a newer garmrec (format {version}; this one reads up to "

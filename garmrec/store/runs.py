@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -38,6 +39,8 @@ class Run:
     models: list[str] = field(default_factory=list)
     base: str = ""
     activate: bool = False
+    #: The fingerprint of the data that the run was made on. Format 1 did not record it.
+    fingerprint: str = ""
     state: State = "queued"
     stage: str = ""
     progress: float = 0.0
@@ -93,17 +96,45 @@ def get(run_id: str) -> Run:
 
 
 def listed(catalog: Manifest | None = None) -> list[Run]:
-    """The runs of one catalog or of all, newest first."""
+    """The runs of one catalog or of all, newest first. A damaged record hides no other."""
     found = []
-    for root in (workspace.home() / "runs", workspace.builtin("checkpoints")):
-        for path in root.glob("*/run.json"):
-            try:
-                found.append(get(path.parent.name))
-            except GarmrecError:
-                if path.exists():
-                    raise
+    for run_id in _ids():
+        with suppress(GarmrecError):
+            found.append(get(run_id))
     wanted = [run for run in found if catalog is None or run.catalog == catalog.uid]
     return sorted(wanted, key=lambda run: (not run.shipped, run.created), reverse=True)
+
+
+def unreadable() -> list[str]:
+    """What is wrong with each record that `listed` leaves out."""
+    problems = []
+    for run_id in _ids():
+        try:
+            _read(run_id)
+        except GarmrecError as error:
+            problems.append(str(error))
+    return problems
+
+
+def is_current(run: Run, catalog: Manifest) -> bool:
+    """Whether a run was made on the data that the catalog has now. A borrowed model was not."""
+    if run.catalog != catalog.uid:
+        return False
+    if fingerprint := run.fingerprint or (run.has_model and _model_fingerprint(run.folder)):
+        return fingerprint == catalog.fingerprint
+    # Any other run of format 1 is current unless the catalog was replaced after it. The files of
+    # a first import are named after the uid.
+    outfits = catalog.folder / catalog.files["outfits"]
+    if catalog.uid in outfits.name:
+        return True
+    return outfits.exists() and run.created >= outfits.stat().st_mtime
+
+
+def record_fingerprints(catalog: Manifest) -> None:
+    """Before a catalog changes, tell its runs of format 1 which data they were made on."""
+    for run in listed(catalog):
+        if not run.fingerprint and is_current(run, catalog):
+            update(run.id, fingerprint=catalog.fingerprint)
 
 
 def save(run: Run) -> Run:
@@ -123,7 +154,7 @@ def update(run_id: str, **changes: Any) -> Run:
 
 def active_id(catalog: Manifest) -> str | None:
     """The id of the run that the catalog is shown with, if there is one."""
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError, formats.DamagedError):
         run_id: str = formats.read(_pointer(catalog.uid))["run"]
         if (_folder(run_id) / "run.json").exists():
             return run_id
@@ -132,11 +163,11 @@ def active_id(catalog: Manifest) -> str | None:
 
 def on_show() -> list[str]:
     """The catalogs that have photos and a model, and so can lend it. The newest model is first."""
-    made = {
-        name: get(run).created
-        for name in catalogs.names()[1:]
-        if (manifest := catalogs.manifest(name)).has_photos and (run := active_id(manifest))
-    }
+    made = {}
+    for catalog in catalogs.listed():
+        with suppress(GarmrecError):
+            if catalog.uid != SAMPLE and catalog.has_photos and (run := active_id(catalog)):
+                made[catalog.name] = get(run).created
     return [*sorted(made, key=made.__getitem__, reverse=True), SAMPLE]
 
 
@@ -157,6 +188,7 @@ def with_model(catalog: Manifest, run_id: str | None = None) -> Run:
 def activate(run_id: str) -> None:
     """Show the run's catalog with its model from now on."""
     run = _finished(get(run_id))
+    catalogs.name_of(run.catalog)  # refuses the run of a deleted catalog
     formats.write(_pointer(run.catalog), {"run": run.id})
 
 
@@ -165,6 +197,19 @@ def _finished(run: Run) -> Run:
         why = "a sweep" if run.sweep else run.state
         raise GarmrecError(f"The run {run.id} has no model: it is {why}.")
     return run
+
+
+@lru_cache(256)
+def _model_fingerprint(run_folder: Path) -> str:
+    try:
+        return str(formats.read(run_folder / "model.json")["facts"]["fingerprint"])
+    except (GarmrecError, OSError, KeyError):
+        return ""
+
+
+def _ids() -> list[str]:
+    roots = (workspace.home() / "runs", workspace.builtin("checkpoints"))
+    return [path.parent.name for root in roots for path in root.glob("*/run.json")]
 
 
 def _pointer(catalog_uid: str) -> Path:
@@ -179,6 +224,10 @@ def _folder(run_id: str) -> Path:
 
 def _read(run_id: str) -> Run:
     if workspace.is_name(run_id):
-        with suppress(FileNotFoundError):
-            return Run(**formats.read(_folder(run_id) / "run.json"))
+        path = _folder(run_id) / "run.json"
+        try:
+            with suppress(FileNotFoundError):
+                return Run(**formats.read(path))
+        except (formats.DamagedError, TypeError) as error:
+            raise formats.DamagedError(path, "Activate another run, or train anew.") from error
     raise GarmrecError(f"There is no run {run_id!r}. `garmrec list runs` shows them.")
