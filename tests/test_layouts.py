@@ -1,8 +1,10 @@
 import os
 import pickle
 import shutil
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import DATA, needs_real_data, swatch, write
 
@@ -27,7 +29,7 @@ def worn(catalog):
 
 
 def test_mango(tmp_path):
-    root = tmp_path / "datathon"
+    root = tmp_path / "download" / "datathon"
     products = (
         "cod_modelo_color,des_color_specification_esp,des_agrup_color_eng,"
         "des_product_category,des_product_family,des_product_type,des_filename\n"
@@ -51,14 +53,43 @@ def test_mango(tmp_path):
         "cod_outfit,cod_modelo_color\n1,1-01\n1,1-02\n1,2-01\n1,3-01\n1,4-01\n2,3-01\n3,1-01\n3,2-01\n3,3-01\n",
     )
     write(root / "dataset" / "splits.csv", "top_model,split\n1,valid\n")
-    catalog = imported(tmp_path, "mango")
+    catalog = imported(root.parent, "mango")
     assert worn(catalog) == [
         ("1-01", "", "2-01", "3-01", "valid"),
         ("1-02", "", "2-01", "3-01", "valid"),
     ]
     assert catalog.items["group"].tolist() == ["2019", "2019", "2019", "2023"]
     assert (catalog.caption(0), catalog.items["colour"][0]) == ("Black shirt", "GREY")
-    assert [kind["count"] for kind in catalog.manifest.report["skipped"]] == [1, 1]
+    assert catalog.choices("top", "colour") == ["Black"]
+    assert {kind["cause"]: kind["cases"] for kind in catalog.manifest.report["skipped"]} == {
+        "products that are not a top, bottom or shoes": ["4-01"],
+        "outfit rows whose item is not a top, bottom or shoes": ["outfit_data.csv, row 6: 4-01"],
+        "outfits without both a top and a bottom": ["2"],
+        "outfits that repeat an earlier one": ["3"],
+    }
+    assert catalog.sources.to_numpy().tolist() == [[0, "1"], [1, "1"], [0, "3"]]
+
+
+@pytest.mark.parametrize(
+    ("caption", "shade"),
+    [
+        ("Black jeans", "Black"),
+        ("Dark marl grey sweater", "Grey"),
+        ("Off-white T-shirt", "White"),
+        ("Sand trousers", "Beige"),
+        ("Blue-black jeans", "Blue"),
+        ("Misterio skirt", "Brown"),
+    ],
+)
+def test_a_mango_catalog_of_format_1_takes_its_shades_from_its_captions(tmp_path, caption, shade):
+    write(tmp_path / "old" / "a.jpg", swatch(0))
+    write(tmp_path / "old" / "items.csv", f"id,slot,image,text,colour\n1,top,a.jpg,{caption},BROWN")
+    made = garmrec.import_catalog(tmp_path / "old", "old")
+    path = made.folder / made.files["items"]
+    pd.read_parquet(path).drop(columns=["shade", "added", "loose"]).to_parquet(path)
+    assert Catalog(made).choices("top", "colour") == ["BROWN"]
+    mango = Catalog(replace(made, layout="mango"))
+    assert (mango.choices("top", "colour"), mango.items["colour"][0]) == ([shade], "BROWN")
 
 
 @pytest.fixture
@@ -95,6 +126,7 @@ def test_iqon3000_with_official_rows_and_an_id_in_two_slots(iqon):
         ("5", "", "2", "", "test"),
     ]
     assert catalog.row("top", "5") != catalog.row("bottom", "5")
+    assert catalog.sources.to_numpy().tolist() == [[0, "100"], [1, "101"]]
     assert catalog.questions["true"].tolist() == [True, False] * 2
 
 

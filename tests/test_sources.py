@@ -1,14 +1,20 @@
+import errno
 import io
+import os
 import shutil
+import sys
 import tarfile
 import threading
+import unicodedata
 import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
+from helpers import swatch, write
 
 import garmrec
+from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
 from garmrec.store import catalogs
 
@@ -79,7 +85,7 @@ def test_links_in_an_archive_are_not_followed(tmp_path):
 def test_the_size_limit_holds_for_archives_and_downloads(archive, server):
     for source in (archive, f"{server}/whole"):
         with pytest.raises(GarmrecError, match="larger than"):
-            garmrec.import_catalog(source, "big", max_gigabytes=1e-5)
+            garmrec.import_catalog(source, "big", max_gb=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -96,3 +102,81 @@ def test_runs_follow_a_catalog_through_renaming_and_replacing(tiny, source):
     garmrec.import_catalog(source, "Été 2027", replace=True)
     assert garmrec.load("Été 2027").run_id == tiny.run_id
     assert garmrec.evaluate("Été 2027")
+
+
+@pytest.fixture
+def downloads(tmp_path):
+    """A private photo, beside which archives are put, and a range of one top to pack."""
+    write(tmp_path / "Downloads" / "tops" / "private.jpg", swatch(1))
+    write(tmp_path / "small" / "a.jpg", swatch(2))
+    write(tmp_path / "small" / "items.csv", "id,slot,image\nt,top,a.jpg\n")
+    return tmp_path / "Downloads"
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [("outfits.tar", "tar"), ("items.tgz", "gztar"), ("Outfits.ZIP", "zip")]
+)
+def test_an_archive_named_like_a_table_is_an_archive(downloads, tmp_path, name, kind):
+    Path(shutil.make_archive(tmp_path / "a", kind, tmp_path / "small")).rename(downloads / name)
+    assert Catalog(garmrec.import_catalog(downloads / name, "range")).ids.tolist() == ["t"]
+
+
+def test_a_table_brings_its_own_folder_or_nothing(downloads, tmp_path):
+    assert garmrec.import_catalog(tmp_path / "small" / "items.csv", "range").counts["top"] == 1
+    for name in ("outfits.csv", "products.csv", "products.xlsx", "items.xls"):
+        with pytest.raises(GarmrecError, match=f"{name} is a table"):
+            garmrec.import_catalog(write(downloads / name, "id\n"), "other")
+
+
+def test_what_lies_around_a_catalog_is_reported(downloads, tmp_path):
+    (tmp_path / "small").rename(downloads / "small")
+    assert [kind["cases"] for kind in garmrec.import_catalog(downloads, "a").report["skipped"]] == [
+        ["tops"]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("form", "encoding"), [("NFC", "utf-8"), ("NFD", "utf-8"), ("NFC", "cp437")]
+)
+def test_accents_survive_a_zip_that_does_not_name_its_encoding(tmp_path, form, encoding):
+    name = unicodedata.normalize(form, "café.jpg").encode(encoding)
+    stand_in = "x" * len(name)  # Python would mark the real name as UTF-8, which `zip` does not
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as zipped:
+        zipped.writestr("items.csv", "id,slot,image\nt,top,café.jpg\n")
+        zipped.writestr(stand_in, swatch(1))
+    write(tmp_path / "a.zip", (tmp_path / "a.zip").read_bytes().replace(stand_in.encode(), name))
+    made = garmrec.import_catalog(tmp_path / "a.zip", "range")
+    assert (made.counts["top"], made.report["skipped"]) == (1, [])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such names")
+def test_file_names_that_are_not_utf_8(tmp_path):
+    for name, content in ((b"caf\xe9.jpg", swatch(1)), (b"caf\xe8.jpg", b""), (b"\xe9.txt", b"")):
+        write(tmp_path / "mine" / "tops" / os.fsdecode(name), content)
+    made = garmrec.import_catalog(tmp_path / "mine", "mine")
+    assert Catalog(made).ids.tolist() == ["tops/caf\\xe9"]
+    assert sum(kind["count"] for kind in catalogs.manifest("mine").report["skipped"]) == 2
+
+
+def test_each_failure_to_unpack_has_its_own_cause(archive, tmp_path, monkeypatch):
+    whole = archive.read_bytes()
+    locked = bytearray(whole)
+    locked[whole.rindex(b"PK\x01\x02") + 8] |= 1
+    for content, words in (
+        (whole[:5000], "cut off or damaged"),
+        (bytes(locked), "password"),
+        (swatch(1), "neither a folder nor"),
+    ):
+        with pytest.raises(GarmrecError, match=words):
+            garmrec.import_catalog(write(tmp_path / "given.zip", content), "range")
+
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(shutil, "copyfileobj", full)
+    with pytest.raises(GarmrecError, match="disk is full"):
+        garmrec.import_catalog(archive, "range")
+    usage = shutil.disk_usage(tmp_path)._replace(free=1000)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    with pytest.raises(GarmrecError, match="disk is too full"):
+        garmrec.import_catalog(archive, "range")

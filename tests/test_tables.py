@@ -1,9 +1,12 @@
+import random
+
 import openpyxl
 import pytest
 from helpers import swatch, write
 
 import garmrec
 from garmrec.catalog.catalog import Catalog
+from garmrec.catalog.importers import decoding, tables
 from garmrec.errors import GarmrecError
 
 ITEMS = """id,slot,image,text,colour
@@ -48,6 +51,14 @@ def imported(folder, items=ITEMS, outfits=OUTFITS, **options):
         if content is not None:
             write(folder / f"{name}.csv", content)
     return Catalog(garmrec.import_catalog(folder, "range", replace=True, **options))
+
+
+def skipped_by(catalog):
+    return {kind["cause"]: kind["cases"] for kind in catalog.manifest.report["skipped"]}
+
+
+def notes_of(catalog):
+    return " ".join(catalog.manifest.report["notes"])
 
 
 def assert_whole(catalog):
@@ -112,6 +123,8 @@ def test_another_encoding_can_be_named(folder):
         (ITEMS, OUTFITS + "1,9,02\n", "outfits.csv, row 5: .*the user '02'"),
         (ITEMS, "outfit,item,split\n1,007,later\n", "outfits.csv, row 2: the split 'later'"),
         (ITEMS + "007,bottom,pics/b.jpg,,\n", OUTFITS, "outfits.csv, row 2: .*two slots"),
+        (ITEMS + "007,hat,pics/b.jpg,,\n", OUTFITS, "outfits.csv, row 2: .*two slots"),
+        ("id,slot,image\n1,Trousers,pics/a.jpg\n", OUTFITS, "row 2: 1 has the slot 'Trousers'"),
     ],
 )
 def test_what_is_ambiguous_names_file_row_and_cause(folder, items, outfits, words):
@@ -132,11 +145,144 @@ def test_bad_rows_are_listed_and_no_file_comes_from_outside(folder, tmp_path):
         folder, ITEMS + extra + "h,hat,pics/a.jpg,,\n", OUTFITS + "1,nobody,01\n1,h,01\n"
     )
     assert_whole(catalog)
-    skipped = {kind["cause"]: kind["cases"] for kind in catalog.manifest.report["skipped"]}
+    skipped = skipped_by(catalog)
     assert skipped["items with an unusable photo: The file lies outside the source folder."] == [
         "x0",
         "x1",
         "x2",
     ]
     assert skipped["outfit rows with an unknown id"] == ["outfits.csv, row 5: nobody"]
-    assert sum(map(len, skipped.values())) == 7
+    assert sum(map(len, skipped.values())) == 8
+
+
+CAPTIONS = [
+    ("cp1252", "Windows-1252", "Blusa marrón|Pantalón pequeño de algodón|Camiseta de niña"),
+    ("cp1252", "Windows-1252", "Chemise à carreaux|Jupe plissée crème|Pantalon d’été"),
+    ("cp1252", "Windows-1252", "Grøn trøje|Blå bukser|Støvler i læder"),
+    ("cp1252", "Windows-1252", "Women’s top|Jeans – blue, £20|Café shoes®"),
+    ("cp1250", "Windows-1250", "Biała koszula|Spodnie męskie|Spódnica różowa"),
+    ("cp1250", "Windows-1250", "Červená košile|Černé kalhoty|Dámské střevíce"),
+    ("cp1251", "Windows-1251", "Блузка|Юбка|Туфли"),
+    ("shift_jis", "Shift-JIS", "ブラウス|スカート|黒い革の靴"),
+    ("gbk", "GBK", "白色衬衫|黑色裤子|皮鞋"),
+]
+
+
+@pytest.mark.parametrize(("encoding", "name", "captions"), CAPTIONS)
+@pytest.mark.parametrize("plain_rows", [0, 3000])
+def test_a_code_page_is_read_right_and_named(encoding, name, captions, plain_rows):
+    texts = ["Plain shirt"] * plain_rows + captions.split("|")
+    table = "id,slot,image,text\n" + "".join(
+        f't{n},top,t{n}.jpg,"{t}"\n' for n, t in enumerate(texts)
+    )
+    assert decoding.decoded("items.csv", table.encode(encoding), None) == (table, name)
+    assert decoding.decoded("items.csv", table.encode(), None) == (table, "UTF-8")
+
+
+def test_an_encoding_that_cannot_be_told_stops_the_import(folder):
+    items = "id,slot,image,text\n007,top,pics/a.jpg,Yeşil etek\n".encode("cp1254")
+    with pytest.raises(GarmrecError, match="items.csv cannot be told.*--encoding"):
+        imported(folder, items)
+    assert "items.csv as cp1254" in notes_of(imported(folder, items, encoding="cp1254"))
+
+
+def test_every_sheet_of_a_workbook_is_read_or_reported(folder):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    header = ["id", "slot", "image"]
+    for title, rows in {
+        "Tops": [header, ["t", "top", "pics/a.jpg"]],
+        "Bottoms": [header, ["b", "bottom", "pics/b.jpg"]],
+        "Old": [header, ["s", "shoes", "pics/c.jpg"]],
+        "Looks": [["outfit", "item"], [1, "t"], [1, "b"]],
+        "Empty": [],
+    }.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book["Old"].sheet_state = "hidden"
+    book.save(folder / "items.xlsx")
+    catalog = imported(folder, None, None)
+    assert (catalog.ids.tolist(), len(catalog.outfits)) == (["t", "b"], 1)
+    assert skipped_by(catalog) == {
+        "sheets that lack the required columns": ["items.xlsx: Sheet"],
+        "sheets that are hidden": ["items.xlsx: Old"],
+        "photos that belong to no top, bottom or shoes": ["pics/c.jpg"],
+    }
+
+
+def test_columns_are_used_or_reported(folder):
+    write(folder / "prices.csv", "id,price\n")
+    items = "id,slot,image,model,price,blank\n007,top,pics/a.jpg,M1,9,\n08,bottom,pics/b.jpg,,9,\n"
+    catalog = imported(folder, items, "Outfit ID,item_id,user_id,day\n1,007,ann,Mon\n1,08,ann,\n")
+    assert (catalog.items["model"].tolist(), list(catalog.user_names)) == (["M1", "08"], ["ann"])
+    assert "items.csv are not used: price." in notes_of(catalog)
+    assert "outfits.csv are not used: day." in notes_of(catalog)
+    assert ["prices.csv"] in skipped_by(catalog).values()
+
+
+def test_a_table_of_another_name_beside_photos_is_reported(folder):
+    (folder / "pics").rename(folder / "tops")
+    write(folder / "products.csv", ITEMS)
+    write(folder / ".DS_Store", "")
+    ((cause, cases),) = skipped_by(imported(folder, None, None)).items()
+    assert "items.csv" in cause and cases == ["products.csv"]
+
+
+def test_a_row_with_the_wrong_slot_invents_no_outfit(folder):
+    catalog = imported(folder, outfits="outfit,item,slot\n1,007,shoes\n1,08,bottom\n")
+    assert catalog.outfits.empty
+    assert ["outfits.csv, row 2: 007 has the slot 'top', not 'shoes'"] in skipped_by(
+        catalog
+    ).values()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_rows_in_equal_rows_kept_plus_rows_reported(folder, seed):
+    rng = random.Random(seed)
+    slots = {f"i{n}": ("top", "bottom", "shoes", "hat")[n % 4] for n in range(16)}
+    images = ["pics/a.jpg"] * 5 + ["gone.jpg"]
+    items = [f"{item},{slot},{rng.choice(images)}" for item, slot in slots.items()]
+    items += [*rng.sample(items, 3), ",top,pics/a.jpg"]
+    user = "ann" * (seed % 2)
+    outfits = {}
+    for number in range(80):
+        worn = [f"i{4 * rng.randrange(4) + slot}" for slot in range(4) if rng.random() < 0.8]
+        outfits[f"o{number}"] = worn + rng.choice([[], ["nobody"], worn[:1]]) or ["nobody"]
+    rows = [f"{name},{item},{user}" for name, worn in outfits.items() for item in worn]
+    catalog = imported(
+        folder, "\n".join(["id,slot,image", *items]), "\n".join(["outfit,item,user", *rows])
+    )
+    skipped = skipped_by(catalog)
+
+    def reported(*starts):
+        return [case for cause in skipped if cause.startswith(starts) for case in skipped[cause]]
+
+    assert len(items) == len(catalog.items) + len(reported("items"))
+    assert len(outfits) == len(catalog.outfits) + len(reported("outfits"))
+    # Row by row: each is a piece of a kept outfit, is reported itself, or its outfit is reported.
+    pieces = catalog.outfits[["top", "bottom", "shoes"]].to_numpy()[catalog.sources["outfit"]]
+    lost = set(outfits) - set(catalog.sources["source"])
+    assert lost <= {case.partition(":")[0] for case in reported("outfits")}
+    of_lost = [i for name in lost for i in set(outfits[name]) if slots.get(i, "hat") != "hat"]
+    assert len(rows) == (pieces >= 0).sum() + len(reported("outfit rows", "shoes")) + len(of_lost)
+
+
+def test_a_table_past_a_limit_is_refused_unread(folder, monkeypatch):
+    with pytest.raises(GarmrecError, match="outfits.csv has more than 2,000,000 rows"):
+        imported(folder, outfits=OUTFITS + "1,9,01\n" * (tables.MAX_ROWS + 100))
+    monkeypatch.setattr(tables, "MAX_BYTES", 100)
+    with pytest.raises(GarmrecError, match="items.csv is larger than"):
+        imported(folder)
+
+
+def test_filters_and_search_go_by_the_shown_colour_in_any_case(folder):
+    catalog = imported(folder, ITEMS + "1,bottom,pics/a.jpg,Jeans,Blue\n2,bottom,pics/a.jpg,,\n")
+    assert catalog.choices("bottom", "colour") == ["Blue", "Écru"]
+    assert catalog.having("bottom", "colour", ["BLUE"]).tolist() == [False, True, False]
+    assert catalog.having("bottom", "colour", ["blue", "écru"]).tolist() == [True, True, False]
+    assert catalog.ids[catalog.matching("bottom", "blue jeans")].tolist() == ["1"]
+    with pytest.raises(GarmrecError, match="colour 'Marrón'. There are: Blue, Écru"):
+        catalog.having("bottom", "colour", ["Marrón"])
+    with pytest.raises(GarmrecError, match="category 'jeans'. It names none"):
+        catalog.having("bottom", "category", ["jeans"])

@@ -8,11 +8,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from garmrec.errors import GarmrecError
 from garmrec.slots import SLOTS, Slot
 
 #: An id alone does not name an item: one can be both a top and a bottom.
 Key = tuple[Slot, str]
 _EXAMPLES = 1000
+#: The most outfits that an import may hold, counting each combination. More would not fit in 4 GB.
+MAX_OUTFITS = 3_000_000
+
+
+def printable(name: str) -> str:
+    """A file's name as text that can be stored. Bytes that are not UTF-8 become escapes."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 class Item(NamedTuple):
@@ -26,6 +34,10 @@ class Item(NamedTuple):
     colour: str = ""
     group: str = ""
     model: str = ""
+    #: The colour to show and filter by, where it is finer than `colour`.
+    shade: str = ""
+    #: Whether the id is only the name of a photo's file, and not one that a table gave.
+    loose: bool = False
 
 
 class Outfit(NamedTuple):
@@ -61,7 +73,18 @@ class Report:
     def skip(self, cause: str, what: str) -> None:
         self.counts[cause] += 1
         if self.counts[cause] <= _EXAMPLES:
-            self.cases[cause].append(what)
+            self.cases[cause].append(printable(what))
+
+    def main_causes(self) -> str:
+        """The commonest causes, each with a case, for the message of a refusal."""
+        return " ".join(
+            f"Skipped {count:,} {cause.rstrip('.')} (such as {self.cases[cause][0]})."
+            for cause, count in self._items_first()[:2]
+        )
+
+    def _items_first(self) -> list[tuple[str, int]]:
+        """Items that are left out take their outfits with them, so they are the deeper cause."""
+        return sorted(self.counts.most_common(), key=lambda found: not found[0].startswith("item"))
 
     def to_json(self) -> dict[str, Any]:
         skipped = [
@@ -83,6 +106,8 @@ class Draft:
     #: Names for the users, if they are simulated.
     simulated: dict[str, str] = field(default_factory=dict)
     report: Report = field(default_factory=Report)
+    #: How many outfits the source lists, usable or not.
+    listed_outfits: int = 0
 
     def add(self, item: Item) -> Key:
         """Add an item unless it is there already."""
@@ -90,10 +115,16 @@ class Draft:
 
     def wear(self, name: str, pieces: list[Key], *, user: str = "", split: str = "") -> None:
         """Add every top, bottom and shoes combination of one source outfit."""
+        self.listed_outfits += 1
         ids = {
             slot: list(dict.fromkeys(item for its_slot, item in pieces if its_slot == slot))
             for slot in SLOTS
         }
+        for key, times in Counter(pieces).items():
+            for _ in range(times - 1):
+                self.report.skip("outfit rows that repeat an item", f"{name}: {key[1]}")
+        if len(self.outfits) > MAX_OUTFITS:
+            raise GarmrecError(f"The source has more than {MAX_OUTFITS:,} outfits.")
         if not (ids["top"] and ids["bottom"]):
             self.report.skip("outfits without both a top and a bottom", name)
         elif len(ids["top"]) * len(ids["bottom"]) * max(1, len(ids["shoes"])) > 200:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from garmrec.catalog import photos
@@ -12,7 +13,7 @@ from garmrec.catalog.draft import Draft, Item
 from garmrec.errors import PhotoError
 from garmrec.progress import Progress
 
-_LABELS = ["slot", "id", "text", "category", "colour", "group", "model"]
+_LABELS = ["slot", "id", "text", "category", "colour", "shade", "group", "model"]
 _PLACES = ["digest", "offset", "length", "thumbnail_length"]
 
 
@@ -38,8 +39,9 @@ def pack_items(draft: Draft, pack: Path, progress: Progress) -> pd.DataFrame:
         {name: [getattr(item, name) for item in kept] for name in _LABELS}, dtype=str
     )
     table["model"] = table["model"].where(table["model"] != "", table["id"])
+    table["shade"] = table["shade"].where(table["shade"] != "", table["colour"])
     table[_PLACES] = pd.DataFrame(places, columns=_PLACES)
-    return table.assign(pack=0)
+    return table.assign(pack=0, added=False, loose=np.array([item.loose for item in kept], bool))
 
 
 def prepared(items: list[Item], root: Path) -> Iterator[tuple[Item, photos.Packed | str]]:

@@ -15,7 +15,7 @@ from garmrec.catalog.importers import (
     polyvore_u,
     tables,
 )
-from garmrec.catalog.importers.options import Options, folders
+from garmrec.catalog.importers.options import Options, folders, visible
 from garmrec.errors import GarmrecError
 
 #: In the order in which they are tried.
@@ -35,15 +35,27 @@ def read(source: Path, options: Options, layout: str | None = None) -> tuple[str
     """Find the layout, in the folder or up to two levels inside it, and read it."""
     if layout is not None and layout not in LAYOUTS:
         raise GarmrecError(f"There is no format {layout!r}. There are: {', '.join(LAYOUTS)}.")
-    name = layout or "its"
+    name, source = layout or "its", source.resolve()
     try:
         name, root = _locate(source, layout)
-        return name, LAYOUTS[name].read(root, options)
+        draft = LAYOUTS[name].read(root, options)
+        _report_surroundings(draft, source)
+        return name, draft
     except (KeyError, TypeError, AttributeError) as error:
         raise GarmrecError(f"The source does not follow the {name} layout: {error!r}.") from error
     except OSError as error:
         file = Path(error.filename or source).name
         raise GarmrecError(f"{file} cannot be read: {error.strerror}.") from error
+
+
+def _report_surroundings(draft: Draft, source: Path) -> None:
+    """What lies in the source, but outside the folder in which the layout was found."""
+    way_in = [draft.root, *draft.root.parents]
+    for folder in way_in[1 : way_in.index(source) + 1]:
+        for path in visible(source, folder.iterdir()):
+            if path not in way_in:
+                cause = "files and folders outside the folder that holds the catalog"
+                draft.report.skip(cause, str(path.relative_to(source)))
 
 
 def _locate(source: Path, layout: str | None) -> tuple[str, Path]:

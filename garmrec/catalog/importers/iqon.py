@@ -1,12 +1,15 @@
 """IQON3000: a folder per user and outfit. GP-BPR's three CSV files, if present, give the splits."""
 
 import json
+from collections import Counter, defaultdict
+from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 from garmrec.catalog.draft import Draft, Item, Key
 from garmrec.catalog.importers import gpbpr
 from garmrec.catalog.importers.options import Options, folders
-from garmrec.slots import Slot
+from garmrec.slots import SLOTS, Slot
 
 _CATEGORIES: dict[Slot, str] = {
     "top": "トップス Tシャツ ブラウス ニット カーディガン タンクトップ チュニック パーカー",
@@ -14,6 +17,13 @@ _CATEGORIES: dict[Slot, str] = {
     "shoes": "靴 パンプス ブーツ スニーカー サンダル",
 }
 _SLOTS = {name: slot for slot, names in _CATEGORIES.items() for name in names.split()}
+#: A user, a top and a bottom.
+_Pair = tuple[str, str, str]
+
+
+class _Wearing(NamedTuple):
+    outfit: str
+    shoes: str
 
 
 def detect(root: Path) -> bool:
@@ -31,7 +41,7 @@ def read(root: Path, options: Options) -> Draft:
     listed: set[Key] = set()
     for outfit in [*draft.outfits, *(question.outfit for question in draft.questions)]:
         listed.update((("top", outfit.top), ("bottom", outfit.bottom)))
-    shoes: dict[tuple[str, str, str], str] = {}
+    worn: dict[_Pair, list[_Wearing]] = defaultdict(list)
     users = [user for user in folders(base) if user.name.isdigit()]
     for done, user in enumerate(users):
         options.progress("Reading outfits", done + 1, len(users))
@@ -39,14 +49,28 @@ def read(root: Path, options: Options) -> Draft:
             pieces = _pieces(draft, folder.path, folder.name, listed)
             if pieces is not None and not official:
                 draft.wear(folder.name, pieces, user=user.name)
-            elif pieces and (pair := next((i for slot, i in pieces if slot == "shoes"), "")):
-                tops, bottoms = ([i for s, i in pieces if s == slot] for slot in ("top", "bottom"))
-                shoes.update({(user.name, t, b): pair for t in tops for b in bottoms})
+            elif pieces:
+                tops, bottoms, shoes = ([i for s, i in pieces if s == slot] for slot in SLOTS)
+                for top, bottom in product(tops, bottoms):
+                    wearing = _Wearing(folder.name, shoes[0] if shoes else "")
+                    worn[user.name, top, bottom].append(wearing)
     if official:
-        draft.outfits = [
-            o._replace(shoes=shoes.get((o.user, o.top, o.bottom), "")) for o in draft.outfits
-        ]
+        _trace_official_rows(draft, worn)
     return draft
+
+
+def _trace_official_rows(draft: Draft, worn: dict[_Pair, list[_Wearing]]) -> None:
+    """The official rows are bare pairs. Give each the id and the shoes of its own outfit."""
+    times: Counter[_Pair] = Counter()
+    for row, outfit in enumerate(draft.outfits):
+        pair = (outfit.user, outfit.top, outfit.bottom)
+        if wearings := worn.get(pair):
+            # A pair that was worn in several outfits has as many rows, and each takes the next.
+            source, shoes = wearings[times[pair] % len(wearings)]
+            draft.outfits[row] = outfit._replace(shoes=shoes, source=source)
+            times[pair] += 1
+    for pair in sorted(worn.keys() - times.keys()):
+        draft.report.skip("pairs that the official rows do not list", " + ".join(pair[1:]))
 
 
 def _pieces(draft: Draft, folder: str, name: str, listed: set[Key]) -> list[Key] | None:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -61,6 +61,15 @@ def read_json(path: Path, root: Path) -> Any:
         return json.loads(tables.inside(path, root).read_bytes())
     except (OSError, ValueError) as error:
         raise GarmrecError(f"{path.name} is missing or is not valid JSON.") from error
+
+
+def visible(root: Path, paths: Iterable[Path]) -> list[Path]:
+    """The paths in order, without the hidden files that systems leave in folders and archives."""
+
+    def is_hidden(part: str) -> bool:
+        return part.startswith((".", "~$", "__MACOSX")) or part in ("Thumbs.db", "desktop.ini")
+
+    return sorted(path for path in paths if not any(map(is_hidden, path.relative_to(root).parts)))
 
 
 def folders(parent: Path | str) -> Iterator[os.DirEntry[str]]:

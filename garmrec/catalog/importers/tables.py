@@ -1,24 +1,143 @@
 """Read a table as people save it. Every importer's tables come through here."""
 
 import csv
-import io
 import re
+import sys
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
+from garmrec.catalog.draft import Report
+from garmrec.catalog.importers import decoding, spreadsheets
+from garmrec.catalog.importers.spreadsheets import Cells, Sheet
 from garmrec.errors import GarmrecError
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
-MAX_BYTES = 1024**3
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+#: What people keep tables in, whether or not it is read here.
+ANY_TABLE = (*SUFFIXES, ".xls", ".xlsm", ".xlsb", ".ods", ".numbers", ".parquet")
+#: A table within both limits imports in 4 GB of memory.
+MAX_BYTES = 200 * 1000**2
+MAX_ROWS = 2_000_000
+_MAX_COLUMNS = 16_384
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 30
 _END = "\uffff"
-_ALIASES = {"color": "colour"}
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
+#: Other names of a column, without their spaces, hyphens and underscores.
+_ALIASES = {
+    "colour": "color",
+    "user": "userid",
+    "outfit": "outfitid",
+    "item": "itemid",
+    "id": "itemid",
+}
 
-#: A row's number as a spreadsheet shows it, and its cells by column name.
-Row = tuple[int, dict[str, str]]
+#: Where a row is, as a spreadsheet shows it, and its cells by column name.
+Row = tuple[str, dict[str, str]]
+Columns = tuple[str, ...]
+
+
+class Table:
+    """A CSV file or a workbook. It tells the report what was read of it, and what was not."""
+
+    def __init__(self, path: Path, report: Report, encoding: str | None = None) -> None:
+        self.name, self._report, self._sheets_read = path.name, report, set[str]()
+        self._is_workbook = path.suffix.casefold() == ".xlsx"
+        if self._is_workbook:
+            self._sheets, self._read_as = spreadsheets.sheets(path.name, _bytes(path)), ""
+        else:
+            text, encoding = _text(path, encoding)
+            # Each separator gives one way to read the file; the one that shows the header is right.
+            self._sheets = [
+                Sheet("", partial(_csv_rows, path, text, separator)) for separator in _SEPARATORS
+            ]
+            self._read_as = f" as {encoding}"
+
+    def has(self, required: Columns) -> bool:
+        """Whether a sheet that has not been read yet has these columns."""
+        return any(
+            _find_header(sheet.rows(), required, ())
+            for sheet in self._sheets
+            if not sheet.hidden and sheet.title not in self._sheets_read
+        )
+
+    def rows(self, required: Columns, optional: Columns | None = None) -> Iterator[Row]:
+        """The rows of every sheet that has the required columns. Empty rows are passed over.
+
+        Given the `optional` columns, any others are reported as unused.
+        """
+        count, found = 0, False
+        for sheet in self._sheets:
+            if sheet.hidden or sheet.title in self._sheets_read:
+                continue
+            rows = sheet.rows()
+            if header := _find_header(rows, required, optional or ()):
+                found = True
+                self._sheets_read.add(sheet.title)
+                several = self._is_workbook and len(self._sheets) > 1
+                place = f"{self.name}, sheet {sheet.title}" if several else self.name
+                for row in self._body(place, header, rows, required, optional):
+                    if (count := count + 1) > MAX_ROWS:
+                        raise _too_long(self.name)
+                    yield row
+        if not found:
+            raise GarmrecError(
+                f"{self.name}: none of the first {_HEADER_WITHIN} rows is a header with the "
+                f"columns {', '.join(required)}."
+            )
+
+    def report_unread_sheets(self) -> None:
+        for sheet in self._sheets:
+            if sheet.title not in self._sheets_read and any(any(c) for _, c in sheet.rows()):
+                why = "are hidden" if sheet.hidden else "lack the required columns"
+                self._report.skip(f"sheets that {why}", f"{self.name}: {sheet.title}")
+
+    def _body(
+        self,
+        place: str,
+        header: "_Header",
+        rows: Cells,
+        required: Columns,
+        optional: Columns | None,
+    ) -> Iterator[Row]:
+        names, count = header.names, 0
+        if twice := [name for name, times in Counter(names).items() if name and times > 1]:
+            raise GarmrecError(f"{place}: the column {twice[0]!r} is there twice.")
+        known = names if optional is None else (*required, *optional)
+        unused = {column for column, name in enumerate(names) if name not in known}
+        unfilled = set(unused)
+        for number, raw in rows:
+            cells = [cell.replace("\xa0", " ").strip().strip("\0") for cell in raw]
+            if any(cells[len(names) :]):
+                raise GarmrecError(
+                    f"{place}, row {number}: it has more cells than the header. Put quotation "
+                    "marks around text that holds the separator."
+                )
+            if any(cells) and not header.is_repeated_by(cells):
+                cells += [""] * (len(names) - len(cells))
+                unfilled -= {column for column in unfilled if cells[column]}
+                count += 1
+                yield f"{place}, row {number}", dict(zip(names, cells, strict=False))
+        self._report.notes.append(f"Read {count:,} rows of {place}{self._read_as}.")
+        if ignored := [names[c] or f"column {c + 1}" for c in sorted(unused - unfilled)]:
+            self._report.notes.append(
+                f"These columns of {place} are not used: {', '.join(ignored)}. "
+                f"It may have: {', '.join(known)}."
+            )
+
+
+class _Header(NamedTuple):
+    typed: list[str]
+    #: What each column is taken for.
+    names: list[str]
+
+    def is_repeated_by(self, cells: list[str]) -> bool:
+        """Tables that were pasted together repeat their header."""
+        return keyword(cells[0]) == self.typed[0] and list(map(keyword, cells)) == self.typed
 
 
 def find(folder: Path, stem: str) -> Path | None:
@@ -40,68 +159,68 @@ def inside(path: Path, root: Path) -> Path:
     return path
 
 
-def read(path: Path, required: tuple[str, ...], *, encoding: str | None = None) -> Iterator[Row]:
-    """The rows under the first header that has the required columns. Empty rows are passed over."""
-    for rows in _readings(path, encoding):
-        for _, cells in (row for _, row in zip(range(_HEADER_WITHIN), rows, strict=False)):
-            header = [_ALIASES.get(name, name) for name in map(keyword, cells)]
-            if set(required) <= set(header):
-                yield from _body(path, header, rows)
-                return
-    raise GarmrecError(
-        f"{path.name}: none of the first {_HEADER_WITHIN} rows is a header with the columns "
-        f"{', '.join(required)}."
-    )
+def read(
+    path: Path, required: Columns, report: Report, *, encoding: str | None = None
+) -> Iterator[Row]:
+    """The rows of a file that holds one table."""
+    table = Table(path, report, encoding)
+    yield from table.rows(required)
+    table.report_unread_sheets()
 
 
-def read_plain(path: Path, *, encoding: str | None = None) -> Iterator[tuple[int, list[str]]]:
+def read_plain(path: Path, *, encoding: str | None = None) -> Cells:
     """The rows of a table of bare numbers."""
-    lines = unicodedata.normalize("NFKC", text_of(path, encoding)).splitlines()
-    for number, line in enumerate(lines, 1):
-        if cells := [cell.removesuffix(".0") for cell in re.split(r'[,;|"\s]+', line) if cell]:
-            yield number, cells
+    for number, line in enumerate(_LINE.finditer(text_of(path, encoding)), 1):
+        cells = re.split(
+            r'[,;|"\s]+', unicodedata.normalize("NFKC", line[0]), maxsplit=_MAX_COLUMNS
+        )
+        # Ids repeat from row to row, and are held once.
+        if numbers := [sys.intern(cell.removesuffix(".0")) for cell in cells if cell]:
+            yield number, numbers
 
 
 def text_of(path: Path, encoding: str | None) -> str:
-    """A text file in UTF-8, UTF-16 or Windows-1252, or else in the given encoding."""
-    from charset_normalizer import from_bytes
+    """A text file, in the given encoding or else the detected one."""
+    return _text(path, encoding)[0]
 
-    data = _bytes(path)
-    try:
-        if encoding:
-            return data.decode(encoding).removeprefix("\ufeff")
-    except (LookupError, UnicodeError) as error:
-        raise GarmrecError(f"{path.name} cannot be read as {encoding}: {error}") from error
-    best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False).best()
-    if best is None:
-        raise GarmrecError(
-            f"{path.name} is not UTF-8, UTF-16 or Windows-1252 text. Name its encoding "
-            "(--encoding)."
-        )
-    return str(best).removeprefix("\ufeff")
+
+def keyword(cell: str) -> str:
+    """A column's name or a fixed word, however it was typed: capitals, full width, a full stop."""
+    return unicodedata.normalize("NFKC", cell).strip(" \t.:*").casefold()
+
+
+def _text(path: Path, encoding: str | None) -> tuple[str, str]:
+    text, encoding = decoding.decoded(path.name, _bytes(path), encoding)
+    if max(text.count("\n"), text.count("\r")) > MAX_ROWS + _HEADER_WITHIN:
+        raise _too_long(path.name)
+    return text, encoding
 
 
 def _bytes(path: Path) -> bytes:
     if path.stat().st_size > MAX_BYTES:
-        raise GarmrecError(f"{path.name} is larger than {MAX_BYTES // 1024**3} GB.")
+        raise GarmrecError(f"{path.name} is larger than {MAX_BYTES // 1000**2} MB.")
     return path.read_bytes()
 
 
-def _readings(path: Path, encoding: str | None) -> Iterator[Iterator[tuple[int, list[str]]]]:
-    """Each way to read the file as rows: a sheet at a time, or a separator at a time."""
-    if path.suffix.casefold() == ".xlsx":
-        from garmrec.catalog.importers import spreadsheets
-
-        yield from spreadsheets.sheets(path.name, _bytes(path))
-    else:
-        text = text_of(path, encoding)
-        for separator in _SEPARATORS:
-            yield _csv_rows(path, text, separator)
+def _too_long(name: str) -> GarmrecError:
+    return GarmrecError(f"{name} has more than {MAX_ROWS:,} rows.")
 
 
-def _csv_rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+def _find_header(rows: Cells, required: Columns, optional: Columns) -> _Header | None:
+    """Read on to the first row that has the required columns."""
+    for _, cells in islice(rows, _HEADER_WITHIN):
+        typed = [keyword(cell) for cell in cells]
+        absent = (name for name in (*required, *optional) if name not in typed)
+        aliases = {_ALIASES[name]: name for name in absent if name in _ALIASES}
+        names = [aliases.get(re.sub(r"[ _-]", "", name), name) for name in typed]
+        if set(required) <= set(names):
+            return _Header(typed, names)
+    return None
+
+
+def _csv_rows(path: Path, text: str, separator: str) -> Cells:
     # A quote that never closes takes the rest of the file into one cell, the end mark included.
-    lines = io.StringIO(f"{text}\n{_END}", newline="")
+    lines = chain((line[0] for line in _LINE.finditer(text)), [_END])
     number = 0
     try:
         for number, cells in enumerate(
@@ -111,26 +230,8 @@ def _csv_rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list
                 return
             if cells and cells[-1].endswith(_END):
                 raise GarmrecError(f"{path.name}, row {number}: a quotation mark is never closed.")
+            if len(cells) > _MAX_COLUMNS:
+                raise GarmrecError(f"{path.name}, row {number}: over {_MAX_COLUMNS:,} columns.")
             yield number, cells
     except csv.Error as error:
         raise GarmrecError(f"{path.name}, row {number + 1}: {error}.") from error
-
-
-def keyword(cell: str) -> str:
-    """A column's name or a fixed word, however it was typed: capitals, full width, a full stop."""
-    return unicodedata.normalize("NFKC", cell).strip(" \t.:*").casefold()
-
-
-def _body(path: Path, header: list[str], rows: Iterator[tuple[int, list[str]]]) -> Iterator[Row]:
-    twice = {name for name in header if name and header.count(name) > 1}
-    if twice:
-        raise GarmrecError(f"{path.name}: the column {min(twice)!r} is there twice.")
-    for number, raw in rows:
-        cells = [cell.replace("\xa0", " ").strip().strip("\0") for cell in raw]
-        if any(cells[len(header) :]):
-            raise GarmrecError(
-                f"{path.name}, row {number}: it has more cells than the header. Put quotation "
-                "marks around text that holds the separator."
-            )
-        if any(cells) and list(map(keyword, cells)) != header:
-            yield number, dict(zip(header, cells + [""] * len(header), strict=False))
