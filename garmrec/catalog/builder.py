@@ -1,14 +1,16 @@
 """Turn a draft into a stored catalog."""
 
 import secrets
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from garmrec.catalog import photos, splits, styles
-from garmrec.catalog.catalog import fingerprint
-from garmrec.catalog.draft import Draft, Outfit
+from garmrec.catalog import identity, photos, splits, styles
+from garmrec.catalog.catalog import SPLITS
+from garmrec.catalog.draft import Draft, Key, Outfit, Report
 from garmrec.catalog.packing import pack_items
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
@@ -16,53 +18,115 @@ from garmrec.slots import PIECES, SLOTS
 from garmrec.store import atomic, catalogs
 from garmrec.store.catalogs import MANIFEST, Manifest
 
+_TABLES = ("items", "outfits", "sources", "questions", "users")
 
-def store(
-    draft: Draft, name: str, *, layout: str, replace: bool = False, progress: Progress = silent
-) -> Manifest:
-    """Add the draft to the workspace, whole or not at all."""
+
+@dataclass(frozen=True)
+class Contents:
+    """Exactly what a catalog will hold. Its photos are packed; its tables are yet to be written."""
+
+    #: Where the pack lies, and where the tables will go.
+    folder: Path
+    #: Part of each file's name, and a new catalog's uid.
+    token: str
+    layout: str
+    items: pd.DataFrame
+    outfits: pd.DataFrame
+    sources: pd.DataFrame
+    questions: pd.DataFrame
+    users: pd.DataFrame
+    text_vectors: dict[Key, np.ndarray]
+    report: Report
+    #: Whether the source lists any outfits, usable or not.
+    lists_outfits: bool
+
+    @property
+    def pack(self) -> Path:
+        return _pack(self.folder, self.token)
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        sizes = {"outfits": len(self.outfits), "users": len(self.users)}
+        by_split = {name: int((self.outfits["split"] == name).sum()) for name in SPLITS}
+        return item_counts(self.items) | sizes | by_split
+
+    def require_pack(self) -> None:
+        """Storing takes the pack away, so contents can be stored only once."""
+        if self.counts["photos"] and not self.pack.exists():
+            raise GarmrecError("What was read has been stored already. Read the source again.")
+
+    def write(self) -> Manifest:
+        """Write the tables beside the pack. The manifest is returned, not written."""
+        self.require_pack()
+        files = {name: f"{name}-{self.token}.parquet" for name in _TABLES}
+        for name, file in files.items():
+            getattr(self, name).to_parquet(self.folder / file, compression="zstd")
+        if self.text_vectors:
+            files["text_vectors"] = f"text-{self.token}.npy"
+            _write_vectors(self.text_vectors, self.items, self.folder / files["text_vectors"])
+        return Manifest(
+            folder=self.folder,
+            uid=self.token,
+            layout=self.layout,
+            fingerprint=identity.fingerprint(self.items, self.outfits, self.users),
+            counts=self.counts,
+            files=files,
+            packs=[self.pack.name] if self.pack.exists() else [],
+            report=self.report.to_json(),
+        )
+
+
+def store(draft: Draft, name: str, *, layout: str, progress: Progress = silent) -> Manifest:
+    """Make a new catalog of the draft, whole or not at all."""
     with atomic.scratch() as staging:
-        built = build(draft, staging, layout=layout, token=secrets.token_hex(4), progress=progress)
-        with atomic.lock("catalogs"):
-            folder = catalogs.free_folder(name, replace=replace)
-            uid = Manifest.read(folder).uid if (folder / MANIFEST).exists() else built.uid
-            return commit(staging, Manifest(**{**vars(built), "folder": folder, "uid": uid}))
-
-
-def commit(staging: Path, manifest: Manifest) -> Manifest:
-    """Move new files in beside the old, switch the manifest, then drop what it no longer names."""
-    manifest.folder.mkdir(exist_ok=True)
-    for path in staging.iterdir():
-        atomic.flush(path)
-        path.replace(manifest.folder / path.name)
-    manifest.write()
-    for path in manifest.folder.iterdir():
-        if path.is_file() and path.name not in {
-            MANIFEST,
-            *manifest.files.values(),
-            *manifest.packs,
-        }:
-            path.unlink()
-    return manifest
+        return create(assemble(draft, staging, layout=layout, progress=progress), name)
 
 
 def build(
     draft: Draft, folder: Path, *, layout: str, token: str, progress: Progress = silent
 ) -> Manifest:
     """Write the tables and photos into a folder. The manifest is returned, not written."""
-    pack = folder / f"photos-{token}.bin"
+    return assemble(draft, folder, layout=layout, token=token, progress=progress).write()
+
+
+def create(contents: Contents, name: str) -> Manifest:
+    """Make a new catalog, whole or not at all."""
+    with atomic.lock("catalogs"):
+        folder = catalogs.free_folder(name)
+        return commit(replace(contents.write(), folder=folder), contents.folder)
+
+
+def commit(manifest: Manifest, staging: Path | None = None) -> Manifest:
+    """Move new files in beside the old, switch the manifest, then drop what it no longer names."""
+    manifest.folder.mkdir(exist_ok=True)
+    for name in manifest.file_names:
+        if staging and (staging / name).exists():
+            atomic.flush(staging / name)
+            (staging / name).replace(manifest.folder / name)
+    manifest.write()
+    previous = manifest.previous
+    needed = {MANIFEST, *manifest.file_names, *(previous.file_names if previous else ())}
+    for path in manifest.folder.iterdir():
+        if path.is_file() and path.name not in needed:
+            path.unlink()
+    return manifest
+
+
+def assemble(
+    draft: Draft, folder: Path, *, layout: str, token: str = "", progress: Progress = silent
+) -> Contents:
+    """Check the photos and pack them into a folder, and make the tables of what is usable."""
+    token = token or secrets.token_hex(4)
+    pack = _pack(folder, token)
     items = pack_items(draft, pack, progress)
     if items.empty:
-        causes = "; ".join(f"{n} {cause}" for cause, n in draft.report.counts.most_common(2))
-        raise GarmrecError(f"The source has no usable tops, bottoms or shoes. {causes}".strip())
-    outfits, whole = _numbered(draft.outfits, items)
-    for row in np.flatnonzero(~whole):
-        lost = draft.outfits[row]
-        draft.report.skip("outfits whose top or bottom was left out", f"{lost.top} + {lost.bottom}")
-    outfits = outfits[whole].reset_index(drop=True)
+        raise GarmrecError(
+            f"The source has no usable tops, bottoms or shoes. {draft.report.main_causes()}".strip()
+        )
+    outfits = _usable_outfits(draft, items)
     outfits["split"] = splits.assign(outfits, items)
     userless = pack.exists() and len(outfits) > 0 and (outfits["user"] == "").all()
-    outfits, sources = _with_sources(outfits, merge_repeats=userless)
+    outfits, sources = _with_sources(outfits, draft.report, merge_repeats=userless)
     if userless:
         _give_simulated_users(draft, outfits, items, pack)
     questions = _questions(draft, items)
@@ -71,32 +135,18 @@ def build(
     users["simulated"] = ids.isin(draft.simulated)
     for table in (outfits, questions):
         table["user"] = ids.get_indexer(table["user"]).astype(np.int32)
-    files = {}
-    tables = {
-        "items": items,
-        "outfits": outfits,
-        "sources": sources,
-        "questions": questions,
-        "users": users,
-    }
-    for name, table in tables.items():
-        files[name] = f"{name}-{token}.parquet"
-        table.to_parquet(folder / files[name], compression="zstd")
-    if draft.text_vectors:
-        files["text_vectors"] = _write_vectors(draft, items, folder / f"text-{token}.npy")
-    counts = {**item_counts(items), "outfits": len(outfits), "users": len(users)}
-    return Manifest(
+    return Contents(
         folder=folder,
-        uid=token,
+        token=token,
         layout=layout,
-        fingerprint=fingerprint(
-            outfits, items[["slot", "id", "digest", "text", "category", "colour", "group"]]
-        ),
-        counts=counts
-        | {name: int((outfits["split"] == name).sum()) for name in ("train", "valid", "test")},
-        files=files,
-        packs=[pack.name] if pack.exists() else [],
-        report=draft.report.to_json(),
+        items=items,
+        outfits=outfits,
+        sources=sources,
+        questions=questions,
+        users=users,
+        text_vectors=draft.text_vectors,
+        report=draft.report,
+        lists_outfits=bool(draft.listed_outfits or draft.outfits),
     )
 
 
@@ -104,6 +154,31 @@ def item_counts(items: pd.DataFrame) -> dict[str, int]:
     """How many items each slot has, and how many have a photo."""
     counts: dict[str, int] = {slot: int((items["slot"] == slot).sum()) for slot in SLOTS}
     return counts | {"photos": int((items["length"] > 0).sum())}
+
+
+def _pack(folder: Path, token: str) -> Path:
+    return folder / f"photos-{token}.bin"
+
+
+def _usable_outfits(draft: Draft, items: pd.DataFrame) -> pd.DataFrame:
+    """The outfits that still have a top and a bottom. Whatever piece one has lost is reported."""
+    outfits, whole = _numbered(draft.outfits, items)
+    for row in np.flatnonzero(~whole):
+        lost = draft.outfits[row]
+        pair = f"{lost.source}: {lost.top} + {lost.bottom}".removeprefix(": ")
+        draft.report.skip("outfits whose top or bottom was left out", pair)
+    for piece, words in (("shoes", "shoes"), ("top2", "second tops")):
+        for row in np.flatnonzero(whole & (outfits[piece] < 0)):
+            if item_id := getattr(draft.outfits[row], piece):
+                case = f"{draft.outfits[row].source}: {item_id}".removeprefix(": ")
+                draft.report.skip(f"{words} that were left out, in outfits that are kept", case)
+    named = outfits["source"][outfits["source"] != ""]
+    if draft.listed_outfits and len(named) > named.nunique():
+        draft.report.notes.append(
+            f"{named.nunique():,} outfits became {len(named):,}, because one with several tops, "
+            "bottoms or shoes becomes each of its combinations."
+        )
+    return outfits[whole].reset_index(drop=True)
 
 
 def _numbered(outfits: list[Outfit], items: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
@@ -117,13 +192,15 @@ def _numbered(outfits: list[Outfit], items: pd.DataFrame) -> tuple[pd.DataFrame,
 
 
 def _with_sources(
-    outfits: pd.DataFrame, *, merge_repeats: bool
+    outfits: pd.DataFrame, report: Report, *, merge_repeats: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The outfits, and a table that links each to every source outfit that it came from."""
     source, outfits = outfits["source"], outfits.drop(columns="source")
     rows = np.arange(len(outfits))
     if merge_repeats:
         rows = outfits.groupby(list(outfits.columns), sort=False).ngroup().to_numpy()
+        for repeat in source[outfits.duplicated()]:
+            report.skip("outfits that repeat an earlier one", repeat)
         outfits = outfits.drop_duplicates(ignore_index=True)
     sources = pd.DataFrame({"outfit": rows.astype(np.int32), "source": source})
     return outfits, sources[source != ""].drop_duplicates(ignore_index=True)
@@ -156,10 +233,9 @@ def _give_simulated_users(
         draft.report.notes.append(f"The source has no users, so {len(ids)} were simulated.")
 
 
-def _write_vectors(draft: Draft, items: pd.DataFrame, path: Path) -> str:
-    width = len(next(iter(draft.text_vectors.values())))
+def _write_vectors(given: dict[Key, np.ndarray], items: pd.DataFrame, path: Path) -> None:
+    width = len(next(iter(given.values())))
     vectors = np.lib.format.open_memmap(path, "w+", np.float16, (len(items), width))
     for row, key in enumerate(zip(items["slot"], items["id"], strict=True)):
-        vectors[row] = draft.text_vectors.get(key, 0)
+        vectors[row] = given.get(key, 0)
     vectors.flush()
-    return path.name

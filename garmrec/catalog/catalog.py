@@ -1,25 +1,30 @@
 """An open catalog."""
 
 from bisect import bisect_left
+from collections.abc import Iterable
 from functools import cached_property
+from typing import Literal, cast
 
 import numpy as np
 import pandas as pd
 
-from garmrec.catalog import photos
+from garmrec.catalog import mango_colours, photos
 from garmrec.errors import GarmrecError
 from garmrec.slots import PIECES, SLOTS, Slot
 from garmrec.store import catalogs, formats
 from garmrec.store.catalogs import Manifest
 
 SPLITS = ("train", "valid", "test")
+Label = Literal["category", "colour"]
+_SHOWN: dict[Label, str] = {"category": "category", "colour": "shade"}
 
 
 class Catalog:
-    """Items, outfits and users. Items are addressed by their row, which never changes.
+    """Items, outfits and users. Items are addressed by their row, and stored by slot and id.
 
     Tables (docs/storage.md has every column):
-    - `items`: slot, id, text, category, colour, group, model, and where the photo lies.
+    - `items`: slot, id, text, category, colour, shade, group, model, and where the photo lies.
+      `shade` is the colour that is shown, and `colour` the coarser one that metrics go by.
     - `outfits`: user (a row of `users`, or -1), the four pieces, split.
     - `sources`: a row of `outfits`, and the id of a source outfit that it came from.
     - `questions`: a source's fixed negatives and fill-in-the-blank questions.
@@ -29,7 +34,7 @@ class Catalog:
     def __init__(self, manifest: Manifest, *, outfits: pd.DataFrame | None = None) -> None:
         self.manifest = manifest
         self.name = manifest.name
-        self.items = self._table("items")
+        self.items = _with_later_columns(self._table("items"), manifest)
         self.users = self._table("users")
         self.outfits = self._table("outfits") if outfits is None else outfits
         self.fingerprint = manifest.fingerprint if outfits is None else fingerprint(outfits)
@@ -56,7 +61,13 @@ class Catalog:
     def text_vectors(self) -> np.ndarray | None:
         """Vectors that the source supplied for the first rows of `items`."""
         name = self.manifest.files.get("text_vectors")
-        return np.load(self.manifest.folder / name, mmap_mode="r") if name else None
+        if name is None:
+            return None
+        path = self.manifest.path(name)
+        try:
+            return np.load(path, mmap_mode="r")
+        except (ValueError, EOFError) as error:
+            raise formats.DamagedError(path, catalogs.REMEDY) from error
 
     @cached_property
     def classes(self) -> dict[str, np.ndarray]:
@@ -82,18 +93,52 @@ class Catalog:
         """The rows of one slot's items, in the order of their ids."""
         return self._by_slot[slot][1]
 
-    def find(self, slot: Slot, item_id: str) -> int:
-        """The row of one item; -1 if the slot does not have it."""
+    def find(self, slot: Slot, item_id: str, *, follow: bool = True) -> int:
+        """The row of the item that is or was in this slot with this id; -1 if there is none.
+
+        An item is followed to its present slot, `slots[row]`, unless `follow` is off.
+        """
         ids, rows = self._by_slot[slot]
         place = bisect_left(ids, wanted := str(item_id))
-        return int(rows[place]) if place < len(ids) and ids[place] == wanted else -1
+        if place < len(ids) and ids[place] == wanted:
+            return int(rows[place])
+        if follow and (slot, wanted) in self._moves:
+            return self.find(self._moves[slot, wanted], wanted, follow=False)
+        return -1
 
     def row(self, slot: Slot, item_id: str) -> int:
-        """The row of one item."""
+        """The row of the item that is or was in this slot with this id."""
         row = self.find(slot, item_id)
         if row < 0:
             raise GarmrecError(f"The catalog {self.name!r} has no {slot} with the id {item_id!r}.")
         return row
+
+    def slot_of(self, row: int) -> Slot:
+        """An item's present slot."""
+        return SLOTS[self.slots[row]]
+
+    def choices(self, slot: Slot, label: Label) -> list[str]:
+        """The categories or shown colours of a slot's items, each once whatever its case."""
+        spellings: dict[str, str] = {}
+        for value in self._labels(slot, label).unique():
+            spellings.setdefault(value.casefold(), value)
+        return [spellings[folded] for folded in sorted(spellings) if folded]
+
+    def having(self, slot: Slot, label: Label, values: Iterable[str]) -> np.ndarray:
+        """Which of `rows(slot)` have one of these categories or shown colours, in any case."""
+        choices, wanted = self.choices(slot, label), set()
+        known = {choice.casefold() for choice in choices}
+        for value in values:
+            folded = value.strip().casefold()
+            if folded not in known:
+                raise GarmrecError(
+                    f"The catalog {self.name!r} has no {slot} of the {label} {value!r}. "
+                    + (f"There are: {', '.join(choices)}." if choices else "It names none.")
+                )
+            wanted.add(folded)
+        labels = self._labels(slot, label)
+        spellings = [value for value in labels.unique() if value.casefold() in wanted]
+        return labels.isin(spellings).to_numpy()
 
     def split(self, *names: str) -> pd.DataFrame:
         """The outfits of these splits."""
@@ -101,10 +146,10 @@ class Catalog:
 
     def caption(self, row: int) -> str:
         """What to call an item."""
-        return self._texts[row] or f"{SLOTS[self.slots[row]].title()} {self.ids[row]}"
+        return self._texts[row] or f"{self.slot_of(row).title()} {self.ids[row]}"
 
     def matching(self, slot: Slot, words: str) -> np.ndarray:
-        """The slot's rows whose id, text or category holds each of the words."""
+        """The slot's rows whose id, text, category or shown colour holds each of the words."""
         rows = self.rows(slot)
         for word in words.casefold().split():
             rows = rows[self._haystack.iloc[rows].str.contains(word, regex=False).to_numpy()]
@@ -113,19 +158,21 @@ class Catalog:
     def photo(self, row: int) -> bytes:
         """An item's photo file."""
         pack, offset, length, _ = self._places[row]
-        return photos.read(self.manifest.folder / self.manifest.packs[pack], offset, length)
+        return photos.read(self.manifest.path(self.manifest.packs[pack]), offset, length)
 
     def thumbnail(self, row: int) -> bytes:
         """An item's picture for show."""
-        pack, offset, length, small = self._places[row]
-        if not small:
-            return self.photo(row)
-        return photos.read(self.manifest.folder / self.manifest.packs[pack], offset + length, small)
+        pack, *place = self._places[row]
+        return photos.thumbnail(self.manifest.path(self.manifest.packs[pack]), *place)
 
     @cached_property
     def _haystack(self) -> pd.Series:
-        items = self.items
-        return (items["id"] + " " + items["text"] + " " + items["category"]).str.casefold()
+        others = self.items[["text", "category", "shade"]]
+        return self.items["id"].str.cat(others, sep=" ").str.casefold()
+
+    @cached_property
+    def _moves(self) -> dict[tuple[str, str], Slot]:
+        return {(was, item): cast(Slot, now) for was, item, now in self.manifest.moves}
 
     @cached_property
     def _by_slot(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
@@ -133,8 +180,23 @@ class Catalog:
         ordered = {slot: by_id[self.slots[by_id] == i] for i, slot in enumerate(SLOTS)}
         return {slot: (self.ids[rows], rows) for slot, rows in ordered.items()}
 
+    def _labels(self, slot: Slot, label: Label) -> pd.Series:
+        return self.items[_SHOWN[label]].iloc[self.rows(slot)]
+
     def _table(self, name: str) -> pd.DataFrame:
-        return pd.read_parquet(self.manifest.folder / self.manifest.files[name])
+        with self.manifest.table(name) as path:
+            return pd.read_parquet(path)
+
+
+def _with_later_columns(items: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
+    """Give the items of format 1 the columns that it lacked."""
+    if "shade" in items:
+        return items
+    shade, added = items["colour"], items["pack"] > 0
+    if manifest.layout == "mango":
+        shade = items["text"].map(mango_colours.shade_of).astype(str)
+        shade = shade.where(shade != "", items["colour"].str.capitalize())
+    return items.assign(shade=shade, added=added, loose=added | (manifest.layout == "photos"))
 
 
 def as_array(outfits: pd.DataFrame) -> np.ndarray:

@@ -4,6 +4,8 @@ import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
+from garmrec.store import catalogs, formats
+
 #: A file up to this size is kept byte for byte; a larger one is stored at working size.
 _KEEP_BYTES = 120_000
 _BROWSER_FORMATS = (b"\xff\xd8", b"\x89P", b"RI")
@@ -35,4 +37,14 @@ def read(pack: Path, offset: int, length: int) -> bytes:
     """One stored picture."""
     with pack.open("rb") as file:
         file.seek(offset)
-        return file.read(length)
+        picture = file.read(length)
+    if len(picture) < length:
+        raise formats.DamagedError(pack, catalogs.REMEDY)
+    return picture
+
+
+def thumbnail(pack: Path, offset: int, length: int, thumbnail_length: int) -> bytes:
+    """The picture for show: the thumbnail that follows a photo, or a small photo itself."""
+    if thumbnail_length:
+        return read(pack, offset + length, thumbnail_length)
+    return read(pack, offset, length)

@@ -1,0 +1,73 @@
+"""What stays the same when a catalog changes: its data's fingerprint, and its items."""
+
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+import pandas as pd
+from pandas.util import hash_pandas_object
+
+from garmrec.catalog.catalog import Catalog
+from garmrec.slots import PIECES, Slot
+from garmrec.store import formats
+from garmrec.store.catalogs import Manifest
+
+_NO_PIECE = np.uint64(0)
+
+
+def fingerprint(items: pd.DataFrame, outfits: pd.DataFrame, users: pd.DataFrame) -> str:
+    """A key of who wore which ids and photos in which split, whatever the order of the rows.
+
+    Simulated users follow from the captions, so they do not count.
+    """
+    item_keys = hash_pandas_object(items[["id", "digest"]], index=False).to_numpy()
+    item_keys = np.append(item_keys, _NO_PIECE)
+    user_ids = np.append(users["id"].where(~users["simulated"], "").to_numpy(object), "")
+    worn = pd.DataFrame({piece: item_keys[outfits[piece]] for piece in PIECES})
+    worn["user"], worn["split"] = user_ids[outfits["user"]], outfits["split"].to_numpy(object)
+    return formats.digest(int(hash_pandas_object(worn, index=False).sum()))
+
+
+def successors(old: Catalog, new: pd.DataFrame) -> np.ndarray:
+    """For each old item, its row among the new ones, or -1.
+
+    An item goes on under its id in its slot or in an earlier one, or else in any slot if its photo
+    is the same too. An id alone says too little, since each slot may number its own items.
+    """
+    new_keys = _keys(new, "slot", "id")
+    rows = new_keys.get_indexer(_keys(old.items, "slot", "id"))
+    for was, item_id, _ in old.manifest.moves:
+        row = old.find(cast(Slot, was), item_id)
+        if row >= 0 and rows[row] < 0 and (was, item_id) in new_keys:
+            rows[row] = new_keys.get_loc((was, item_id))
+    unclaimed = new.drop(index=rows[rows >= 0])
+    unclaimed = unclaimed[unclaimed["digest"] != ""].drop_duplicates(["id", "digest"])
+    lost = old.items[rows < 0].drop_duplicates(["id", "digest"])
+    found = _keys(unclaimed, "id", "digest").get_indexer(_keys(lost, "id", "digest"))
+    rows[lost.index] = np.append(unclaimed.index, -1)[found]
+    return rows
+
+
+def following(old: Catalog, new: Manifest, items: pd.DataFrame, rows: np.ndarray) -> Manifest:
+    """The new manifest, with what the catalog remembers of its items' slots and of its models.
+
+    `rows` gives each old item's row among the new `items`, or -1.
+    """
+    fingerprints = new.first_fingerprints | old.manifest.first_fingerprints
+    old_fingerprint = fingerprint(old.items, old.outfits, old.users)
+    if old_fingerprint != old.fingerprint:
+        fingerprints[old_fingerprint] = old.fingerprint
+    staying, their_slots = old.items[rows >= 0], items["slot"].to_numpy()[rows[rows >= 0]]
+    moved = staying["slot"].to_numpy() != their_slots
+    latest = dict(zip(_keys(staying[moved], "slot", "id"), their_slots[moved], strict=True))
+    earlier = {(was, item): latest.get((now, item), now) for was, item, now in old.manifest.moves}
+    return replace(
+        new,
+        moves=[[was, item, now] for (was, item), now in (earlier | latest).items() if was != now],
+        first_fingerprints=fingerprints,
+        fingerprint=fingerprints.get(new.fingerprint, new.fingerprint),
+    )
+
+
+def _keys(items: pd.DataFrame, *columns: str) -> pd.MultiIndex:
+    return pd.MultiIndex.from_frame(items[list(columns)])
