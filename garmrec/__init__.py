@@ -8,6 +8,7 @@ print(answer.outfits[0])
 from garmrec.api import (
     activate,
     cancel,
+    delete_catalog,
     evaluate,
     import_catalog,
     list_catalogs,
@@ -20,6 +21,7 @@ from garmrec.api import (
     serve,
     sweep,
     train,
+    undo,
 )
 from garmrec.errors import GarmrecError
 
@@ -27,6 +29,7 @@ __all__ = [
     "GarmrecError",
     "activate",
     "cancel",
+    "delete_catalog",
     "evaluate",
     "import_catalog",
     "list_catalogs",
@@ -39,4 +42,5 @@ __all__ = [
     "serve",
     "sweep",
     "train",
+    "undo",
 ]

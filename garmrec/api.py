@@ -18,11 +18,53 @@ if TYPE_CHECKING:
     from garmrec.recommender.recommender import Recommender
 
 
-def import_catalog(source: str | Path, name: str, **options: Any) -> catalogs.Manifest:
-    """Import a folder, archive or URL. The options are those of `garmrec import`."""
-    from garmrec.jobs.catalogs import import_catalog
+def import_catalog(
+    source: str | Path,
+    name: str,
+    *,
+    format: str | None = None,
+    replace: bool = False,
+    add: bool = False,
+    borrow: str | None = None,
+    encoding: str | None = None,
+    variant: str | None = None,
+    max_gb: float = 50,
+    dry_run: bool = False,
+    progress: Progress = silent,
+) -> catalogs.Manifest:
+    """Import a folder, archive or URL. The options are those of `garmrec import`.
 
-    return import_catalog(source, name, **options)
+    The result's `counts` say what was kept, and its `report` what was skipped or changed.
+    """
+    from garmrec.jobs import catalogs as importing
+
+    target = importing.Target(name, replace, add, borrow)
+    target.check()
+    if not max_gb > 0:
+        raise GarmrecError("The size limit (--max-gb) must be above 0.")
+    with importing.staged(
+        source,
+        format=format,
+        encoding=encoding,
+        variant=variant,
+        max_gigabytes=max_gb,
+        progress=progress,
+    ) as contents:
+        return importing.foresee(contents, target) if dry_run else importing.store(contents, target)
+
+
+def delete_catalog(name: str) -> None:
+    """Remove a catalog with its runs and profiles. `undo` brings the last one back."""
+    from garmrec.jobs import undoing
+
+    undoing.delete_catalog(name)
+
+
+def undo(catalog: str | None = None) -> catalogs.Manifest:
+    """Take back the last replace or delete of a catalog, or of any. Returns it as it is now."""
+    from garmrec.jobs import undoing
+
+    return undoing.undo(undoing.latest(catalog))
 
 
 def train(
@@ -41,11 +83,10 @@ def train(
     """Train in a process of its own and, unless detached, wait for it."""
     from garmrec.jobs import control, requests
 
-    changes = ({} if epochs is None else {"epochs": epochs}) | (settings or {})
     request = requests.training(
         catalog,
         preset=preset,
-        changes=changes,
+        changes=_changes(epochs, settings),
         models=models,
         device=device,
         name=name,
@@ -55,12 +96,31 @@ def train(
 
 
 def sweep(
-    catalog: str, name: str, *, detach: bool = False, progress: Progress = silent, **options: Any
+    catalog: str,
+    name: str,
+    *,
+    preset: str = "default",
+    epochs: int | None = None,
+    settings: dict[str, Any] | None = None,
+    device: str = "auto",
+    split: str = "valid",
+    seeds: int | None = None,
+    detach: bool = False,
+    progress: Progress = silent,
 ) -> runs.Run:
-    """Run an experiment. The options are preset, changes, device, split and seeds."""
+    """Run an experiment in a process of its own and, unless detached, wait for it."""
     from garmrec.jobs import control, requests
 
-    return _followed(control.start(requests.sweep(catalog, name, **options)), detach, progress)
+    request = requests.sweep(
+        catalog,
+        name,
+        preset=preset,
+        changes=_changes(epochs, settings),
+        device=device,
+        split=split,
+        seeds=seeds,
+    )
+    return _followed(control.start(request), detach, progress)
 
 
 def resume(run: str, *, detach: bool = False, progress: Progress = silent) -> runs.Run:
@@ -148,7 +208,7 @@ def list_catalogs() -> list[dict[str, Any]]:
             **m.counts,
             "active_run": runs.active_id(m),
         }
-        for m in map(catalogs.manifest, catalogs.names())
+        for m in catalogs.listed()
     ]
 
 
@@ -165,8 +225,8 @@ def list_users(catalog: str = SAMPLE) -> list[dict[str, Any]]:
 
 
 def list_runs(catalog: str | None = None) -> list[dict[str, Any]]:
-    """The runs of one catalog or of all, newest first."""
-    manifests = [catalogs.manifest(name) for name in ([catalog] if catalog else catalogs.names())]
+    """The runs of one catalog or of all, newest first. A `current` one is of its present data."""
+    manifests = [catalogs.manifest(catalog)] if catalog else catalogs.listed()
     return [
         {
             "id": run.id,
@@ -175,6 +235,7 @@ def list_runs(catalog: str | None = None) -> list[dict[str, Any]]:
             "kind": "sweep" if run.sweep else "training",
             "state": run.state,
             "active": run.id == runs.active_id(manifest),
+            "current": runs.is_current(run, manifest),
             "device": run.device,
             "progress": round(run.progress, 3),
             "seconds": round(run.seconds),
@@ -190,17 +251,20 @@ def list_runs(catalog: str | None = None) -> list[dict[str, Any]]:
     ]
 
 
+def _changes(epochs: int | None, settings: dict[str, Any] | None) -> dict[str, Any]:
+    return ({} if epochs is None else {"epochs": epochs}) | (settings or {})
+
+
 def _rows(catalog: str, table: str, columns: list[str], slot: str = "") -> list[dict[str, Any]]:
     from pyarrow.parquet import ParquetFile
 
-    manifest = catalogs.manifest(catalog)
-    file = ParquetFile(manifest.folder / manifest.files[table])
-    rows = file.read(columns)
-    if slot:
-        from pyarrow.compute import equal
+    with catalogs.manifest(catalog).table(table) as path:
+        file = ParquetFile(path)
+        rows = file.read(columns)
+        if slot:
+            from pyarrow.compute import equal
 
-        slots = file.read(["slot"])["slot"]
-        rows = rows.filter(equal(slots, slot))
+            rows = rows.filter(equal(file.read(["slot"])["slot"], slot))
     return rows.to_pylist()
 
 

@@ -65,7 +65,9 @@ def test_an_import_killed_at_any_point_leaves_the_old_catalog_or_the_new(tmp_pat
         seen.add(catalog.photo(0))
         garmrec.import_catalog(tmp_path / "v1", "range", replace=True)
     assert seen == {swatch(1), swatch(2)}
-    assert len(list(catalogs.manifest("range").folder.iterdir())) == 7
+    manifest = catalogs.manifest("range")
+    needed = {"catalog.json", *manifest.file_names, *manifest.previous.file_names}
+    assert {path.name for path in manifest.folder.iterdir()} == needed
     assert not list((home / "tmp").iterdir())
 
 

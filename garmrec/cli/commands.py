@@ -1,7 +1,6 @@
-"""What each command does, `recommend` aside."""
+"""What each command does, `recommend`, `import` and `undo` aside."""
 
 import json
-import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Callable
@@ -21,34 +20,6 @@ def serve(options: Namespace) -> None:
         browser=not options.no_browser,
         share=options.share,
         address=options.address,
-    )
-
-
-def import_(options: Namespace) -> None:
-    passed = {
-        name: getattr(options, name)
-        for name in ("format", "replace", "add", "borrow", "encoding", "variant")
-    }
-    with progress.terminal() as bar:
-        made = api.import_catalog(
-            options.source, options.name, max_gigabytes=options.max_gb, progress=bar, **passed
-        )
-    if options.json:
-        printing.json_lines(
-            [{"id": made.name, "layout": made.layout, **made.counts, **made.report}]
-        )
-        return
-    print(
-        f"Read the {made.layout} layout into {made.name!r}."
-        if not options.add
-        else f"Added to {made.name!r}."
-    )
-    printing.import_report(made.counts, made.report)
-    active = runs.active_id(made)
-    print(
-        printing.plain(f"It is shown with: {runs.get(active).name}")
-        if active
-        else f"Next: garmrec train {shlex.quote(made.name)}"
     )
 
 
@@ -122,6 +93,9 @@ def list_(options: Namespace) -> None:
     with progress.terminal():
         rows = listers[options.what]()
     (printing.json_lines if options.json else printing.table)(rows)
+    if options.what in ("catalogs", "runs"):
+        for problem in catalogs.unreadable() if options.what == "catalogs" else runs.unreadable():
+            print(printing.plain(f"Not listed: {problem}"), file=sys.stderr)
 
 
 def settings(options: Namespace) -> None:

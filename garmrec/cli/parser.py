@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from garmrec.cli import commands, recommending
+from garmrec.cli import commands, importing, recommending
 
 
 class _Parser(argparse.ArgumentParser):
@@ -31,7 +31,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add("--share", action="store_true", help="let guests in from the network, behind a secret")
     add("--address", help="with --share, the address to listen on (default: all)")
 
-    add = verb("import", commands.import_, "make a catalog of a folder, an archive or a URL")
+    add = verb("import", importing.import_, "make a catalog of a folder, an archive or a URL")
     add("source")
     add("--name", required=True)
     add(
@@ -39,12 +39,17 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         help="tables, mango, iqon3000, gpbpr, polyvore-u, polyvore-outfits, maryland or photos",
     )
     add("--replace", action="store_true", help="overwrite a catalog of that name")
-    add("--add", action="store_true", help="add the items to the catalog of that name")
+    add("--add", action="store_true", help="add items to the catalog of that name, or correct them")
     add("--borrow", metavar="CATALOG", help="show it with this catalog's model")
-    add("--encoding", help="of tables that are not UTF-8, UTF-16 or Windows-1252")
+    add("--encoding", help="of the tables, such as cp1250 (default: detected)")
     add("--variant", help="630, 53, 519 or 32 of Polyvore-U; disjoint or nondisjoint")
     add("--max-gb", type=float, default=50, help="the most to download or unpack (default: 50)")
+    add("--dry-run", action="store_true", help="say what would be kept and lost; store nothing")
     _json(add)
+
+    add = verb("undo", importing.undo, "take back the last replace or delete of a catalog")
+    add("catalog", nargs="?", help="default: whichever was replaced or deleted last")
+    add("--discard", action="store_true", help="instead, remove the kept data for good")
 
     add = verb("train", commands.train, "train a catalog's models")
     _training(add)

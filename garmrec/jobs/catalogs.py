@@ -1,85 +1,96 @@
-"""Work on whole catalogs that involves their runs: importing, borrowing a model, deleting."""
+"""Work on whole catalogs that involves their runs: importing, and borrowing a model."""
 
 import shutil
 import time
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from garmrec.catalog import builder, editing, importers, sources
-from garmrec.catalog.draft import Draft
+from garmrec.catalog import builder, editing, importers, replacing, sources
+from garmrec.catalog.builder import Contents
+from garmrec.catalog.catalog import Catalog
 from garmrec.catalog.importers.options import Options
 from garmrec.errors import GarmrecError
-from garmrec.jobs import control
 from garmrec.progress import Progress, silent
 from garmrec.slots import SLOTS, Slot
-from garmrec.store import atomic, catalogs, runs, workspace
+from garmrec.store import atomic, catalogs, formats, runs, workspace
 from garmrec.store.catalogs import Manifest
-from garmrec.store.profiles import Profiles
 
 
-def import_catalog(
+@dataclass(frozen=True)
+class Target:
+    """Where an import goes."""
+
+    name: str
+    replace: bool = False
+    add: bool = False
+    #: The catalog whose model it is to be shown with.
+    borrow: str | None = None
+
+    def check(self) -> None:
+        """Refuse at once what would be refused after the reading."""
+        if self.add and (self.replace or self.borrow):
+            raise GarmrecError("Adding to a catalog goes with neither replacing nor borrowing.")
+        catalogs.editable(self.name) if self.add else self.folder()
+        if self.borrow:
+            _lent(self.borrow)
+
+    def folder(self) -> Path:
+        return catalogs.free_folder(self.name, replace=self.replace)
+
+    def overwrites(self) -> bool:
+        return self.replace and self.folder().name in catalogs.names()
+
+
+@contextmanager
+def staged(
     source: str | Path,
-    name: str,
     *,
     format: str | None = None,
-    replace: bool = False,
-    add: bool = False,
-    borrow: str | None = None,
     encoding: str | None = None,
     variant: str | None = None,
     max_gigabytes: float = sources.MAX_GIGABYTES,
     progress: Progress = silent,
-) -> Manifest:
-    """Make a catalog of a folder, an archive or a URL or, with `add`, add its photos to one."""
-    check_target(name, replace=replace, add=add, borrow=borrow)
-    with sources.opened(source, max_gigabytes=max_gigabytes, progress=progress) as folder:
-        layout, draft = read(
-            folder, format=format, encoding=encoding, variant=variant, progress=progress
-        )
-        return store(
-            draft, layout, name, replace=replace, add=add, borrow=borrow, progress=progress
-        )
+) -> Iterator[Contents]:
+    """A source, read and checked to the last photo. The workspace's catalogs are not touched."""
+    with sources.writing(), atomic.scratch() as staging:
+        with sources.opened(source, max_gigabytes=max_gigabytes, progress=progress) as folder:
+            options = Options(encoding, variant, progress, _guess_slot)
+            layout, draft = importers.read(folder, options, format)
+            contents = builder.assemble(draft, staging, layout=layout, progress=progress)
+        del draft  # far larger than the tables that were made of it
+        yield contents
 
 
-def check_target(name: str, *, replace: bool, add: bool, borrow: str | None) -> None:
-    """Refuse at once what would be refused after the reading."""
-    if add and (replace or borrow):
-        raise GarmrecError("Adding to a catalog goes with neither replacing nor borrowing.")
-    catalogs.editable(name) if add else catalogs.free_folder(name, replace=replace)
-    if borrow:
-        _lent(borrow)
+def foresee(contents: Contents, target: Target) -> Manifest:
+    """The counts and the report that `store` would give, or its refusal. Nothing is stored."""
+    target.check()
+    counts, report = contents.counts, contents.report.to_json()
+    if target.add:
+        catalog = Catalog.open(target.name)
+        added = editing.addition(catalog, contents)
+        counts = catalog.manifest.counts | builder.item_counts(added.items)
+        report = added.report
+    elif target.overwrites():
+        report["changes"] = replacing.consequences(contents, target.name)
+    folder = workspace.home() / "catalogs" / target.name
+    return Manifest(folder, "", contents.layout, "", counts, {}, [], report=report)
 
 
-def read(
-    folder: Path,
-    *,
-    format: str | None = None,
-    encoding: str | None = None,
-    variant: str | None = None,
-    progress: Progress = silent,
-) -> tuple[str, Draft]:
-    """A source's layout and content. Nothing is stored."""
-    return importers.read(folder, Options(encoding, variant, progress, _guess_slot), format)
-
-
-def store(
-    draft: Draft,
-    layout: str,
-    name: str,
-    *,
-    replace: bool = False,
-    add: bool = False,
-    borrow: str | None = None,
-    progress: Progress = silent,
-) -> Manifest:
+def store(contents: Contents, target: Target) -> Manifest:
     """Store what was read. A new wardrobe without outfits borrows the sample's model by default."""
-    if add:
-        if draft.outfits:
-            draft.report.notes.append("Only items are added. To change outfits, import anew.")
-        return editing.add_items(name, draft, progress)
-    manifest = builder.store(draft, name, layout=layout, replace=replace, progress=progress)
-    if borrow or (not manifest.counts["outfits"] and runs.active_id(manifest) is None):
-        borrow_model(manifest.name, borrow or workspace.SAMPLE)
+    target.check()
+    with sources.writing():
+        if target.add:
+            runs.record_fingerprints(catalogs.manifest(target.name))
+            return editing.add_items(target.name, contents)
+        if target.overwrites():
+            manifest = _overwrite(contents, target.folder().name)
+        else:
+            manifest = builder.create(contents, target.name)
+        if target.borrow or (not manifest.counts["outfits"] and runs.active_id(manifest) is None):
+            borrow_model(manifest.name, target.borrow or workspace.SAMPLE)
     return manifest
 
 
@@ -98,20 +109,14 @@ def borrow_model(name: str, lender: str) -> runs.Run:
     return copy
 
 
-def delete_catalog(name: str) -> None:
-    """Remove a catalog with its runs and profiles. Saved cases keep their notes."""
-    manifest = catalogs.editable(name)
-    own = runs.listed(manifest)
-    if any(run.live for run in own):
-        raise GarmrecError(f"A run on {name!r} is still going. Cancel it first.")
-    with atomic.lock("catalogs"):
-        atomic.remove_folder(manifest.folder)
-    for run in own:
-        control.delete(run.id)
-    shutil.rmtree(workspace.home() / "cache" / "sweeps" / manifest.uid, ignore_errors=True)
-    profiles = Profiles(manifest.uid)
-    for profile in profiles.all():
-        profiles.delete(profile.id)
+def _overwrite(contents: Contents, name: str) -> Manifest:
+    changes, active = replacing.consequences(contents, name), None
+    with suppress(formats.DamagedError):
+        old = catalogs.manifest(name)
+        runs.record_fingerprints(old)
+        active = runs.active_id(old)
+    manifest = replacing.replace_data(contents, name, active_run=active)
+    return replace(manifest, report=manifest.report | {"changes": changes})
 
 
 def _lent(lender: str) -> runs.Run:

@@ -12,25 +12,27 @@ from pathlib import Path
 import psutil
 
 from garmrec.errors import GarmrecError
+from garmrec.jobs import snapshots
 from garmrec.progress import Progress, silent
-from garmrec.store import atomic, runs, workspace
+from garmrec.store import atomic, catalogs, runs, workspace
 from garmrec.store.runs import Run
 
 
 def start(run: Run, *, here: bool = False) -> Run:
     """Queue a run in a process of its own or, with `here`, claim it for this process.
 
-    While the same request is queued or running, that run is returned instead.
+    While the same request is queued or running on the same data, that run is returned instead.
     """
     with atomic.lock("records"):
-        for other in runs.listed():
-            if other.live and _request(other) == _request(run):
+        catalog = catalogs.by_uid(run.catalog)
+        for other in runs.listed(catalog):
+            if other.live and _request(other) == _request(run) and runs.is_current(other, catalog):
                 return other
         return _own(run, here)
 
 
 def resume(run_id: str, *, here: bool = False) -> Run:
-    """Queue a failed or cancelled run again. It goes on from its last finished epoch."""
+    """Queue a failed or cancelled run again. It goes on from its last epoch, on its own data."""
     with atomic.lock("records"):
         run = runs.get(run_id)
         if run.live or run.state == "done":
@@ -91,7 +93,6 @@ def delete(run_id: str) -> None:
 
 def _request(run: Run) -> tuple:
     return (
-        run.catalog,
         run.settings,
         run.device,
         run.sweep,
@@ -104,6 +105,7 @@ def _request(run: Run) -> tuple:
 
 
 def _own(run: Run, here: bool) -> Run:
+    run = replace(run, fingerprint=snapshots.take(run).fingerprint)
     run.folder.mkdir(parents=True, exist_ok=True)
     pid = os.getpid() if here else _spawn(run)
     return runs.save(replace(run, pid=pid, process_birth=runs.birth(psutil.Process(pid))))

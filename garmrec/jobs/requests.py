@@ -17,6 +17,7 @@ MODELS = {
     "mf": ("mf", "history"),
     "fhn": ("fhn", "memory"),
 }
+OTHER_DATA = "The active model was trained on other outfits. Train all the models."
 
 
 def training(
@@ -49,6 +50,8 @@ def training(
         if runs.active_id(manifest) is None:
             raise GarmrecError("A catalog's first run must train all the models.")
         active = runs.with_model(manifest)
+        if not runs.is_current(active, manifest):
+            raise GarmrecError(OTHER_DATA)
         base, settings = active.id, _over(Settings(**active.settings), settings, chosen)
     return Run(
         id=workspace.new_id(),

@@ -8,7 +8,7 @@ import traceback
 from contextlib import suppress
 
 from garmrec.errors import GarmrecError
-from garmrec.jobs import failures
+from garmrec.jobs import failures, snapshots
 from garmrec.progress import Progress, silent
 from garmrec.store import atomic, catalogs, runs
 from garmrec.store.runs import Run
@@ -37,10 +37,10 @@ def execute(run: Run, echo: Progress = silent) -> Run:
                 seconds=seconds,
                 pid=None,
             )
-            first = runs.active_id(catalogs.manifest(catalogs.name_of(run.catalog))) is None
-            if not run.sweep and (run.activate or first):
+            if not run.sweep and (run.activate or _is_first_model(done)):
                 runs.activate(run.id)
-        shutil.rmtree(run.folder / "stages", ignore_errors=True)
+        for passing in ("stages", snapshots.FOLDER):
+            shutil.rmtree(run.folder / passing, ignore_errors=True)
         return done
     except KeyboardInterrupt:
         runs.update(run.id, state="cancelled", seconds_left=None, pid=None)
@@ -53,6 +53,17 @@ def execute(run: Run, echo: Progress = silent) -> Run:
         with suppress(OSError), (run.folder / "log.txt").open("a", encoding="utf-8") as log:
             traceback.print_exc(file=log)
         raise GarmrecError(failures.explain(error)) from error
+
+
+def _is_first_model(run: Run) -> bool:
+    """Whether the catalog has no model on show, or no other model of its present data."""
+    catalog = catalogs.by_uid(run.catalog)
+    current = [
+        other.id
+        for other in runs.listed(catalog)
+        if other.has_model and runs.is_current(other, catalog)
+    ]
+    return runs.active_id(catalog) is None or current == [run.id]
 
 
 def _someone_is_ahead(run: Run) -> bool:
