@@ -1,6 +1,5 @@
 """Importing in the app: choose a source, look at what was read, then keep it."""
 
-import itertools
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,13 +8,14 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from garmrec.catalog import packing, sources
-from garmrec.catalog.draft import Draft
+from garmrec.catalog import photos, sources
+from garmrec.catalog.builder import Contents
 from garmrec.errors import GarmrecError
 from garmrec.jobs import catalogs as catalog_jobs
+from garmrec.jobs.catalogs import Target
 from garmrec.report import export, html, pictures
-from garmrec.slots import SLOTS
 from garmrec.store import atomic, catalogs, runs
+from garmrec.store.catalogs import Manifest
 from garmrec.ui import question, views, widgets
 from garmrec.ui.question import Question
 
@@ -24,7 +24,7 @@ Bring a **zip** (up to 200 MB), loose **photos**, or the path or URL of somethin
 Photos alone make a wardrobe that borrows another catalog's model. To train on your own range,
 put two tables beside the photos, as CSV or .xlsx:
 
-- `items` with `id, slot, image`, and optionally `text, category, colour, group`.
+- `items` with `id, slot, image`, and optionally `text, category, colour, group, model`.
   The slot is top, bottom or shoes.
 - `outfits` with `outfit, item`, and optionally `user, split`.
 """
@@ -32,14 +32,15 @@ put two tables beside the photos, as CSV or .xlsx:
 
 @dataclass
 class Preview:
-    """A source that has been read and is held open."""
+    """A source that has been read and checked, and waits to be stored."""
 
     held: ExitStack
-    layout: str
-    draft: Draft
+    contents: Contents
     name: str
     add_to: str | None
     markup: views.Markup
+    #: Set the moment that it is stored, since a second click can cut the first one's run short.
+    made: Manifest | None = None
 
 
 def form(*, add_to: str | None) -> None:
@@ -50,7 +51,7 @@ def form(*, add_to: str | None) -> None:
         return
     st.markdown(
         "New items are recommended at once, with no training. Their slots are guessed, and "
-        "can be corrected under Browse."
+        "can be corrected under Browse. An `items` table can also correct the items that it names."
         if add_to
         else _HELP,
         width=760,
@@ -64,10 +65,8 @@ def form(*, add_to: str | None) -> None:
             .strip()
             .strip('"')
         )
-        encoding = (
-            st.text_input("Encoding, if not UTF-8, UTF-16 or Windows-1252", width=420)
-            if not add_to
-            else ""
+        encoding = st.text_input(
+            "Encoding of the tables", placeholder="Detected. Or name one, such as cp1250", width=420
         )
         if st.form_submit_button("Preview", type="primary"):
             _drop()
@@ -84,8 +83,8 @@ def summary(counts: dict[str, int]) -> str:
 
 def skipped(report: dict[str, Any]) -> None:
     """What an import left out, and why."""
-    for note in report["notes"]:
-        st.caption(widgets.literal(note))
+    if report["notes"]:
+        st.caption(widgets.literal(" ".join(report["notes"])))
     if report["skipped"]:
         with st.expander(f"Skipped: {sum(kind['count'] for kind in report['skipped']):,}"):
             table = pd.DataFrame(report["skipped"])
@@ -102,81 +101,88 @@ def skipped(report: dict[str, Any]) -> None:
             )
 
 
+def changes(report: dict[str, Any]) -> str:
+    """What an import does to the items that a catalog has, as a list in Markdown."""
+    return "\n".join(f"- {widgets.literal(change)}" for change in report.get("changes", ()))
+
+
 def _read(files: list[Any], place: str, encoding: str | None, add_to: str | None) -> Preview:
     if bool(files) == bool(place):
         raise GarmrecError("Give either files, or a path or URL.")
     with ExitStack() as held, st.spinner("Reading"), widgets.working() as progress:
-        source: str | Path = place
-        if files:
-            source = sources.gathered(
-                [(file.name, file.getvalue()) for file in files],
-                held.enter_context(atomic.scratch()),
+        with sources.writing(), atomic.scratch() as uploads:
+            named = [(file.name, file.getvalue()) for file in files]
+            source = sources.gathered(named, uploads) if files else place
+            contents = held.enter_context(
+                catalog_jobs.staged(source, encoding=encoding, progress=progress)
             )
-        folder = held.enter_context(sources.opened(source, progress=progress))
-        layout, draft = catalog_jobs.read(folder, encoding=encoding, progress=progress)
-        first = [
-            i
-            for slot in SLOTS
-            for i in itertools.islice(
-                (i for i in draft.items.values() if i.slot == slot and i.photo), 9
-            )
-        ]
-        shown = [
-            pictures.Shown(
-                item.slot,
-                item.id,
-                f"{item.slot}: {item.text or item.id}",
-                pictures.uri(packed.thumbnail or packed.photo),
-            )
-            for item, packed in packing.prepared(first, draft.root)
-            if not isinstance(packed, str)
-        ]
-        markup = (
-            html.render("gallery", items=shown, tile=130, captions=True, movable=())
-            if shown
-            else views.Markup()
-        )
-        name = Path(files[0].name if len(files) == 1 else place or "wardrobe").name.partition(".")[
-            0
-        ]
-        return Preview(held.pop_all(), layout, draft, name, add_to, markup)
+        name = Path(files[0].name if len(files) == 1 else place or "wardrobe").name
+        markup = _first_items(contents)
+        return Preview(held.pop_all(), contents, name.partition(".")[0], add_to, markup)
+
+
+def _first_items(contents: Contents) -> views.Markup:
+    if not contents.counts["photos"]:
+        return views.Markup()
+    shown = []
+    for item in contents.items.groupby("slot", sort=False).head(9).itertuples():
+        picture = photos.thumbnail(contents.pack, item.offset, item.length, item.thumbnail_length)
+        caption = f"{item.slot}: {item.text or item.id}"
+        shown.append(pictures.Shown(item.slot, item.id, caption, pictures.uri(picture)))
+    return html.render("gallery", items=shown, tile=130, captions=True, movable=())
 
 
 def _confirm(preview: Preview) -> None:
-    draft = preview.draft
-    counts: dict[str, int] = {slot: sum(key[0] == slot for key in draft.items) for slot in SLOTS}
-    st.subheader(f"Found the {preview.layout} layout", anchor=False)
-    st.write(
-        summary({**counts, "outfits": len(draft.outfits)})
-        + " Photos are checked as they are stored."
-    )
-    skipped(draft.report.to_json())
+    if preview.made:
+        _show_stored(preview.made)
+    contents = preview.contents
+    st.subheader(f"Found the {contents.layout} layout", anchor=False)
+    st.write(summary(contents.counts))
+    account = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = preview.add_to or st.text_input("Name", preview.name, max_chars=60, width=220)
-        borrow = None
-        if not preview.add_to and not draft.outfits:
-            borrow = st.selectbox("Borrow the model of", runs.on_show(), width=220)
-        replace = (
-            not preview.add_to
-            and name in catalogs.names()[1:]
-            and st.checkbox("Replace the catalog of that name")
-        )
-        keep = st.button("Add" if preview.add_to else "Import", type="primary", key="keep_import")
+        target = _target(preview)
+        report, refusal = contents.report.to_json(), ""
+        try:
+            if target.add or target.replace:
+                report = catalog_jobs.foresee(contents, target).report
+        except GarmrecError as error:
+            refusal = str(error)
+        label = "Add" if target.add else "Replace" if target.replace else "Import"
+        keep = st.button(label, type="primary", key="keep_import", disabled=bool(refusal))
         st.button("Cancel", on_click=_drop)
+    with account:
+        skipped(report)
+    if refusal:
+        st.error(widgets.literal(refusal))
+    elif target.replace:
+        st.warning(f"{changes(report)}\n\nThe last replace can be undone.")
+    elif target.add:
+        st.info(changes(report))
     if keep:
-        with widgets.plainly(), widgets.working() as progress:
-            options: dict[str, Any] = {
-                "replace": replace,
-                "add": bool(preview.add_to),
-                "borrow": borrow,
-            }
-            catalog_jobs.check_target(name, **options)
-            made = catalog_jobs.store(draft, preview.layout, name, progress=progress, **options)
-            _drop()
-            question.ask(Question(made.name))
-            st.session_state.update(data_tab="Browse", added={made.files["items"]: made.report})
-            st.rerun()
+        with widgets.plainly(), st.spinner("Storing"):
+            preview.made = catalog_jobs.store(contents, target)
+        if preview.made:
+            _show_stored(preview.made)
     views.view(preview.markup, "preview_items")
+
+
+def _target(preview: Preview) -> Target:
+    if preview.add_to:
+        return Target(preview.add_to, add=True)
+    name = st.text_input("Name", preview.name, max_chars=60, width=220)
+    taken = name.casefold() in map(str.casefold, catalogs.names()[1:])
+    replace = taken and st.checkbox("Replace the catalog of that name")
+    borrow = None
+    if not (preview.contents.counts["outfits"] or replace):  # a replaced one keeps its model
+        borrow = st.selectbox("Borrow the model of", runs.on_show(), width=220)
+    return Target(name, replace=replace, borrow=borrow)
+
+
+def _show_stored(made: Manifest) -> None:
+    question.ask(Question(made.name))
+    st.session_state.update(data_tab="Browse", added={made.files["items"]: made.report})
+    _drop()
+    st.rerun()
 
 
 def _drop() -> None:

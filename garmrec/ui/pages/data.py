@@ -1,5 +1,6 @@
 """The Data page: import, browse and manage catalogs."""
 
+import time
 from functools import lru_cache
 
 import pandas as pd
@@ -8,7 +9,7 @@ import streamlit as st
 from garmrec.catalog import editing
 from garmrec.catalog.catalog import Catalog
 from garmrec.jobs import catalogs as catalog_jobs
-from garmrec.jobs import control, requests
+from garmrec.jobs import control, requests, undoing
 from garmrec.report import charts
 from garmrec.slots import SLOTS
 from garmrec.store import cases, catalogs, runs
@@ -33,6 +34,9 @@ def show() -> None:
     elif tab == "Add photos":
         importing.form(add_to=catalogs.editable(manifest.name).name)
     elif tab == "Manage":
+        for one in undoing.undoable():
+            if one.action == "delete" or one.name == manifest.name:
+                _offer_undo(one)
         _manage(manifest)
     else:
         _next_step(manifest)
@@ -52,7 +56,12 @@ def _next_step(manifest: Manifest) -> None:
             importing.summary(manifest.counts)
             + " They are drawn, and the users simulated." * manifest.drawn
         )
-        if runs.active_id(manifest):
+        active = runs.active_id(manifest)
+        trained = any(
+            (run.has_model or run.live) and not run.sweep and runs.is_current(run, manifest)
+            for run in runs.listed(manifest)
+        )
+        if active:
             st.button(
                 "See recommendations",
                 type="primary",
@@ -60,13 +69,17 @@ def _next_step(manifest: Manifest) -> None:
                 on_click=widgets.go_to,
                 args=("recommend",),
             )
-        elif st.button("Train a model", type="primary", icon=":material/play_arrow:"):
+        needs_model = not active or (manifest.counts["train"] and not trained)
+        if needs_model and st.button("Train a model", type="primary", icon=":material/play_arrow:"):
             st.session_state["watched"] = control.start(requests.training(manifest.name)).id
             widgets.go_to("train")
             st.rerun()
-    importing.skipped(
-        st.session_state.get("added", {}).get(manifest.files["items"], manifest.report)
-    )
+    report = st.session_state.get("added", {}).get(manifest.files["items"], manifest.report)
+    if changes := importing.changes(report):
+        st.info(
+            changes + "\n\nThe last replace can be undone under Manage." * bool(manifest.replaced)
+        )
+    importing.skipped(report)
 
 
 def _browse(catalog: Catalog) -> None:
@@ -103,7 +116,7 @@ def _counts(catalog: Catalog) -> None:
     counts = {
         "Items by slot": items["slot"].value_counts(),
         "Items by category": items["category"].value_counts().drop("", errors="ignore"),
-        "Items by colour": items["colour"].value_counts().drop("", errors="ignore"),
+        "Items by colour": items["shade"].value_counts().drop("", errors="ignore"),
         "Outfits by user": catalog.outfits["user"]
         .value_counts()
         .drop(-1, errors="ignore")
@@ -125,8 +138,33 @@ def _counts(catalog: Catalog) -> None:
             )
 
 
+def _offer_undo(one: undoing.Undoable) -> None:
+    def undo() -> None:
+        restored = undoing.undo(one)
+        question.ask(Question(restored.name))
+        st.session_state.update(data_tab="Browse", added={})
+        widgets.tell(f"The {one.action} of {one.name} is undone.")
+
+    when = time.strftime("%d %B at %H:%M", time.localtime(one.when))
+    with st.container(border=True, width=520):
+        st.write(
+            widgets.literal(f"{one.name} was {one.action}d on {when}. It had")
+            + f" {importing.summary(one.kept.counts)}"
+        )
+        with st.container(horizontal=True):
+            label, key = f"Undo the {one.action}", f"{one.action}_{one.when}"
+            st.button(label, icon=":material/undo:", key=key, on_click=widgets.guarded(undo))
+            with st.popover("Free its space"):
+                st.write(f"After this, the {one.action} cannot be undone.")
+                discard = widgets.guarded(undoing.discard)
+                st.button("Remove for good", key=f"discard_{key}", on_click=discard, args=(one,))
+
+
 def _manage(manifest: Manifest) -> None:
-    name = catalogs.editable(manifest.name).name
+    name = manifest.name
+    if name == SAMPLE:
+        st.info("The built-in sample cannot be renamed or deleted.")
+        return
     with st.container(width=520):
         with st.form("rename_catalog"), widgets.plainly():
             new_name = st.text_input("Name", name, max_chars=60)
@@ -146,13 +184,13 @@ def _manage(manifest: Manifest) -> None:
             st.write(
                 f"Deleting removes its photos, its runs ({len(runs.listed(manifest))}) and "
                 f"its profiles. Saved cases ({using}) keep their notes, but cannot be "
-                "replayed."
+                "replayed. Only the last delete can be undone."
             )
             typed = st.text_input("Type its name to confirm")
-            if st.form_submit_button("Delete for good", type="primary"):
+            if st.form_submit_button("Delete", type="primary"):
                 if typed.strip() != name:
                     st.error("That is not its name. Nothing was deleted.")
                     return
-                catalog_jobs.delete_catalog(name)
+                undoing.delete_catalog(name)
                 question.ask(Question(runs.on_show()[0]))
                 st.rerun()
