@@ -1,4 +1,5 @@
 import random
+import unicodedata
 
 import openpyxl
 import pytest
@@ -35,6 +36,7 @@ FORMS = {
     "spaces": lambda t: t.replace(",p", " , p").replace(",s", " , s").replace("\n", " \n").encode(),
     "empty rows": lambda t: ("\n" + t.replace("\n", "\n\n,,\n")).encode(),
     "full width": lambda t: t.replace(",top,", ",ｔｏｐ,").replace("e 39", "e\xa039").encode(),
+    "split accents": lambda t: unicodedata.normalize("NFD", t).encode(),
     "title": lambda t: ("Spring range, 2027\n\n" + t).encode(),
 }
 
@@ -229,6 +231,10 @@ def test_a_table_of_another_name_beside_photos_is_reported(folder):
     assert "items.csv" in cause and cases == ["products.csv"]
 
 
+def test_a_photo_inside_the_source_may_be_named_in_full(folder):
+    assert_whole(imported(folder, ITEMS.replace("pics/", f"{folder}/pics/")))
+
+
 def test_a_row_with_the_wrong_slot_invents_no_outfit(folder):
     catalog = imported(folder, outfits="outfit,item,slot\n1,007,shoes\n1,08,bottom\n")
     assert catalog.outfits.empty
@@ -269,7 +275,7 @@ def test_rows_in_equal_rows_kept_plus_rows_reported(folder, seed):
 
 
 def test_a_table_past_a_limit_is_refused_unread(folder, monkeypatch):
-    with pytest.raises(GarmrecError, match="outfits.csv has more than 2,000,000 rows"):
+    with pytest.raises(GarmrecError, match="outfits.csv has more than 1,000,000 rows"):
         imported(folder, outfits=OUTFITS + "1,9,01\n" * (tables.MAX_ROWS + 100))
     monkeypatch.setattr(tables, "MAX_BYTES", 100)
     with pytest.raises(GarmrecError, match="items.csv is larger than"):

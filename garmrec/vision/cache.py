@@ -92,7 +92,7 @@ class FeatureCache:
                 database.execute(_TABLE)
                 yield database
         except sqlite3.DatabaseError as error:
-            if error.sqlite_errorname.startswith(_DAMAGE):
+            if getattr(error, "sqlite_errorname", "").startswith(_DAMAGE):
                 with suppress(OSError):
                     self.path.unlink()
             raise

@@ -87,7 +87,7 @@ def _read_outfits(draft: Draft, table: Table, others: set[str]) -> None:
     given: dict[str, dict[str, str]] = {"user": {}, "split": {}}
     unpadded = {item_id.lstrip("0"): item_id for _, item_id in draft.items}
     for where, row in table.rows(*_OUTFITS):
-        name = row["outfit"]
+        name = unicodedata.normalize("NFKC", row["outfit"])
         if not row["item"]:
             draft.report.skip("outfit rows without an item", where)
             continue
@@ -136,10 +136,11 @@ def _piece(
 
 def _photo_path(root: Path, cell: str, listing: Callable[[Path], dict[str, str]]) -> str:
     """The file that a cell names, in whatever letter case and with either kind of slash."""
-    if not cell or Path(cell).is_absolute():
-        return cell
-    path = root
-    for part in re.split(r"[\\/]", cell):
+    if not cell:
+        return ""
+    anchor = Path(cell).anchor if Path(cell).is_absolute() else ""
+    path = root / anchor
+    for part in re.split(r"[\\/]", cell[len(anchor) :]):
         path /= part if os.path.lexists(path / part) else listing(path).get(_folded(part), part)
     return str(path)
 

@@ -21,7 +21,7 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 ANY_TABLE = (*SUFFIXES, ".xls", ".xlsm", ".xlsb", ".ods", ".numbers", ".parquet")
 #: A table within both limits imports in 4 GB of memory.
 MAX_BYTES = 200 * 1000**2
-MAX_ROWS = 2_000_000
+MAX_ROWS = 1_000_000
 _MAX_COLUMNS = 16_384
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 30
@@ -111,7 +111,7 @@ class Table:
         unused = {column for column, name in enumerate(names) if name not in known}
         unfilled = set(unused)
         for number, raw in rows:
-            cells = [cell.replace("\xa0", " ").strip().strip("\0") for cell in raw]
+            cells = [_tidy(cell) for cell in raw]
             if any(cells[len(names) :]):
                 raise GarmrecError(
                     f"{place}, row {number}: it has more cells than the header. Put quotation "
@@ -187,6 +187,11 @@ def text_of(path: Path, encoding: str | None) -> str:
 def keyword(cell: str) -> str:
     """A column's name or a fixed word, however it was typed: capitals, full width, a full stop."""
     return unicodedata.normalize("NFKC", cell).strip(" \t.:*").casefold()
+
+
+def _tidy(cell: str) -> str:
+    """Without stray spaces, and with each accent in one form, whichever system typed it."""
+    return unicodedata.normalize("NFC", cell.replace("\xa0", " ").strip().strip("\0"))
 
 
 def _text(path: Path, encoding: str | None) -> tuple[str, str]:
