@@ -16,7 +16,7 @@ SIZE, K = 50_000, 10
 
 
 class Resampled(ItemIndex):
-    """`size` bottoms and as many shoes, drawn from a real catalog's and disturbed so that they differ.
+    """`size` bottoms and as many shoes, drawn from a real catalog and disturbed to differ.
 
     With `distinct`, only that many of each slot differ, and the others are exact copies.
     """

@@ -63,9 +63,7 @@ def main():
             found.setdefault(name, []).append(kept(before, after))
     for name, counts in found.items():
         outfits, ranked = np.mean(counts, 0)
-        print(
-            f"{name}: {outfits:.1f} in the outfits, {ranked:.1f} in the bottoms ({len(counts)} tops)"
-        )
+        print(f"{name}: {outfits:.1f} of the outfits', {ranked:.1f} of the second row's")
 
 
 if __name__ == "__main__":

@@ -157,11 +157,15 @@ def recommend(
     catalog: str = SAMPLE,
     user: str | None = None,
     k: int = 10,
+    settings: dict[str, Any] | None = None,
 ) -> Answer:
-    """Every stage's result for a catalog's top, or for a photo of one."""
+    """Every stage's result for a catalog's top, or for a photo of one.
+
+    `settings` changes the ranking for this answer, as in `{"ranking.outfits": "fhn"}`.
+    """
     if (top is None) == (image is None):
         raise GarmrecError("Give either a top's id or an image.")
-    recommender = load(catalog)
+    recommender = load(catalog).ranked_by(settings or {})
     return recommender.recommend(str(top) if image is None else recommender.photo(image), user, k=k)
 
 
@@ -172,10 +176,11 @@ def evaluate(
     split: str = "test",
     against: str | None = None,
     photos: bool = False,
+    settings: dict[str, Any] | None = None,
     progress: Progress = silent,
 ) -> list[Score]:
-    """Score a run on held-out outfits, beside the baselines."""
-    recommender = load(catalog, run=run)
+    """Score a run on held-out outfits, beside the baselines. `settings` change its ranking."""
+    recommender = load(catalog, run=run).ranked_by(settings or {})
     from garmrec.evaluation import protocol
 
     other = load(catalog, run=against) if against else None

@@ -7,11 +7,14 @@ from pydantic.fields import FieldInfo
 
 from garmrec.errors import GarmrecError
 
+#: The change that scores outfits as the FHN paper does.
+FHN_ALONE = {"ranking.outfits": "fhn"}
 _BEFORE_FORMAT_2 = {
     "mirror": False,
     "memory.demand": False,
     "ranking.outfits": "fhn",
     "ranking.shoe_repeats": 2,
+    "ranking.kind_repeats": 100,
     "ranking.alike": 1,
     "ranking.group": 0,
 }
@@ -135,10 +138,10 @@ class RankingSettings(Section):
         default=1, ge=1, le=100, description="Most outfits in a list with one pair of shoes"
     )
     kind_repeats: int = Field(
-        default=100, ge=1, le=100, description="Most outfits with one category and colour of bottom"
+        default=4, ge=1, le=100, description="Most outfits with one category and colour of bottom"
     )
     alike: float = Field(
-        default=0.75,
+        default=0.85,
         gt=0,
         le=1,
         description="Bottoms that look more alike than this share no list of outfits; 1 is off",
@@ -155,11 +158,11 @@ class RankingSettings(Section):
     )
     match: float = Field(default=1, ge=0, le=100, description="Factor on the FHN's match")
     pair: float = Field(
-        default=0.4, ge=0, le=100, description="Further factor on the match of bottom and shoes"
+        default=0.33, ge=0, le=100, description="Further factor on the match of bottom and shoes"
     )
     cloth: float = Field(default=1, ge=0, le=100, description="Factor on sharing the top's cloth")
     popularity: float = Field(
-        default=0.7, ge=0, le=100, description="Factor on how often a piece was worn"
+        default=0.85, ge=0, le=100, description="Factor on how often a piece was worn"
     )
     group: float = Field(default=1, ge=0, le=100, description="Factor on sharing the top's group")
     taste: float = Field(default=1, ge=0, le=100, description="Factor on the profile's taste")

@@ -1,7 +1,6 @@
 """Whatever is done to a catalog, in whatever order, likes and cases keep meaning the same item."""
 
 import random
-import shutil
 from copy import deepcopy
 from dataclasses import dataclass
 
@@ -153,5 +152,4 @@ def test_likes_and_cases_resolve_or_say_why_not(seed, tmp_path, home):
     # Every kind of step comes three times, so that no seed leaves one out.
     for step in history.rng.sample(History.STEPS * 3, 3 * len(History.STEPS)):
         getattr(history, step)()
-        shutil.rmtree(home / "cache" / "index", ignore_errors=True)  # WORKAROUND: stale index
         history.check()

@@ -20,12 +20,10 @@ from garmrec.recommender.answer import Limits
 from garmrec.recommender.encoding import UNIT
 from garmrec.recommender.recommender import Recommender
 from garmrec.search import products
+from garmrec.settings import FHN_ALONE
 from garmrec.slots import SLOTS
 from garmrec.store import atomic
 from garmrec.store.profiles import Profile, Profiles
-
-
-FHN_ALONE = {"ranking.outfits": "fhn"}
 
 
 def all_scores(recommender, top, user):
@@ -55,8 +53,11 @@ def expected(recommender, scores, k):
     """The rows and scores that the documented rule takes from a (bottoms, shoes) table."""
     bottoms, shoes = map(recommender.catalog.rows, ("bottom", "shoes"))
     looks = recommender.index.part("appearance", bottoms) / UNIT
+    kinds = recommender.reranker.kinds[bottoms]
 
     def clash(row, shown):
+        if sum(kinds[row] == kinds[other] for other in shown) >= recommender.ranking.kind_repeats:
+            return True
         return any(looks[row] @ looks[other] > recommender.ranking.alike for other in shown)
 
     return [
@@ -402,7 +403,7 @@ def test_a_search_from_shoes_is_prepared_once_and_grows_with_the_catalog(
     compared = count_comparisons(monkeypatch)
     write(tmp_path / "new" / "tops" / "mine.jpg", encoded(photo("Shirt", "yellow")))
     garmrec.import_catalog(tmp_path / "new", "tiny", add=True)
-    grown = Recommender.open("tiny").ranked_by(FHN_ALONE | {"ranking.alike": 1})
+    grown = Recommender.open("tiny").ranked_by(FHN_ALONE)
     answer = grown.recommend(grown.item("s003", "shoes"), k=61)
     assert compared == [44]
     tops = grown.catalog.ids[grown.catalog.rows("top")]

@@ -106,9 +106,9 @@ class Catalog:
             return self.find(self._moves[slot, wanted], wanted, follow=False)
         return -1
 
-    def row(self, slot: Slot, item_id: str) -> int:
-        """The row of the item that is or was in this slot with this id."""
-        row = self.find(slot, item_id)
+    def row(self, slot: Slot, item_id: str, *, follow: bool = True) -> int:
+        """As `find`, but an item that is not there is refused."""
+        row = self.find(slot, item_id, follow=follow)
         if row < 0:
             raise GarmrecError(f"The catalog {self.name!r} has no {slot} with the id {item_id!r}.")
         return row

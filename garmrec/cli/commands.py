@@ -66,12 +66,19 @@ def activate(options: Namespace) -> None:
 def evaluate(options: Namespace) -> None:
     passed = {name: getattr(options, name) for name in ("run", "split", "against", "photos")}
     with progress.terminal() as bar:
-        rows = [score._asdict() for score in api.evaluate(options.catalog, progress=bar, **passed)]
+        scores = api.evaluate(
+            options.catalog, settings=settings_of(options), progress=bar, **passed
+        )
+        from garmrec.evaluation.held_out import HeldOut
+
+        cases = HeldOut(api.load(options.catalog, run=options.run), options.split).described()
+    rows = [score._asdict() for score in scores]
     if options.json:
         printing.json_lines(rows)
+        print(cases, file=sys.stderr)
     else:
         printing.scores(rows)
-        print(f"The {options.split} split, with 95% intervals. --json prints every metric.")
+        print(f"{cases} Brackets are 95% intervals. --json prints every metric.")
     manifest = catalogs.manifest(options.catalog)
     if manifest.drawn:
         print(
@@ -110,6 +117,12 @@ def settings(options: Namespace) -> None:
 
 def _changes(options: Namespace) -> dict[str, Any]:
     changes = {name: v for name in ("epochs", "seed") if (v := getattr(options, name)) is not None}
+    return changes | settings_of(options)
+
+
+def settings_of(options: Namespace) -> dict[str, Any]:
+    """What `--set` gave, by name."""
+    changes = {}
     for setting in options.set:
         name, equals, value = setting.partition("=")
         if not equals:
@@ -137,7 +150,7 @@ def _report(run: runs.Run, as_json: bool) -> None:
         from garmrec.experiments import results
 
         if as_json:
-            printing.json_lines(results.read(run).to_dict("records"))
+            printing.json_lines(results.records(results.read(run)))
         else:
             printing.scores(results.for_terminal(run))
         return

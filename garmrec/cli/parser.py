@@ -82,6 +82,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         add(f"--{flag}", metavar="ID")
     for flag in ("category", "colour"):
         add(f"--{flag}", action="append", default=[], help=f"only bottoms of this {flag}")
+    _ranking(add)
     add("--html", metavar="FILE", help="also write a self-contained page")
     _json(add)
 
@@ -90,6 +91,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add("--run", metavar="ID", help="default: the active one")
     add("--split", choices=("valid", "test"), default="test")
     add("--against", metavar="RUN", help="another run to compare with")
+    _ranking(add)
     add("--photos", action="store_true", help="also give the tops as uploads, clean and on clutter")
     _json(add)
 
@@ -117,6 +119,11 @@ def _training(add: Any) -> None:
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="see `garmrec settings`")
     add("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps")
     add("--detach", action="store_true", help="run in the background, and print the run's id")
+
+
+def _ranking(add: Any) -> None:
+    about = "a ranking setting; ranking.outfits=fhn scores by the FHN alone"
+    add("--set", action="append", default=[], metavar="NAME=VALUE", help=about)
 
 
 def _json(add: Any) -> None:

@@ -46,7 +46,7 @@ def scores(rows: list[dict[str, Any]]) -> None:
             line = methods.setdefault(row["method"], {"method": row["method"]})
             line[row["metric"]] = _figure(row)
         if methods:
-            cases = {row["metric"]: f"{row['cases']:,.0f}" for row in reversed(own)}
+            cases = {row["metric"]: f"{row['cases']:,.0f}" for row in reversed(own) if row["cases"]}
             table([*methods.values(), {"method": "(cases)", **cases}])
             print()
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from garmrec import progress
-from garmrec.cli import printing
+from garmrec.cli import commands, printing
 from garmrec.errors import GarmrecError, PhotoError
 from garmrec.store import atomic, catalogs, runs
 
@@ -29,6 +29,7 @@ def recommend(options: Namespace) -> None:
         from garmrec.recommender.recommender import Recommender
 
         recommender = Recommender.open(options.catalog, run=options.run, progress=bar)
+        recommender = recommender.ranked_by(commands.settings_of(options))
         starts = []
         for kind, value in options.queries:
             starts.append(_start(recommender, kind, value))

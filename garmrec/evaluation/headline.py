@@ -9,11 +9,11 @@ from garmrec.evaluation import bottoms, cache, outfit_lists
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.progress import Progress, silent
 from garmrec.recommender.recommender import Recommender
+from garmrec.settings import FHN_ALONE
 from garmrec.store import formats, runs
 
 #: The file that holds them in the folder of a run that ships with the sample.
 SHIPPED = "headline.json"
-FHN_ALONE = {"ranking.outfits": "fhn"}
 #: For each metric: `value`, `cases`, and `trivial`, the best value of any baseline.
 Figures = dict[str, dict[str, Any]]
 _METRICS = ("outfit_recall@10", "shoes_recall@10", "recall@10")

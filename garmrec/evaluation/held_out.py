@@ -17,6 +17,10 @@ from garmrec.recommender.recommender import Recommender
 _READS, _LEAST_SAMPLE = 50_000_000, 500
 
 
+class NothingHeldOutError(GarmrecError):
+    """A split without an outfit that could be scored."""
+
+
 class HeldOut:
     """One split that the model has not seen. Outfit arrays are top, top2, bottom, shoes, user."""
 
@@ -30,7 +34,9 @@ class HeldOut:
         kept, self._left_out = overlap.held_out(catalog, split)
         if kept.empty:
             cause = " that do not overlap training" * (not self._left_out.empty)
-            raise GarmrecError(f"The catalog {catalog.name!r} has no {split} outfits{cause}.")
+            raise NothingHeldOutError(
+                f"The catalog {catalog.name!r} has no {split} outfits{cause}."
+            )
         self.outfits = np.unique(as_array(kept), axis=0)
         #: What the model learned from, which is all that a baseline may know.
         learned = ("train", "valid") if model.settings.fit_valid else ("train",)

@@ -66,8 +66,10 @@ def own_scores(recommender: Recommender, progress: Progress = silent) -> pd.Data
     """The product's rows of the test report. Computed once."""
     table = cache.kept(
         recommender,
-        "scores",
-        lambda: pd.DataFrame(evaluate(recommender, stages=False, progress=progress)),
+        "test-scores",
+        lambda: pd.DataFrame(evaluate(recommender, stages=False, progress=progress)).astype(
+            {"low": float, "high": float}
+        ),
     )
     return table[table["method"] == "garmrec"]
 

@@ -14,6 +14,7 @@ from garmrec.experiments.bench import Bench, Row, fact, rows
 from garmrec.experiments.likes import likes
 from garmrec.experiments.rivals import rivals
 from garmrec.recommender.recommender import Recommender
+from garmrec.settings import FHN_ALONE
 from garmrec.training.session import Point, Watcher
 
 
@@ -55,7 +56,7 @@ def codes(bench: Bench) -> list[Row]:
         settings.terms == "taste" and not len(catalog.users)
     ):
         return []
-    recommender = bench.trained(("projection", "fhn")).ranked_by({"ranking.outfits": "fhn"})
+    recommender = bench.trained(("projection", "fhn")).ranked_by(FHN_ALONE)
     held = HeldOut(recommender, bench.split)
     return [
         *rows(outfits.evaluate(held, outfits.scorers(recommender, held))),

@@ -1,4 +1,4 @@
-"""A sweep's table: series, x, seed, method, metric, value, low, high."""
+"""A sweep's table: series, x, seed, method, metric, value, low, high, cases."""
 
 from pathlib import Path
 from typing import Any
@@ -8,18 +8,19 @@ import pandas as pd
 from garmrec.store import atomic, formats, runs
 from garmrec.store.catalogs import Manifest
 
-COLUMNS = ["series", "x", "seed", "method", "metric", "value", "low", "high"]
+COLUMNS = ["series", "x", "seed", "method", "metric", "value", "low", "high", "cases"]
 
 
 def write(run: runs.Run, rows: list[dict[str, Any]]) -> None:
     with atomic.replacing(_path(run)) as draft:
-        pd.DataFrame(rows, columns=COLUMNS).to_parquet(draft, compression="zstd")
+        table = pd.DataFrame(rows, columns=COLUMNS).astype({"low": float, "high": float})
+        table.to_parquet(draft, compression="zstd")
 
 
 def read(run: runs.Run) -> pd.DataFrame:
-    """What has been measured so far."""
+    """What has been measured so far. NaN is no interval, or cases that format 1 did not count."""
     try:
-        return pd.read_parquet(_path(run))
+        return pd.read_parquet(_path(run)).reindex(columns=COLUMNS)
     except FileNotFoundError:
         return pd.DataFrame(columns=COLUMNS)
     except (OSError, ValueError) as error:
@@ -43,6 +44,7 @@ def over_seeds(sweep: str, table: pd.DataFrame) -> pd.DataFrame:
         least=("value", "min"),
         most=("value", "max"),
         seeds=("value", "size"),
+        cases=("cases", "sum" if sweep == "folds" else "max"),
     ).reset_index()
 
 
@@ -51,10 +53,18 @@ def for_terminal(run: runs.Run) -> list[dict[str, Any]]:
     table = over_seeds(run.sweep, read(run))
     several = table["series"].nunique() > 1 or table["x"].nunique() > 1
     if several and run.sweep != "likes":
-        table = table[table["method"] == "garmrec"]
+        table = table[table["method"].isin(["garmrec", "difference"])]
+        table = table.assign(
+            series=table["series"].mask(table["method"] == "difference", "Lead over random")
+        )
     place = table["x"].map(lambda x: f" {x:g}" if x else "")
     names = table["series"] + place if several else table["method"]
-    return table.assign(method=names).to_dict("records")
+    return records(table.assign(method=names))
+
+
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """The rows as JSON values, with None for what is absent."""
+    return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
 def _path(run: runs.Run) -> Path:

@@ -36,7 +36,7 @@ class _Step(Watcher):
 
 def sweep(run: Run, catalog: Catalog, device: torch.device, watcher: Watcher) -> None:
     """Measure every variant with every seed, writing the table as it grows."""
-    experiment, base = EXPERIMENTS[run.sweep], Settings(**run.settings)
+    experiment, base = EXPERIMENTS[run.sweep], Settings.stored(run.settings)
     steps = [(v, base.seed + seed) for seed in range(run.seeds) for v in experiment.variants]
     labels = [
         f"Model {i} of {len(steps)}: {v.series}" + f" {v.x:g}" * bool(v.x)

@@ -13,9 +13,9 @@ from garmrec.store.runs import Run
 
 #: The parts that each model brings. Memory is keyed by FHN codes, so it follows either.
 MODELS = {
-    "mann": ("autoencoder", "cloth", "memory"),
+    "mann": ("autoencoder", "memory"),
     "mf": ("mf", "history"),
-    "fhn": ("fhn", "memory"),
+    "fhn": ("fhn", "blend", "memory"),
 }
 OTHER_DATA = "The active model was trained on other outfits. Train all the models."
 
@@ -52,7 +52,7 @@ def training(
         active = runs.with_model(manifest)
         if not runs.is_current(active, manifest):
             raise GarmrecError(OTHER_DATA)
-        base, settings = active.id, _over(Settings(**active.settings), settings, chosen)
+        base, settings = active.id, _over(Settings.stored(active.settings), settings, chosen)
     return Run(
         id=workspace.new_id(),
         name=(name or "").strip() or preset,
@@ -105,7 +105,7 @@ def command(run: Run) -> str:
 def differences(run: Run) -> dict[str, Any]:
     """The run's settings that are not its preset's."""
     usual = presets.preset(run.preset).flat()
-    return {name: v for name, v in Settings(**run.settings).flat().items() if v != usual[name]}
+    return {name: v for name, v in Settings.stored(run.settings).flat().items() if v != usual[name]}
 
 
 def _over(base: Settings, wanted: Settings, models: list[str]) -> Settings:

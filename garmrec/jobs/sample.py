@@ -10,10 +10,11 @@ from pathlib import Path
 from garmrec import progress
 from garmrec.catalog import builder
 from garmrec.catalog.drawn import wardrobe
+from garmrec.evaluation import headline
 from garmrec.jobs import control, requests, worker
 from garmrec.recommender.item_index import SHIPPED
 from garmrec.recommender.recommender import Recommender
-from garmrec.store import runs, workspace
+from garmrec.store import formats, runs, workspace
 from garmrec.store.workspace import SAMPLE
 
 
@@ -39,7 +40,9 @@ def ship(request: runs.Run, run_id: str, files: tuple[str, ...]) -> None:
     for name in files:
         shutil.copyfile(done.folder / name, shipped.folder / name)
     if not done.sweep:
-        Recommender.open(SAMPLE, run=done.id).index.write(shipped.folder / SHIPPED)
+        recommender = Recommender.open(SAMPLE, run=done.id)
+        recommender.index.write(shipped.folder / SHIPPED)
+        formats.write(shipped.folder / headline.SHIPPED, headline.measure(recommender))
     print(f"{run_id}: {done.seconds:.0f} s")
 
 

@@ -1,11 +1,14 @@
 """What a run does once it has its device."""
 
-import numpy as np
+from contextlib import suppress
+
 import torch
 
 from garmrec import devices
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
+from garmrec.evaluation import headline
+from garmrec.evaluation.held_out import NothingHeldOutError
 from garmrec.jobs import distributed, snapshots
 from garmrec.jobs.monitor import Monitor
 from garmrec.jobs.requests import MODELS, OTHER_DATA
@@ -13,7 +16,7 @@ from garmrec.models.model import Model
 from garmrec.progress import Progress
 from garmrec.recommender import stored_model
 from garmrec.recommender.item_index import ItemIndex
-from garmrec.recommender.item_reader import rows_of
+from garmrec.recommender.recommender import Recommender
 from garmrec.settings import Settings
 from garmrec.store import runs
 from garmrec.store.runs import Run
@@ -32,7 +35,11 @@ def carry_out(run: Run, echo: Progress) -> float:
         catalog, model = train(run, monitor)
         token = stored_model.write(model, run.folder)
         if model.facts.has_photos:
-            ItemIndex(catalog, model).load(run.folder, token, monitor.progress)
+            index = ItemIndex(catalog, model)
+            index.load(run.folder, token, monitor.progress)
+            model.cpu()
+            with suppress(NothingHeldOutError):
+                headline.measure(Recommender(index, run_id=run.id, token=token), monitor.progress)
     return monitor.seconds
 
 
@@ -42,7 +49,7 @@ def train(run: Run, watcher: Watcher) -> tuple[Catalog, Model]:
     if run.base:
         given, _ = stored_model.read(runs.get(run.base).folder)
         parts = tuple(part for model in run.models for part in MODELS[model])
-        if not _fits(given, catalog):
+        if given.facts.fingerprint != catalog.fingerprint:
             raise GarmrecError(OTHER_DATA)
     session = Session(
         distributed.device(run.device),
@@ -52,17 +59,8 @@ def train(run: Run, watcher: Watcher) -> tuple[Catalog, Model]:
         world=distributed.world(),
     )
     return catalog, pipeline.train(
-        catalog, Settings(**run.settings), session, parts=parts, given=given
+        catalog, Settings.stored(run.settings), session, parts=parts, given=given
     )
-
-
-def _fits(given: Model, catalog: Catalog) -> bool:
-    """Whether a new model would list the same users and items in the same order as `given`."""
-    facts = given.facts
-    rows = (rows_of(catalog, 0, facts.tops), rows_of(catalog, 1, facts.bottoms))
-    in_order = all((np.diff(slot_rows, prepend=-1) > 0).all() for slot_rows in rows)
-    same_users = set(facts.users) <= set(catalog.user_names)
-    return facts.fingerprint == catalog.fingerprint and in_order and same_users
 
 
 def _catalog(run: Run) -> Catalog:

@@ -2,10 +2,13 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 _COMPONENTS = 192
 #: How much the backbone, the colour histogram, the colour quantiles and the outline count.
 _WEIGHTS = (8.0, 4.0, 3.2, 1.6)
+#: Further factors on the same, for telling garments apart by eye: colour and outline lead.
+_AT_A_GLANCE = (0.5, 1.0, 1.0, 2.0)
 
 
 class Projection(nn.Module):
@@ -28,6 +31,12 @@ class Projection(nn.Module):
         centred = features.float() - self.mean[slot]
         reduced = centred[:, : self.learned] @ self.basis[slot]
         return torch.cat([reduced, centred[:, self.learned :]], 1) * self.gain[slot]
+
+    def appearance(self, projected: Tensor) -> Tensor:
+        """Unit vectors whose product is near 1 for garments that look the same at a glance."""
+        parts = projected.split([self.basis.shape[2], *self.plain], 1)
+        weighted = [factor * part for factor, part in zip(_AT_A_GLANCE, parts, strict=True)]
+        return F.normalize(torch.cat(weighted, 1))
 
     def fit(self, slot: int, features: Tensor) -> None:
         """Learn from one slot's training items."""

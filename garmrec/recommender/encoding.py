@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from garmrec.models.inputs import Items
 from garmrec.models.model import Model
@@ -13,7 +12,7 @@ from garmrec.vision import features as vision
 
 #: Vectors are held as whole numbers, so that every path computes the same products. These stand
 #: for 1 in a unit vector, whose entries are small, and in a chance.
-UNIT, CERTAIN = 300, 127
+UNIT, CERTAIN = 200, 127
 
 
 class Encoded(NamedTuple):
@@ -74,7 +73,7 @@ def memory_key(model: Model, tops: Items, labels: np.ndarray) -> Tensor:
 def encode(model: Model, slot: int, items: Items, known: np.ndarray, labels: np.ndarray) -> Encoded:
     """`known` and `labels` are places in the model's lists of bottoms and of groups, or -1."""
     places = torch.from_numpy(known).to(items.features.device)
-    hashes = codes = keys = factors = cloth = items.features[:, :0]
+    hashes = codes = keys = factors = cloth = appearance = items.features[:, :0]
     if "fhn" in model:
         hashes = model.fhn.codes(slot, items, places)
     if "autoencoder" in model and slot < 2:
@@ -86,7 +85,8 @@ def encode(model: Model, slot: int, items: Items, known: np.ndarray, labels: np.
         factors = model.mf.describe(places, items.features)
     if "cloth" in model and slot < 2:
         cloth = model.cloth(slot, items.raw)
-    appearance = F.normalize(items.features) if slot == 1 else items.features[:, :0]
+    if slot == 1:
+        appearance = model.projection.appearance(items.features)
     return Encoded(
         hashes=_whole(hashes),
         codes=codes.half().cpu().numpy(),

@@ -55,25 +55,32 @@ def look_alikes(recommender: Recommender, bottom: int, others: np.ndarray) -> np
     return variety.resemble(outfitter.bottom_places[[bottom]], outfitter.bottom_places[others])[0]
 
 
-def why_unlisted(recommender: Recommender, answer: Answer, outfit: Outfit) -> str:
-    """Why the answer has no outfit with this one's bottom, of which this is the best."""
-    bottom, outfitter = outfit.rows["bottom"], recommender.outfitter
-    allowed = recommender.masks(answer.limits).get("bottom")
-    if "bottom" in answer.limits.pins:
-        return "Another bottom is pinned."
-    if allowed is not None and not allowed[outfitter.bottom_places[bottom]]:
-        return "The filter leaves its bottom out."
-    ahead = np.array([o.rows["bottom"] for o in answer.outfits if o.score >= outfit.score], int)
-    if len(ahead) == len(answer.outfits):
-        return (
-            f"It scores {outfit.score:.2f}, and the last one shown {answer.outfits[-1].score:.2f}."
+def why_unlisted(recommender: Recommender, answer: Answer, outfit: Outfit, slot: Slot) -> str:
+    """Why the answer has no outfit with the item in one slot of this one, which is its best."""
+    row, allowed = outfit.rows[slot], recommender.masks(answer.limits).get(slot)
+    if slot in answer.limits.pins:
+        return f"Another {slot} is pinned."
+    if allowed is not None and row not in recommender.catalog.rows(slot)[allowed]:
+        return "The filter leaves it out."
+    ahead = [other for other in answer.outfits if other.score >= outfit.score]
+    if ahead and ahead == answer.outfits:
+        return f"It scores {outfit.score:.2f}, and the last one on the board {ahead[-1].score:.2f}."
+    if slot == "bottom":
+        shown, places = (
+            np.array([o.rows[slot] for o in ahead], int),
+            recommender.outfitter.bottom_places,
         )
-    if (alike := look_alikes(recommender, bottom, ahead)).any():
-        return f"Its bottom is skipped as near-identical to that of outfit {alike.argmax() + 1}."
-    places = outfitter.bottom_places
-    if outfitter.variety(recommender.ranking).crowded(places[[bottom]], places[ahead])[0]:
-        return "Its bottom is skipped, as enough of its category and colour are shown."
-    return "A better outfit has one of its pieces, and with others its bottom does not get in."
+        if (alike := look_alikes(recommender, row, shown)).any():
+            return (
+                f"Its bottom is skipped as near-identical to that of outfit {alike.argmax() + 1}."
+            )
+        if recommender.outfitter.variety(recommender.ranking).crowded(places[[row]], places[shown])[
+            0
+        ]:
+            return "Its bottom is skipped, as enough of its category and colour are shown."
+    return (
+        f"A better outfit has taken one of its pieces, and with others the {slot} does not get in."
+    )
 
 
 def swaps(
@@ -104,7 +111,7 @@ def faults(
 def why_not(recommender: Recommender, answer: Answer, bottom_id: str) -> Verdict:
     """What became of any bottom of the catalog in this answer."""
     catalog, recall = recommender.catalog, recommender.recall
-    row, total = catalog.row("bottom", bottom_id), len(recall.bottoms)
+    row, total = catalog.row("bottom", bottom_id, follow=False), len(recall.bottoms)
     allowed = recommender.masks(answer.limits).get("bottom")
     if allowed is not None and row not in recall.bottoms[allowed]:
         return Verdict("filtered out", 0, total, "The filter leaves it out.")

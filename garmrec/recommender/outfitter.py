@@ -156,7 +156,7 @@ class Outfitter:
         """Build what a search from that slot needs, which the first search would do silently."""
         free = self._free(start)
         if len(free) == 2:
-            self.index.bounds(*free, progress=progress)
+            self.index.bounds(free[0], free[1], progress)
             self._search(*free)
 
     def _free(self, *fixed: Slot) -> list[Slot]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from garmrec.catalog.catalog import Catalog
+from garmrec.catalog.catalog import Catalog, Label
 from garmrec.errors import GarmrecError, NoPhotosError
 from garmrec.models.model import Model
 from garmrec.profiles import Taste
@@ -85,13 +85,20 @@ class Recommender:
         start = self.item(start) if isinstance(start, str) else start
         taste, limits = self.tastes.of(profile), limits or Limits()
         masks, pins = self.masks(limits), self.pinned(start, limits.pins)
+        for slot in masks.keys() & pins.keys():
+            if pins[slot] not in self.catalog.rows(slot)[masks[slot]]:
+                raise GarmrecError(
+                    f"The filter leaves out the pinned {slot} {limits.pins[slot]!r}. "
+                    "Unpin it, or change the filter."
+                )
         pool = self._pool(start, taste, masks.get("bottom")) if start.slot == "top" else []
         return Answer(start, taste, limits, k, pool, self.complete(start, taste, pins, k, masks))
 
     def item(self, item_id: str, slot: Slot = "top") -> Garment:
-        """A catalog item to start from."""
+        """A catalog item to start from, in its present slot if that has been corrected."""
         self.require_photos()
         row = self.catalog.row(slot, item_id)
+        slot = self.catalog.slot_of(row)
         return Garment(item_id, slot, row, self.index.encoded(np.array([row])), slot)
 
     def photo(
@@ -162,17 +169,23 @@ class Recommender:
 
     def pinned(self, start: Garment, ids: dict[Slot, str]) -> dict[Slot, int]:
         """The rows of these items, except in the slot that the start fills."""
-        return {s: self.catalog.row(s, ids[s]) for s in SLOTS if s in ids and s != start.slot}
+        return {
+            s: self.catalog.row(s, ids[s], follow=False)
+            for s in SLOTS
+            if s in ids and s != start.slot
+        }
 
     def masks(self, limits: Limits) -> dict[Slot, np.ndarray]:
         """For each filtered slot, which of its items, in the order of their ids, are allowed."""
         masks: dict[Slot, np.ndarray] = {}
-        for column, wanted in (("category", limits.categories), ("colour", limits.colours)):
+        labels: dict[Label, dict[Slot, list[str]]] = {
+            "category": limits.categories,
+            "colour": limits.colours,
+        }
+        for column, wanted in labels.items():
             for slot, values in wanted.items():
                 if values:
-                    mask = (
-                        self.catalog.items[column].isin(values).to_numpy()[self.catalog.rows(slot)]
-                    )
+                    mask = self.catalog.having(slot, column, values)
                     masks[slot] = mask & masks.get(slot, True)
         return masks
 

@@ -55,7 +55,8 @@ class Pieces(NamedTuple):
     @classmethod
     def encoded(cls, items: Encoded, times_worn: np.ndarray) -> "Pieces":
         """Items that no index holds."""
-        return cls(*map(_floats, (items.hashes, items.cloth, items.groups)), *_wear(times_worn))
+        hashes, cloth, groups = map(_floats, (items.hashes, items.cloth, items.groups))
+        return cls(hashes, cloth, groups, *_wear(times_worn))
 
 
 class Signaller:

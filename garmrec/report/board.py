@@ -8,10 +8,9 @@ from markupsafe import Markup
 
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
-from garmrec.evaluation import mistakes
 from garmrec.recommender.answer import Answer, Garment
 from garmrec.recommender.recommender import Recommender
-from garmrec.report import html, people, pictures
+from garmrec.report import honesty, html, people, pictures
 from garmrec.slots import SLOTS
 from garmrec.store import runs
 from garmrec.store.profiles import Profile
@@ -34,7 +33,8 @@ def board(
     recommender: Recommender, answer: Answer, profile: str | Profile | None, *, live: bool = False
 ) -> Markup:
     """With `live`, it has the buttons that the app answers."""
-    traced = list({bottom.row: bottom for bottom in answer.nearest + answer.ranked}.values())
+    shown = {bottom.row: bottom for bottom in answer.nearest + answer.ranked}
+    traced = [bottom for bottom in shown.values() if bottom.entry is not None]
     sketches = recommender.sketches(answer, traced)
     return html.render(
         "board",
@@ -44,7 +44,7 @@ def board(
         who=people.name(recommender.catalog, profile),
         built=profile if isinstance(profile, Profile) else None,
         live=live,
-        honesty=honesty(recommender),
+        honesty=honesty.footer(recommender, answer),
     )
 
 
@@ -104,30 +104,6 @@ def run_notice(recommender: Recommender) -> Markup:
     return html.render("run_notice", run=run_name(recommender))
 
 
-def honesty(recommender: Recommender) -> str:
-    """How good this model is known to be, in a sentence."""
-    if recommender.model.facts.fingerprint != recommender.catalog.fingerprint:
-        return (
-            "This model learned from other outfits than this catalog's. How good it is here is "
-            "unknown."
-        )
-    if recommender.catalog.manifest.drawn:
-        return (
-            "These garments are drawn and the profiles simulated. They show how it works, not "
-            "how good it is."
-        )
-    rates = mistakes.stored_rates(recommender)
-    if rates is None:
-        return (
-            "Scores rank outfits; they are not probabilities. The Errors page measures how good "
-            "this model is."
-        )
-    return (
-        f"On {rates['cases']:,} held-out pairs, the bottom really worn was among the ten "
-        f"{rates['exact']:.0%} of the time, and one of its category and colour {rates['hit']:.0%}."
-    )
-
-
 def _worn_with(catalog: Catalog, start: Garment) -> list[int]:
     """The bottoms of the catalog's outfits with this top."""
     tops, bottoms = (catalog.outfits[slot].to_numpy() for slot in ("top", "bottom"))
@@ -160,8 +136,7 @@ def _common(recommender: Recommender, *answers: Answer) -> dict[str, Any]:
         "limits": _limits(catalog, answers[0]),
         "slots": [slot for slot in SLOTS if slot == start.slot or len(catalog.rows(slot))],
         "truth": set(_worn_with(catalog, start)),
-        "learned_all": recommender.model.settings.fit_valid,
-        "landmarks": recommender.model.fhn.landmarks.tolist(),
+        "fhn_alone": recommender.ranking.outfits == "fhn",
         # A bar runs from zero, which is not at the edge when some part is negative.
         "bar": lambda v: (
             f"left:{100 * (min(v, 0) - low) / span:.1f}%;width:{100 * abs(v) / span:.1f}%"

@@ -5,7 +5,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from garmrec.catalog.catalog import Catalog
-from garmrec.evaluation.mistakes import SHOWN
+from garmrec.evaluation.cases import SHOES, SHOWN
 from garmrec.recommender.recommender import Recommender
 from garmrec.report import html, pictures, trace
 
@@ -14,45 +14,51 @@ def cases(catalog: Catalog, tables: dict[str, pd.DataFrame]) -> Markup:
     """The same cases under one run or two. Hits are marked."""
     kinds, first = catalog.classes["both"], next(iter(tables.values()))
 
-    def lists(number: int, truth: int) -> list[dict]:
+    def mark(row: int, truth: int) -> str:
+        return "exact" if row == truth else "kind" if kinds[row] == kinds[truth] >= 0 else ""
+
+    def marked(case: pd.Series, columns: list[str], truth: int) -> list[tuple[pictures.Shown, str]]:
+        rows = case.reindex(columns).dropna().astype(int)
+        return [(pictures.item(catalog, row), mark(row, truth)) for row in rows if row >= 0]
+
+    def lists(number: int) -> list[dict]:
+        own = {run: table.loc[number] for run, table in tables.items()}
         return [
             {
                 "run": run,
-                "stage": table.at[number, "stage"],
-                "bottoms": [
-                    (
-                        pictures.item(catalog, row),
-                        "exact"
-                        if row == truth
-                        else "kind"
-                        if kinds[row] == kinds[truth] >= 0
-                        else "",
-                    )
-                    for row in table.loc[number, SHOWN].astype(int)
-                    if row >= 0
-                ],
+                "stage": case["stage"],
+                "bottoms": marked(case, SHOWN, case["bottom"]),
+                "shoes": marked(case, SHOES, case["true shoes"]),
             }
-            for run, table in tables.items()
+            for run, case in own.items()
         ]
 
     users = np.append(catalog.users["id"], "")
     shown = [
         {
-            "top": pictures.item(catalog, case.top),
-            "truth": pictures.item(catalog, case.bottom),
-            "user": users[case.user],
-            "popularity": case.popularity,
-            "lists": lists(case.Index, case.bottom),
+            "top": pictures.item(catalog, case["top"]),
+            "truth": pictures.item(catalog, case["bottom"]),
+            "shoes": pictures.items(catalog, [case["true shoes"]] if SHOES[0] in case else []),
+            "user": users[case["user"]],
+            "popularity": case["popularity"],
+            "lists": lists(number),
         }
-        for case in first.itertuples()
+        for number, case in first.iterrows()
     ]
     return html.render("cases", cases=shown)
+
+
+def most_shown(catalog: Catalog, shares: pd.Series) -> Markup:
+    """Items by row, each with the share of the lists that hold it."""
+    shown = zip(pictures.items(catalog, shares.index.tolist()), shares, strict=True)
+    return html.render("most_shown", items=list(shown))
 
 
 def readable(catalog: Catalog, table: pd.DataFrame) -> pd.DataFrame:
     """The case table with ids in place of rows, for a CSV file."""
     ids = np.append(catalog.ids, "")
-    named = {column: ids[table[column]] for column in ("top", "bottom", *SHOWN)}
+    rows = table.columns.intersection(["top", "bottom", "true shoes", *SHOWN, *SHOES])
+    named = {column: ids[table[column]] for column in rows}
     return table.drop(columns=["unit", "user"]).assign(**named)
 
 

@@ -67,9 +67,10 @@ def _only(table: pd.DataFrame, metric: str, *methods: str) -> pd.DataFrame:
 
 def _compared(table: pd.DataFrame, metric: str, label: str, reading: str) -> Chart:
     own = _only(table, metric)
+    counted = f" Of {own['cases'].max():,.0f} cases." if own["cases"].max() > 0 else ""
     return Chart(
         NAMES[metric],
-        f"{reading} Bars are 95% intervals; where they overlap, the gap may be chance.",
+        f"{reading}{counted} Bars are 95% intervals; where they overlap, the gap may be chance.",
         dots(own, label, NAMES[metric]),
         own,
     )

@@ -9,7 +9,7 @@ from garmrec.recommender import shared
 from garmrec.recommender.answer import Limits
 from garmrec.report import export, snapshots
 from garmrec.report.export import Scene
-from garmrec.slots import SLOTS
+from garmrec.settings import FHN_ALONE
 from garmrec.store import catalogs, runs
 from garmrec.store.cases import Case
 from garmrec.store.profiles import Profile
@@ -53,11 +53,11 @@ def _has_run(case: Case, run_id: str | None) -> bool:
 
 def _replayed(case: Case, run: str | None) -> Scene:
     recommender = shared.recommender(catalogs.name_of(case.catalog), run_of(case, run))
+    recommender = recommender.ranked_by(FHN_ALONE if case.fhn_alone else {})
     if case.photo:
         start = recommender.photo(case.photo_bytes, case.slot, crop=case.crop, clean=case.clean)
     else:
-        row = recommender.catalog.row(case.slot, case.item)
-        start = recommender.item(case.item, SLOTS[recommender.catalog.slots[row]])
+        start = recommender.item(case.item, case.slot)
     profiles, limits = profiles_of(case), Limits(**case.limits)
     answers = [recommender.recommend(start, profile, limits=limits) for profile in profiles]
     return export.scene(recommender, answers, profiles)

@@ -14,9 +14,18 @@ TERMS = {
     "memory": "Its remembered top is like this one",
     "match": "It goes with this top (FHN)",
     "cloth": "Its cloth is like this top's",
-    "popularity": "It is often worn",
+    "popularity": "How often it is worn",
+    "group": "It is of this top's group",
     "taste": "The profile likes it (MF)",
     "variety": "Its kind was not in the list yet",
+}
+#: The parts of an outfit's score, in the order in which they are shown.
+_PARTS = {
+    "match": "The {} and the {} go together (FHN)",
+    "popularity": "How often the {} {verb} worn",
+    "group": "The {} and the {} are of one group",
+    "cloth": "The {} and the {} are of like cloth",
+    "taste": "The profile likes the {} (FHN)",
 }
 
 
@@ -28,42 +37,62 @@ def trace(
     slot: Slot = "bottom",
     outfit: Outfit | None = None,
 ) -> Markup:
-    """An item's way through the stages, and the parts of an outfit's score.
+    """The parts of an outfit's score, and its bottom's way through the stages.
 
-    Without an outfit, the best one that holds the item is taken apart.
+    A given outfit is explained first. Otherwise the item is, and then its outfit on the board or
+    the best that it could have.
     """
     catalog, start = recommender.catalog, answer.start
-    row = start.row if outfit and slot == start.slot else catalog.row(slot, item_id)
-    if outfit is None:
-        pins = recommender.pinned(start, answer.limits.pins)
-        found = recommender.complete(
-            start, answer.taste, pins | {slot: row}, 1, recommender.masks(answer.limits)
-        )
-        outfit = next(iter(found), None)
+    row = start.row if outfit and slot == start.slot else catalog.row(slot, item_id, follow=False)
+    asked, outfit = outfit, outfit or _outfit_with(recommender, answer, slot, row)
+    rank = answer.outfits.index(outfit) + 1 if outfit in answer.outfits else None
     bottom = next((bottom for bottom in answer.pool if bottom.row == row), None)
     values: dict[str, object] = {
         "bottom": bottom,
         "verdict": explain.why_not(recommender, answer, item_id) if answer.pool else None,
     }
-    if bottom:
-        rows = remembered(recommender, bottom.entry)
+    if bottom and bottom.entry is not None:
         values |= {
-            "remembered": pictures.items(catalog, rows),
+            "remembered": pictures.items(catalog, remembered(recommender, bottom.entry)),
             "strength": int(recommender.model.memory.strength[bottom.entry]),
             "sketch": pictures.on_paper(recommender.sketches(answer, [bottom])[0]),
         }
+    if outfit:
+        parts = explain.outfit_parts(recommender, answer, outfit)
+        values |= {"parts": parts, "lines": _lines(parts)}
+        if not rank and not asked:
+            values["unlisted"] = explain.why_unlisted(recommender, answer, outfit, slot)
     return html.render(
         "trace",
         **values,
         row=row,
         item=cache(lambda row: pictures.item(catalog, row, start)),
         outfit=outfit,
-        listed=outfit in answer.outfits,
-        shown=answer.outfits,
-        parts=outfit and explain.outfit_parts(recommender, answer, outfit),
+        outfit_first=asked is not None,
+        rank=rank,
         start=start,
         terms=TERMS,
     )
+
+
+def _outfit_with(recommender: Recommender, answer: Answer, slot: Slot, row: int) -> Outfit | None:
+    if listed := [outfit for outfit in answer.outfits if outfit.rows[slot] == row]:
+        return listed[0]
+    pins = recommender.pinned(answer.start, answer.limits.pins) | {slot: row}
+    found = recommender.complete(
+        answer.start, answer.taste, pins, 1, recommender.masks(answer.limits)
+    )
+    return next(iter(found), None)
+
+
+def _lines(parts: explain.OutfitParts) -> dict[str, float]:
+    """Each part that counts, in words."""
+    return {
+        words.format(*slots, verb="are" if slots == ("shoes",) else "is"): value
+        for name, words in _PARTS.items()
+        for (term, slots), value in parts.parts.items()
+        if term == name and value
+    }
 
 
 def swaps(recommender: Recommender, answer: Answer, outfit: Outfit, slot: Slot) -> Markup:

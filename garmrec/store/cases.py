@@ -35,6 +35,7 @@ class Case:
     beside: str | None = None
     built_beside: dict[str, Any] | None = None
     limits: dict[str, Any] = field(default_factory=dict)
+    fhn_alone: bool = False
     #: The board as it was saved, from `report.snapshots`. A case of format 1 has none.
     shown: dict[str, Any] | None = None
     note: str = ""

@@ -186,7 +186,8 @@ def _look_at_photos(data: TrainingData, session: Session, parts: list[str]) -> N
     if not data.facts.has_photos:
         return
     reader, settings, outfits = data.reader, data.settings, len(data.used)
-    views = reader.views(np.arange(len(data.catalog.items))) | {"untidy": data.untidy}
+    views = reader.views(np.arange(len(data.catalog.items)))
+    views["untidy"] = data.untidy
     # Seconds on two cores. Only their proportions matter: the time left is scaled as it goes.
     photo = 0.004 if settings.backbone == "none" else 0.013
     paper, tuned = settings.autoencoder.architecture == "paper", settings.fhn.finetune != "no"

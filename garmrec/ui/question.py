@@ -55,6 +55,7 @@ class Question:
     #: A second profile to stand beside the first; empty is "no profile".
     beside: str | None = None
     run: str = ""
+    fhn_alone: bool = False
     pins: dict[Slot, str] = field(default_factory=dict)
     categories: dict[Slot, list[str]] = field(default_factory=dict)
     colours: dict[Slot, list[str]] = field(default_factory=dict)
@@ -69,7 +70,7 @@ class Question:
         single = {"catalog": self.catalog, self.slot: self.item}
         if self.upload:
             single |= self.upload.to_url() | {"slot": self.slot}
-        single |= {"profile": self.profile, "run": self.run}
+        single |= {"profile": self.profile, "run": self.run, "score": "fhn" * self.fhn_alone}
         single |= {f"pin_{slot}": item for slot, item in self.pins.items()}
         if self.beside is not None:
             single["beside"] = self.beside or "none"
@@ -90,6 +91,7 @@ class Question:
             profile=one.get("profile", ""),
             beside="" if one.get("beside") == "none" else one.get("beside"),
             run=one.get("run", ""),
+            fhn_alone=one.get("score") == "fhn",
             pins={s: one[f"pin_{s}"] for s in SLOTS if f"pin_{s}" in one},
             categories={s: url[f"{s}_category"] for s in SLOTS if f"{s}_category" in url},
             colours={s: url[f"{s}_colour"] for s in SLOTS if f"{s}_colour" in url},

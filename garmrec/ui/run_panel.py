@@ -32,6 +32,7 @@ def live(manifest: Manifest) -> None:
             runs=listed[shown],
             watched=watched.id,
             active=runs.active_id(manifest),
+            of_other_data={run.id for run in listed[shown] if not runs.is_current(run, manifest)},
             duration=widgets.duration,
         )
         views.paged(markup, "runs", shown, len(listed), _handle)

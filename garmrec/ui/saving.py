@@ -75,6 +75,7 @@ def _question(asked: question.Question, profiles: list[str | Profile | None]) ->
         "item": asked.item,
         "profile": asked.profile,
         "built_profile": copies[0],
+        "fhn_alone": asked.fhn_alone,
     }
     if asked.beside is not None:
         fields |= {"beside": asked.beside, "built_beside": copies[1]}

@@ -71,7 +71,7 @@ def mirrored(cutouts: np.ndarray) -> np.ndarray:
 
 def mean_of_views(*views: np.ndarray) -> np.ndarray:
     """The features of several views of the same garments, as one."""
-    return np.mean(views, 0, dtype=np.float32).astype(np.float16)
+    return np.stack(views).mean(0, dtype=np.float32).astype(np.float16)
 
 
 def see(photos: list[Image.Image], name: Backbone, device: torch.device = CPU) -> list[Seen]:

@@ -15,6 +15,7 @@ from safetensors.numpy import load_file, save_file
 import garmrec
 from garmrec.catalog import builder
 from garmrec.catalog.drawn import wardrobe
+from garmrec.report import export, snapshots
 from garmrec.store import cases, formats
 from garmrec.store.profiles import Profiles
 
@@ -37,10 +38,10 @@ with tempfile.TemporaryDirectory() as folder:
     garmrec.train("ids", device="cpu")
     shutil.rmtree(home / "cache")
     profile = Profiles(kept.uid).create("Kept", [{"pieces": {"bottom": "b002"}, "liked": True}])
-    cases.save(
-        cases.Case(kept.uid, run.id, "Kept", item="t001", profile=profile.id, note="A kept note")
-    )
     answer = garmrec.recommend(catalog="kept", top="t001", user=profile.id, k=3)
+    shown = snapshots.take(export.scene(garmrec.load("kept"), [answer], [profile]))
+    words = {"item": "t001", "profile": profile.id, "note": "A kept note"}
+    cases.save(cases.Case(kept.uid, run.id, "Kept", **words, shown=shown))
     expected = {
         "catalogs": garmrec.list_catalogs()[1:],
         "users": garmrec.list_users("kept"),

@@ -183,8 +183,8 @@ def _manage(manifest: Manifest) -> None:
             using = sum(case.catalog == manifest.uid for case in cases.listed())
             st.write(
                 f"Deleting removes its photos, its runs ({len(runs.listed(manifest))}) and "
-                f"its profiles. Saved cases ({using}) keep their notes, but cannot be "
-                "replayed. Only the last delete can be undone."
+                f"its profiles. Saved cases ({using}) keep their notes and what they showed, "
+                "but cannot be replayed. Only the last delete can be undone."
             )
             typed = st.text_input("Type its name to confirm")
             if st.form_submit_button("Delete", type="primary"):

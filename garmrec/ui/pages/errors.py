@@ -1,44 +1,73 @@
 """The Errors page: where the model fails on held-out outfits."""
 
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple, cast
+
 import pandas as pd
 import streamlit as st
 
-from garmrec.evaluation import mistakes
-from garmrec.recommender import explain
+from garmrec.evaluation import cases, headline, held_out, mistakes
+from garmrec.evaluation.held_out import HeldOut
 from garmrec.recommender.recommender import Recommender
-from garmrec.report import case_tables, export, html
+from garmrec.report import case_tables, export, html, yardsticks
 from garmrec.store import runs
 from garmrec.ui import choosers, question, views, widgets
 from garmrec.ui.place import Place
 from garmrec.ui.question import Question
 
 _PLACE = Place("errors")
-_MEASURES = {"hit": "Same category and colour", "exact": "The exact bottom"}
+_ROWS = {"outfits": "Best outfits", "bottoms": "Bottoms, reordered"}
+_MEASURES = {"exact": "The exact bottom", "hit": "Same category and colour", "shoes": "The shoes"}
 #: A click in a confusion table also filters by the first bottom shown.
 _FIRST_SHOWN = ("first category", "first colour")
 _LEGEND = (
-    "Each row: the top, the bottom really worn, then the ten recommended. A solid frame is that "
-    "very bottom, a dashed one its category and colour. Click a row to open it on the board."
+    "Each row: the top, what it was really worn with, then the ten recommended. A solid frame is "
+    "that very piece, a dashed one its category and colour. Click a row to open it on the board."
 )
 
 
+class _Scored(NamedTuple):
+    """Which row of the board is looked at, on which cases."""
+
+    held: HeldOut
+    row: cases.Row
+
+    def table(self, recommender: Recommender) -> pd.DataFrame:
+        with widgets.working() as progress:
+            held = _held_out(recommender, self.held.split)
+            return cases.table(recommender, held, self.row, progress)
+
+
 def show() -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with (toolbar := st.container(horizontal=True, vertical_alignment="center")):
         manifest = choosers.title("Errors")
-        choosers.run(manifest, label_visibility="collapsed", width=260)
-        measure = _PLACE.switch("A hit is", "measure", _MEASURES)
+        choosers.run(manifest, label_visibility="collapsed", width=230)
     recommender = choosers.recommender()
     recommender.require_photos()
-    table = _cases(recommender)
+    with toolbar:
+        row = cast(cases.Row, _PLACE.switch("Row", "row", _ROWS))
+        splits = ["test"] if held_out.refused(recommender, "valid") else ["test", "valid"]
+        split = _PLACE.switch("Split", "split", {name: name.title() for name in splits})
+    scored = _Scored(_held_out(recommender, split), row)
+    table = scored.table(recommender)
+    if not headline.stored(recommender):  # what the board quotes, for a catalog that has changed
+        with widgets.working() as progress, suppress(held_out.NothingHeldOutError):
+            headline.measure(recommender, progress)
+    with toolbar:
+        measures = {
+            m: name for m, name in _MEASURES.items() if m != "shoes" or "shoes hits" in table
+        }
+        measure = _PLACE.switch("A hit is", "measure", measures)
     wanted = {facet: _PLACE.values(facet) for facet in (*mistakes.FACETS, *_FIRST_SHOWN)}
     chosen = mistakes.select(table, wanted)
-    _totals(recommender, table, chosen)
+    _totals(recommender, scored, table, chosen)
     _filters(table, wanted)
     tab = _PLACE.switch("View", "view", ["Weak spots", "Cases", "Two runs"])
     if chosen.empty:
         st.info("No case passes these filters.")
     elif tab == "Weak spots":
-        _weak_spots(chosen, measure)
+        _weak_spots(recommender, chosen, measure)
     elif tab == "Cases":
         with st.container(horizontal=True, vertical_alignment="center"):
             order = _PLACE.select("Order", "order", ["Worst first", "Best first"], 150)
@@ -54,38 +83,44 @@ def show() -> None:
         ordered = mistakes.worst_first(chosen)[:: 1 if order == "Worst first" else -1]
         _list(recommender, {"": (recommender.run_id, ordered)})
     else:
-        _compare(recommender, chosen, measure)
+        _compare(recommender, scored, chosen, measure)
 
 
-def _cases(recommender: Recommender) -> pd.DataFrame:
-    with widgets.working() as progress:
-        return mistakes.cases(recommender, progress)
+@lru_cache(4)
+def _held_out(recommender: Recommender, split: str) -> HeldOut:
+    return HeldOut(recommender, split)
 
 
-def _totals(recommender: Recommender, table: pd.DataFrame, chosen: pd.DataFrame) -> None:
+def _totals(
+    recommender: Recommender, scored: _Scored, table: pd.DataFrame, chosen: pd.DataFrame
+) -> None:
+    held = cases.scored(*scored)
     with st.container(horizontal=True):
         st.metric(
             "Held-out pairs",
             f"{len(chosen):,}" + f" of {len(table):,}" * (len(chosen) < len(table)),
         )
-        for label, column in (
-            ("Accuracy@5", "hit in five"),
-            ("Accuracy@10", "hit"),
-            ("Recall@10", "exact"),
-        ):
-            st.metric(label, f"{chosen[column].mean():.1%}" if len(chosen) else "–")
-        for stage in explain.FAULTS:
+        for figure in yardsticks.figures(held, scored.row, chosen):
+            st.metric(
+                figure.label,
+                figure.value,
+                figure.beside,
+                "off",
+                delta_arrow="off",
+                help=figure.meaning,
+            )
+        for stage in cases.FAULTS[scored.row]:
             st.metric(stage.capitalize(), f"{(chosen['stage'] == stage).sum():,}")
-    whose = "each user's own profile" if recommender.catalog.has_real_users else "no profile"
-    drawn = (
-        " These garments are drawn: no evidence of real quality."
-        * recommender.catalog.manifest.drawn
-    )
-    st.caption(
-        f"The test split with {whose}, as `garmrec evaluate` scores it. The last four count "
-        "the stage that lost the exact bottom. Choose settings on the valid split, not "
-        f"here.{drawn}"
-    )
+    whose = "each user's own profile" if held.personal else "no profile"
+    said = [f"Scored with {whose}, as by `garmrec evaluate`.", scored.held.described()]
+    if held is not scored.held:
+        said.append(f"Outfits are searched for a random {len(held.pairs):,} of the rest.")
+    said.append("The counts on the right say what became of the exact bottom.")
+    if held.split == "test":
+        said.append("Choose settings on the valid split, not here.")
+    if recommender.catalog.manifest.drawn:
+        said.append("These garments are drawn: no evidence of real quality.")
+    st.caption(" ".join(said))
 
 
 def _filters(table: pd.DataFrame, wanted: dict[str, list[str]]) -> None:
@@ -101,7 +136,7 @@ def _filters(table: pd.DataFrame, wanted: dict[str, list[str]]) -> None:
         st.button("Clear", disabled=not any(wanted.values()), on_click=clear)
 
 
-def _weak_spots(table: pd.DataFrame, measure: str) -> None:
+def _weak_spots(recommender: Recommender, table: pd.DataFrame, measure: str) -> None:
     def narrow(act: views.Act) -> None:
         for facet, values in act["wanted"].items():
             _PLACE.set(facet, values)
@@ -130,19 +165,25 @@ def _weak_spots(table: pd.DataFrame, measure: str) -> None:
             type="tertiary",
             on_click="ignore",
         )
+    slots = (("bottoms", cases.SHOWN), ("shoes", cases.SHOES))
+    for column, (name, listed) in zip(right, slots, strict=True):
+        if listed[0] in table:
+            with column:
+                st.subheader(f"Most shown {name}", anchor=False)
+                st.caption("The share of the lists that hold each.")
+                shares = mistakes.most_shown(table, listed, 4)
+                views.view(case_tables.most_shown(recommender.catalog, shares), f"most_{name}")
     for column, facet in zip(right, ("category", "colour"), strict=True):
         if (table[facet] != "").any():
             with column:
                 st.subheader(f"{facet.title()} confusion", anchor=False)
                 st.caption("Rows: the true bottom. Columns: the first one shown.")
-                views.view(
-                    html.render("confusion", counts=mistakes.confusion(table, facet), facet=facet),
-                    f"confusion_{facet}",
-                    narrow,
-                )
+                counts = mistakes.confusion(table, facet)
+                markup = html.render("confusion", counts=counts, facet=facet, other=mistakes.OTHER)
+                views.view(markup, f"confusion_{facet}", narrow)
 
 
-def _compare(recommender: Recommender, chosen: pd.DataFrame, measure: str) -> None:
+def _compare(recommender: Recommender, scored: _Scored, chosen: pd.DataFrame, measure: str) -> None:
     others = choosers.model_names(recommender.catalog.manifest)
     others.pop(recommender.run_id, None)
     if not others:
@@ -152,11 +193,11 @@ def _compare(recommender: Recommender, chosen: pd.DataFrame, measure: str) -> No
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         run = _PLACE.select("Compare with", "other", others, 260)
-        after = _cases(choosers.recommender(run)).loc[chosen.index]
+        after = scored.table(choosers.recommender(run)).loc[chosen.index]
         changed = dict(
             zip(("fixes", "breaks"), mistakes.changed(chosen, after, measure), strict=True)
         )
-        sides = {side: f"It {side} {len(cases):,}" for side, cases in changed.items()}
+        sides = {side: f"It {side} {len(own):,}" for side, own in changed.items()}
         listed = changed[_PLACE.switch("Cases", "side", sides)]
         st.caption(_LEGEND)
     _list(

@@ -74,6 +74,11 @@ def _experiment(manifest: Manifest, name: str) -> None:
         + ", simulated users" * (simulated or manifest.drawn)
         + f". Incomplete: the sweep is {run.state}" * (run.state != "done")
     )
+    if len(table) and table["cases"].isna().all():
+        st.warning(
+            "An earlier garmrec made this sweep. Its figures include held-out outfits that overlap "
+            "training. Run it again for figures without them."
+        )
     shown = experiment_charts.of(name, table) if len(table) else []
     _grid(shown, 3 if name in ("bits", "ranking", "folds") else 2, name, source)
 
@@ -124,7 +129,7 @@ def _side_by_side(manifest: Manifest) -> None:
         st.info("Choose finished runs of this catalog.")
         return
     settings = pd.DataFrame(
-        {names[run]: Settings(**runs.get(run).settings).flat() for run in chosen}
+        {names[run]: Settings.stored(runs.get(run).settings).flat() for run in chosen}
     ).astype(str)
     differing = settings[settings.nunique(axis=1) > 1]
     st.subheader("Settings that differ", anchor=False)

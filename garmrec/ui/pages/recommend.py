@@ -5,9 +5,10 @@ from functools import lru_cache, partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from garmrec.catalog.catalog import Catalog
+from garmrec.catalog.catalog import Catalog, Label
 from garmrec.recommender.answer import Limits
 from garmrec.recommender.recommender import Recommender
+from garmrec.settings import FHN_ALONE
 from garmrec.slots import SLOTS, Slot
 from garmrec.ui import (
     address,
@@ -42,7 +43,7 @@ def show() -> None:
     recommender = choosers.recommender()
     recommender.require_photos()
     with toolbar:
-        _toolbar(recommender.catalog, asked)
+        _toolbar(recommender, asked)
     _sides(_in_toolbar(asked))
 
 
@@ -81,10 +82,9 @@ def _in_toolbar(asked: Question) -> tuple:
 def _follow_items(catalog: Catalog, asked: Question) -> None:
     """Start from an item's present slot, and let go of a pin whose item has left its slot."""
     if asked.item and (row := catalog.find(asked.slot, asked.item)) >= 0:
-        asked.start_from(SLOTS[catalog.slots[row]], asked.item)
+        asked.start_from(catalog.slot_of(row), asked.item)
     for slot, item in asked.pins.items():
-        row = catalog.find(slot, item)
-        if row < 0 or SLOTS[catalog.slots[row]] != slot:
+        if catalog.find(slot, item, follow=False) < 0:
             del asked.pins[slot]
             widgets.tell(f"The catalog has no {slot} {item!r}, so it is unpinned.", problem=True)
             st.rerun()
@@ -104,6 +104,7 @@ def _answer(
     if start.slot != "top":
         with st.spinner("Preparing the search"), widgets.working() as progress:
             recommender.prepare(start.slot, progress)
+    recommender = recommender.ranked_by(FHN_ALONE if asked.fhn_alone else {})
     limits = Limits(asked.pins, asked.categories, asked.colours)
     keys = [asked.profile] if asked.beside is None else [asked.profile, asked.beside]
     profiles = [choosers.resolved(recommender.catalog, key) for key in keys]
@@ -115,7 +116,8 @@ def _answer(
     board_actions.open_dialog(recommender, drawn.answers, profiles)
 
 
-def _toolbar(catalog: Catalog, asked: Question) -> None:
+def _toolbar(recommender: Recommender, asked: Question) -> None:
+    catalog = recommender.catalog
     choosers.profile(
         catalog,
         "Profile",
@@ -148,6 +150,12 @@ def _toolbar(catalog: Catalog, asked: Question) -> None:
         st.button(
             label, icon=f":material/{icon}:", on_click=board_actions.handle, args=({"do": verb},)
         )
+    if recommender.ranking.outfits == "all":
+        st.toggle(
+            "FHN alone",
+            help="Score outfits by the Fashion Hash Net only, as its paper does.",
+            **widgets.bound("fhn_alone", asked.fhn_alone, partial(setattr, asked, "fhn_alone")),
+        )
     for slot in list(asked.pins):
         st.button(
             f"Unpin the {slot}",
@@ -171,10 +179,14 @@ def _toolbar(catalog: Catalog, asked: Question) -> None:
 
 
 def _filters(catalog: Catalog, asked: Question) -> None:
+    labels: dict[Label, dict[Slot, list[str]]] = {
+        "category": asked.categories,
+        "colour": asked.colours,
+    }
     boxes = [
         (slot, column, chosen, values)
         for slot in SLOTS
-        for column, chosen in (("category", asked.categories), ("colour", asked.colours))
+        for column, chosen in labels.items()
         if (slot != asked.slot or chosen.get(slot))
         and (values := sorted({*_values(catalog, slot, column), *chosen.get(slot, [])}))
     ]
@@ -202,5 +214,5 @@ def _picker(catalog: Catalog, asked: Question) -> None:
 
 
 @lru_cache(12)
-def _values(catalog: Catalog, slot: Slot, column: str) -> list[str]:
-    return [value for value in catalog.items[column].iloc[catalog.rows(slot)].unique() if value]
+def _values(catalog: Catalog, slot: Slot, column: Label) -> list[str]:
+    return catalog.choices(slot, column)

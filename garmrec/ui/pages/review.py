@@ -96,7 +96,7 @@ def _toolbar(everything: list[Case]) -> tuple[list[Case], str]:
 
 def _runs(listed: list[Case]) -> dict[str, str]:
     used = {case.catalog for case in listed}
-    manifests = [m for m in map(catalogs.manifest, catalogs.names()) if m.uid in used]
+    manifests = [m for m in catalogs.listed() if m.uid in used]
     return {
         run: f"Replay on {m.name}: {name}"
         for m in manifests
@@ -161,7 +161,9 @@ def _restore(case: Case) -> None:
 
 def _open(case: Case, run: str) -> None:
     manifest = catalogs.manifest(catalogs.name_of(case.catalog))
-    asked = Question(manifest.name, case.slot, case.item, **deepcopy(case.limits))
+    asked = Question(
+        manifest.name, case.slot, case.item, fhn_alone=case.fhn_alone, **deepcopy(case.limits)
+    )
     if case.photo:
         asked.upload = replace(
             Upload.of(case.photo_bytes), crop=case.crop, clean=case.clean, accepted=True

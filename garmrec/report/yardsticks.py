@@ -1,0 +1,70 @@
+"""The headline figures of some held-out cases, each beside the best baseline on the same cases."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from garmrec.evaluation import baselines, bottoms, cases, metrics, mistakes, outfit_lists
+from garmrec.evaluation.held_out import HeldOut
+
+#: By measure, a label and what it means.
+_MEASURES = {
+    "exact": ("Recall@10", "How often the ten hold the very bottom."),
+    "shoes": ("Shoes@10", "How often the ten outfits hold the very shoes."),
+    "hit in five": (
+        "Accuracy@5",
+        "How often the first five hold a bottom of its category and colour.",
+    ),
+    "hit": ("Accuracy@10", "How often the ten hold a bottom of its category and colour."),
+}
+
+
+class Figure(NamedTuple):
+    """A rate and its best baseline's, as text."""
+
+    label: str
+    value: str
+    beside: str | None
+    meaning: str
+
+
+def figures(held: HeldOut, row: cases.Row, table: pd.DataFrame) -> list[Figure]:
+    """`table` holds some lines of the table of cases of `held`."""
+    found = []
+    for measure, (label, meaning) in _MEASURES.items():
+        if measure == "shoes" and "shoes hits" not in table:
+            continue
+        counts = mistakes.counted(table, measure)
+        if not (total := counts["cases"].sum()):
+            found.append(Figure(label, "–", None, meaning))
+            continue
+        rates = {
+            name: hits[measure][counts.index].sum() / total
+            for name, hits in _baseline_hits(held, row).items()
+        }
+        best = max(rates, key=rates.__getitem__)
+        meaning += (
+            f" Of {total:,} cases. The best simple rule on them is {baselines.BASELINES[best]}."
+        )
+        value = f"{counts['hits'].sum() / total:.1%}"
+        found.append(Figure(label, value, f"Simple rule {rates[best]:.1%}", meaning))
+    return found
+
+
+@lru_cache(4)
+def _baseline_hits(held: HeldOut, row: cases.Row) -> dict[str, dict[str, np.ndarray]]:
+    """By baseline and measure, each pair's hits."""
+    found, pairs = {}, len(held.pairs)
+    for name, lists in baselines.outfit_lists(held, cases.K).items():
+        if row == "outfits" or name != "pair-count":
+            relevant = bottoms.relevance(held, lists.bottoms, "both")
+            shoe_hits = outfit_lists.shoe_hits(held, lists.shoes)
+            found[name] = {
+                "exact": metrics.hit(lists.bottoms == held.pairs[:, 2, None], cases.K),
+                "shoes": np.bincount(held.shod[0][shoe_hits], minlength=pairs),
+                "hit in five": metrics.hit(relevant, 5),
+                "hit": metrics.hit(relevant, cases.K),
+            }
+    return found
