@@ -10,8 +10,6 @@ from garmrec.arrays import softmax
 _PRIOR = 0.1
 #: A rejection says less than a like.
 _REJECTION = 0.7
-#: With this many likes, a profile pulls as hard as a trained user.
-_ENOUGH = 10
 
 
 class Taste(NamedTuple):
@@ -21,10 +19,10 @@ class Taste(NamedTuple):
     vector: np.ndarray
 
 
-def confidence(slots: np.ndarray, liked: np.ndarray) -> float:
+def confidence(slots: np.ndarray, liked: np.ndarray, enough: int) -> float:
     """From 0 to 1, how hard a taste with these opinions may pull. An outfit is one opinion."""
     evidence = np.bincount(slots, np.where(liked, 1.0, _REJECTION), minlength=1).max()
-    return min(1.0, float(evidence) / _ENOUGH)
+    return min(1.0, float(evidence) / enough)
 
 
 def fit_code(

@@ -11,6 +11,7 @@ from garmrec.errors import GarmrecError
 FHN_ALONE = {"ranking.outfits": "fhn"}
 _BEFORE_FORMAT_2 = {
     "mirror": False,
+    "enough_likes": 1,
     "memory.demand": False,
     "ranking.outfits": "fhn",
     "ranking.shoe_repeats": 2,
@@ -183,6 +184,9 @@ class Settings(Section):
         default=True, description="Also train on tops pasted on busy backdrops"
     )
     mirror: bool = Field(default=True, description="See each top in a mirror too, and average")
+    enough_likes: int = Field(
+        default=10, ge=1, le=1000, description="Likes with which a profile pulls at full strength"
+    )
     fit_valid: bool = Field(
         default=False, description="Train on the valid split too, once settings are chosen"
     )

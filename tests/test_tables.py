@@ -170,6 +170,12 @@ CAPTIONS = [
 ]
 
 
+@pytest.mark.parametrize(("word", "encoding"), [("Crêpe", "cp1252"), ("靴", "shift_jis")])
+def test_one_short_word_is_not_guessed_at(word, encoding):
+    with pytest.raises(GarmrecError, match="--encoding"):
+        decoding.decoded("items.csv", f"id,text\n1,{word}\n".encode(encoding), None)
+
+
 @pytest.mark.parametrize(("encoding", "name", "captions"), CAPTIONS)
 @pytest.mark.parametrize("plain_rows", [0, 3000])
 def test_a_code_page_is_read_right_and_named(encoding, name, captions, plain_rows):

@@ -71,7 +71,8 @@ class Tastes:
         if len(vector):
             rated = self.factors(rows[slots == 1])
             vector = profiles.fit_vector(rated, liked[slots == 1], self._usual_factors)
-        confidence = np.float32(profiles.confidence(slots, liked))
+        enough = self.index.model.settings.enough_likes
+        confidence = np.float32(profiles.confidence(slots, liked, enough))
         return Taste(confidence * code, confidence * vector)
 
     def factors(self, bottoms: np.ndarray) -> np.ndarray:

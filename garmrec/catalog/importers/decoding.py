@@ -25,6 +25,8 @@ _NAMES = {
 _USUAL, _USUAL_WITHIN = "cp1252", 2
 #: Any other code page must score three times as high as one that would give other text.
 _RIVAL_WITHIN = 3
+#: A score below this, as of one short word, is no evidence against Windows-1252.
+_FAINT = 0.015
 #: Ids and paths read alike in every code page, and would drown the few cells that tell them apart.
 _CELL_BEYOND_ASCII = re.compile(rb'(?<![^,;"\t\r\n])[^,;"\t\r\n\x80-\xff]*+[^,;"\t\r\n]+')
 _MOST_CELLS = 20_000
@@ -59,7 +61,8 @@ def _likely_encodings(data: bytes) -> list[str]:
     best = max(scores.values())
     if scores.get(_USUAL, -1) * _USUAL_WITHIN >= best:
         return [_USUAL]
-    return [encoding for encoding, score in scores.items() if score * _RIVAL_WITHIN >= best]
+    likely = [encoding for encoding, score in scores.items() if score * _RIVAL_WITHIN >= best]
+    return [*likely, _USUAL] if best < _FAINT else likely
 
 
 def _unsure(name: str, candidates: list[str]) -> GarmrecError:
