@@ -56,6 +56,8 @@ def test_recommend_prints_an_object_per_query_in_order(tmp_path, capsys):
         ("recommend --catalog nope --top t001", "no catalog named 'nope'"),
         ("recommend --catalog raw --top t001", "no trained model"),
         ("recommend --image nowhere.jpg", "nowhere.jpg: The file cannot be read"),
+        ("recommend --top t001 --colour mauve", "There are: black, blue"),
+        ("recommend --top t001 --set fhn.bits=16", "without training"),
         ("recommend", "Give a top"),
         ("import nowhere --name x", "no folder or file"),
         ("train raw --preset nope", "no preset"),

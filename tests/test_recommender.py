@@ -19,6 +19,7 @@ from garmrec.recommender import explain
 from garmrec.recommender.answer import Limits
 from garmrec.recommender.encoding import UNIT
 from garmrec.recommender.recommender import Recommender
+from garmrec.report import trace
 from garmrec.search import products
 from garmrec.settings import FHN_ALONE
 from garmrec.slots import SLOTS
@@ -311,6 +312,8 @@ def test_the_parts_add_up_and_each_loss_has_a_stage(sample):
             bottom.rank,
         )
     assert all(1 <= verdict.rank <= verdict.of for verdict in verdicts.values())
+    for item, verdict in list(verdicts.items())[::9]:
+        assert verdict.stage in trace.trace(sample, answer, item)
     assert "not recalled" in {verdict.stage for verdict in verdicts.values()}
 
 

@@ -36,11 +36,11 @@ def trace(
     *,
     slot: Slot = "bottom",
     outfit: Outfit | None = None,
+    outfit_first: bool = False,
 ) -> Markup:
     """The parts of an outfit's score, and its bottom's way through the stages.
 
-    A given outfit is explained first. Otherwise the item is, and then its outfit on the board or
-    the best that it could have.
+    Without an outfit, it takes the item's outfit on the board, or the best that it could have.
     """
     catalog, start = recommender.catalog, answer.start
     row = start.row if outfit and slot == start.slot else catalog.row(slot, item_id, follow=False)
@@ -68,7 +68,8 @@ def trace(
         row=row,
         item=cache(lambda row: pictures.item(catalog, row, start)),
         outfit=outfit,
-        outfit_first=asked is not None,
+        given=asked is not None,
+        outfit_first=outfit_first,
         rank=rank,
         start=start,
         terms=TERMS,

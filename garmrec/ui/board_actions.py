@@ -55,12 +55,14 @@ def open_dialog(
     elif act["do"] == "why_not":
         _why_not(recommender, answer)
     elif act["do"] == "bottom":
-        _explain(trace.trace(recommender, answer, act["id"]))
+        _explain(trace.trace(recommender, answer, act["id"], outfit_first="outfit_first" in act))
     elif act["do"] == "other":
         _explain(trace.trace(recommender, answer, act["id"], slot=act["slot"]))
     elif act["do"] == "outfit":
         outfit = _outfit(recommender, answer, act["ids"])
-        _explain(trace.trace(recommender, answer, outfit.ids["bottom"], outfit=outfit))
+        _explain(
+            trace.trace(recommender, answer, outfit.ids["bottom"], outfit=outfit, outfit_first=True)
+        )
     elif act["do"] == "swap" and act["slot"] != answer.start.slot:
         outfit = _outfit(recommender, answer, act["ids"])
         _explain(trace.swaps(recommender, answer, outfit, act["slot"]))

@@ -6,7 +6,9 @@ from helpers import encoded, photo, until
 from playwright.sync_api import expect
 
 import garmrec
+from garmrec.evaluation import cases as held_cases
 from garmrec.evaluation import mistakes
+from garmrec.evaluation.held_out import HeldOut
 from garmrec.store import cases
 from garmrec.store.profiles import Profiles
 
@@ -48,11 +50,21 @@ def test_someone_browsing(serve, visit):
 def test_someone_hunting_errors(serve, visit, tiny):
     garmrec.train("tiny", preset="quick", epochs=1, name="Undertrained", device="cpu")
     page = visit(f"{serve().url}/errors?catalog=tiny")
-    table = mistakes.cases(tiny)
-    expect(page.get_by_test_id("stMetricValue").nth(3)).to_have_text(f"{table['exact'].mean():.1%}")
+    for label, row, split in (
+        ("Best outfits", "outfits", "test"),
+        ("Valid", "outfits", "valid"),
+        ("Bottoms, reordered", "bottoms", "valid"),
+        ("Test", "bottoms", "test"),
+    ):
+        page.get_by_text(label, exact=True).click()
+        table = held_cases.table(tiny, HeldOut(tiny, split), row)
+        figures = page.get_by_test_id("stMetricValue")
+        expect(figures.first).to_have_text(str(len(table)))
+        expect(figures.nth(1)).to_have_text(f"{table['exact'].mean():.1%}")
+        expect(page.locator(".most-shown")).to_have_count(2 if row == "outfits" else 1)
     page.locator(".bars button").first.click()
     expect(page.get_by_test_id("stMetricValue").first).to_have_text(
-        f"{mistakes.slices(table)['cases'][0]} of {len(table)}"
+        f"{mistakes.slices(table, 'exact')['cases'][0]} of {len(table)}"
     )
     expect(page.locator(".cases li")).to_have_count(10)
     with page.expect_download() as download:

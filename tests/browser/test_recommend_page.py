@@ -6,6 +6,10 @@ from helpers import encoded, photo, until
 from PIL import Image
 from playwright.sync_api import expect
 
+import garmrec
+from garmrec.evaluation import headline
+from garmrec.settings import FHN_ALONE
+
 
 def test_pick_a_top_change_the_profile_and_upload_a_photo(serve, visit, sample):
     server = serve()
@@ -83,3 +87,22 @@ def test_unknown_ids_and_a_narrow_dark_window(serve, visit):
     assert box["x"] >= 0 and box["x"] + box["width"] <= 420
     page.goto(f"{url}/?catalog=nope")
     expect(page.get_by_role("alert")).to_contain_text("no catalog named 'nope'")
+
+
+def test_the_score_is_explained_measured_and_can_be_the_fhns_alone(app, visit):
+    page, tiny = visit(f"{app}/?catalog=tiny&top=t001"), garmrec.load("tiny")
+    for recommender in (tiny, tiny.ranked_by(FHN_ALONE)):
+        best = recommender.recommend("t001").outfits[0]
+        expect(page.locator(".outfits .score").first).to_have_text(f"{best.score:.1f}")
+        recall = headline.stored(recommender)["outfit_recall@10"]["value"]
+        expect(page.locator(".board .foot")).to_contain_text(
+            f"really worn {recall:.0%} of the time"
+        )
+        page.locator(".outfits .card").first.click()
+        dialog = page.get_by_role("dialog")
+        expect(dialog.locator(".trace h2").first).to_have_text("This outfit is number 1")
+        parts = dialog.locator(".sum").first
+        expect(parts.locator(".total .number")).to_have_text(f"{best.score:.2f}")
+        assert ("How often the shoes are worn" in parts.inner_text()) == (recommender is tiny)
+        page.keyboard.press("Escape")
+        page.get_by_text("FHN alone", exact=True).click()

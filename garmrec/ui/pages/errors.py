@@ -81,7 +81,7 @@ def show() -> None:
             )
             st.caption(_LEGEND)
         ordered = mistakes.worst_first(chosen)[:: 1 if order == "Worst first" else -1]
-        _list(recommender, {"": (recommender.run_id, ordered)})
+        _list(recommender, scored, {"": (recommender.run_id, ordered)})
     else:
         _compare(recommender, scored, chosen, measure)
 
@@ -202,6 +202,7 @@ def _compare(recommender: Recommender, scored: _Scored, chosen: pd.DataFrame, me
         st.caption(_LEGEND)
     _list(
         recommender,
+        scored,
         {
             "This run": (recommender.run_id, chosen.loc[listed]),
             "The other": (run, after.loc[listed]),
@@ -209,14 +210,17 @@ def _compare(recommender: Recommender, scored: _Scored, chosen: pd.DataFrame, me
     )
 
 
-def _list(recommender: Recommender, rows: dict[str, tuple[str, pd.DataFrame]]) -> None:
+def _list(
+    recommender: Recommender, scored: _Scored, rows: dict[str, tuple[str, pd.DataFrame]]
+) -> None:
     """Each case has these rows. A row has a name, the run that it opens under, and its table."""
 
     def open_case(act: views.Act) -> None:
         run, _ = rows[act["row"]]
         chosen = "" if run == runs.active_id(catalog.manifest) else run
         question.ask(Question(catalog.name, item=act["top"], profile=act["user"], run=chosen))
-        st.session_state["dialog"] = {"do": "bottom", "id": str(act["bottom"])}
+        asked_about = {"outfit_first": True} if scored.row == "outfits" else {}
+        st.session_state["dialog"] = {"do": "bottom", "id": str(act["bottom"]), **asked_about}
         widgets.go_to("recommend")
 
     catalog = recommender.catalog
