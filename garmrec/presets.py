@@ -8,6 +8,7 @@ from garmrec.settings import Settings
 _PAPER = {
     "untidy_views": False,
     "mirror": False,
+    "binary_likes": True,
     "blend.folds": 0,
     "autoencoder.architecture": "paper",
     "autoencoder.epochs": 20,

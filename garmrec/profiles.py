@@ -28,15 +28,16 @@ def confidence(slots: np.ndarray, liked: np.ndarray, enough: int) -> float:
 def fit_code(
     unusual: np.ndarray, slots: np.ndarray, liked: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
-    """The ±1 code that ranks liked garments furthest above usual ones, and rejected ones below.
+    """The code that ranks liked garments furthest above usual ones, and rejected ones below.
 
     `unusual` is each garment's code less the mean code of its slot. The score is linear in the
-    user's bits, so each bit's best value is a sign. A slot counts more where the opinions agree.
+    user's code, so the best one points along the likes; it is made as long as a code of ±1. A slot
+    counts more where the opinions agree.
     """
     signed = unusual * np.where(liked, 1.0, -_REJECTION)[:, None]
     pulls = np.stack([signed[slots == slot].sum(0) for slot in range(3)])
     pull = np.square(pulls).sum(1) @ pulls * weights
-    return np.where(pull >= 0, 1, -1).astype(np.int8) * np.int8(len(liked) > 0)
+    return (pull / (np.sqrt(np.square(pull).mean()) + 1e-9)).astype(np.float32)
 
 
 def fit_vector(opinions: np.ndarray, liked: np.ndarray, usual: np.ndarray) -> np.ndarray:

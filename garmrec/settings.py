@@ -12,6 +12,7 @@ FHN_ALONE = {"ranking.outfits": "fhn"}
 _BEFORE_FORMAT_2 = {
     "mirror": False,
     "enough_likes": 1,
+    "binary_likes": True,
     "memory.demand": False,
     "ranking.outfits": "fhn",
     "ranking.shoe_repeats": 2,
@@ -186,6 +187,9 @@ class Settings(Section):
     mirror: bool = Field(default=True, description="See each top in a mirror too, and average")
     enough_likes: int = Field(
         default=10, ge=1, le=1000, description="Likes with which a profile pulls at full strength"
+    )
+    binary_likes: bool = Field(
+        default=False, description="Round the code of a profile's likes to ±1, as a trained user's"
     )
     fit_valid: bool = Field(
         default=False, description="Train on the valid split too, once settings are chosen"

@@ -24,7 +24,7 @@ class BitWeights:
         return (item * self.wishes(user)).sum(-1)
 
     def wishes(self, user: np.ndarray) -> np.ndarray:
-        """Λ bᵤ in whole numbers. The code of a profile with few opinions is less than ±1."""
+        """Λ bᵤ in whole numbers. The code of a profile built from likes need not be ±1."""
         return np.rint(user * self.taste).astype(np.int32)
 
     def factors(self, pairs: np.ndarray | int, items: np.ndarray | int) -> tuple:

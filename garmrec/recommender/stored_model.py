@@ -14,7 +14,7 @@ from garmrec.errors import GarmrecError
 from garmrec.models.model import Facts, Model
 from garmrec.settings import Settings
 from garmrec.store import atomic, formats
-from garmrec.vision import cleaning
+from garmrec.vision import cleaning, features
 
 _WEIGHTS = "weights.safetensors"
 
@@ -51,8 +51,9 @@ def read(folder: Path) -> tuple[Model, str]:
 
 
 def _migrate_format_1(about: dict[str, Any], weights: dict[str, Tensor]) -> None:
-    """Such a model counted no shoes, and its memory held a guess at a top's unnamed group."""
+    """It counted no shoes, had no palette, and kept its guess at a top's group in memory."""
     weights["worn_shoes"] = torch.zeros(0, dtype=torch.int32)
+    weights["cloth/palette"] = torch.zeros(features.PLAIN_PARTS[0], 0)
     weights.pop("fhn/landmarks", None)
     weights.pop("memory/bottom_seasons", None)
     rule = weights.pop("memory/seasons", torch.zeros(0))

@@ -68,6 +68,8 @@ class Tastes:
             weights = self.index.model.fhn.rounded().taste
             unusual = self.index.hashes(rows) - self._usual_codes[slots]
             code = profiles.fit_code(unusual, slots, liked, weights)
+            if self.index.model.settings.binary_likes:
+                code = np.where(code >= 0, np.float32(1), np.float32(-1))
         if len(vector):
             rated = self.factors(rows[slots == 1])
             vector = profiles.fit_vector(rated, liked[slots == 1], self._usual_factors)

@@ -15,17 +15,17 @@ TERMS = {
     "match": "It goes with this top (FHN)",
     "cloth": "Its cloth is like this top's",
     "popularity": "How often it is worn",
-    "group": "It is of this top's group",
+    "group": "Whether it shares this top's group",
     "taste": "The profile likes it (MF)",
     "variety": "Its kind was not in the list yet",
 }
 #: The parts of an outfit's score, in the order in which they are shown.
 _PARTS = {
-    "match": "The {} and the {} go together (FHN)",
+    "match": "How the {} and the {} go together (FHN)",
     "popularity": "How often the {} {verb} worn",
-    "group": "The {} and the {} are of one group",
-    "cloth": "The {} and the {} are of like cloth",
-    "taste": "The profile likes the {} (FHN)",
+    "group": "Whether the {} and the {} share a group",
+    "cloth": "How alike the {} and the {} are in cloth",
+    "taste": "How the profile likes the {} (FHN)",
 }
 
 
