@@ -164,7 +164,7 @@ class RankingSettings(Section):
     )
     cloth: float = Field(default=1, ge=0, le=100, description="Factor on sharing the top's cloth")
     popularity: float = Field(
-        default=0.85, ge=0, le=100, description="Factor on how often a piece was worn"
+        default=0.8, ge=0, le=100, description="Factor on how often a piece was worn"
     )
     group: float = Field(default=1, ge=0, le=100, description="Factor on sharing the top's group")
     taste: float = Field(default=1, ge=0, le=100, description="Factor on the profile's taste")
