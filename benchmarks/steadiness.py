@@ -33,11 +33,9 @@ def changes(recommender, top, other_top):
 
     by_id, uploaded = recommender.recommend(catalog.ids[top]), upload(catalog.photo(top))
     yield "A mirrored photo", uploaded, upload(saved(ImageOps.mirror(picture), format="PNG"))
-    yield (
-        "A JPEG saved again at quality 85",
-        uploaded,
-        upload(saved(picture, format="JPEG", quality=85)),
-    )
+    for quality in (85, 95):
+        again = upload(saved(picture, format="JPEG", quality=quality))
+        yield f"A JPEG saved again at quality {quality}", uploaded, again
     yield "The photo in place of the id", by_id, uploaded
     best = recommender.recommend(catalog.ids[other_top]).outfits[0].ids
     pieces = {slot: item for slot, item in best.items() if slot != "top"}
