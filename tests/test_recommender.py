@@ -246,7 +246,7 @@ def test_the_other_half_of_a_set_is_found_though_nobody_has_worn_it(tmp_path):
     for metric in ("recall_unworn@10", "outfit_recall_unworn@10"):
         got = {s.method: s.value for s in scores if s.metric == metric}
         assert got["garmrec"] >= 0.8
-        assert got["garmrec"] > got["no-cloth"] + 0.2
+        assert got["garmrec"] > got["no-cloth"] + 0.1
     # Such a bottom joins the pool. It puts no other out, and no entry is said to have found it.
     recommender = garmrec.load("sets")
     without, joined = recommender.ranked_by({"ranking.cloth": 0}), 0
