@@ -7,8 +7,8 @@ import pandas as pd
 import torch
 
 from benchmarks.figures import Figure, faster, median, once, shown, times
-from garmrec.recommender.encoding import CERTAIN, UNIT
-from garmrec.recommender.item_index import ItemIndex
+from garmrec.encoding.encoded import CERTAIN, UNIT
+from garmrec.encoding.item_index import ItemIndex
 from garmrec.recommender.outfitter import Outfitter
 from garmrec.search.walk import walk
 

@@ -13,9 +13,9 @@ import garmrec
 from benchmarks.figures import Figure, faster, median, once, shown
 from garmrec import devices
 from garmrec.catalog.catalog import Catalog, as_array
+from garmrec.encoding.item_reader import ItemReader
 from garmrec.evaluation import metrics
 from garmrec.models.inputs import Items
-from garmrec.recommender.item_reader import ItemReader
 from garmrec.settings import Settings
 from garmrec.store import catalogs
 from garmrec.training import data, fhn, loop, memory, mf, pipeline

@@ -12,10 +12,10 @@ from ranges import Range, trained
 import garmrec
 from garmrec.catalog.catalog import Catalog
 from garmrec.cli import main
+from garmrec.encoding.item_reader import ItemReader
 from garmrec.errors import GarmrecError
 from garmrec.evaluation import cache
 from garmrec.experiments import results
-from garmrec.recommender.item_reader import ItemReader
 from garmrec.store import atomic, catalogs, runs
 
 

@@ -13,11 +13,11 @@ import garmrec
 from garmrec.catalog import builder, editing
 from garmrec.catalog.draft import Draft, Item, Outfit
 from garmrec.catalog.drawn import rules
+from garmrec.encoding.encoded import UNIT
 from garmrec.errors import GarmrecError
 from garmrec.models import packed
 from garmrec.recommender import explain
 from garmrec.recommender.answer import Limits
-from garmrec.recommender.encoding import UNIT
 from garmrec.recommender.recommender import Recommender
 from garmrec.report import trace
 from garmrec.search import products

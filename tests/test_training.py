@@ -9,13 +9,13 @@ from helpers import write_csv
 import garmrec
 from garmrec import presets, settings
 from garmrec.catalog.catalog import Catalog
+from garmrec.encoding.item_reader import item_keys
 from garmrec.errors import DivergedError, GarmrecError
 from garmrec.evaluation import outfits
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.experiments.bench import Bench
 from garmrec.models import losses
 from garmrec.recommender import stored_model
-from garmrec.recommender.item_reader import item_keys
 from garmrec.training import blend, data, pipeline
 from garmrec.training.session import Session, Watcher
 

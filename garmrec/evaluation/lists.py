@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from garmrec.encoding.encoded import Encoded
 from garmrec.progress import Progress, silent
-from garmrec.recommender.encoding import Encoded
 from garmrec.recommender.recall import Pool
 from garmrec.recommender.recommender import Recommender
 from garmrec.settings import RankingSettings

@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from garmrec.encoding.encoded import Encoded
 from garmrec.evaluation import baselines, bottoms, exposure, metrics
 from garmrec.evaluation.baselines import OutfitLists
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Resampler, Score
 from garmrec.progress import Progress, silent
-from garmrec.recommender.encoding import Encoded
 from garmrec.recommender.recommender import Recommender
 from garmrec.settings import RankingSettings
 

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from garmrec.encoding.encoded import Encoded
+from garmrec.encoding.item_reader import ItemReader
 from garmrec.errors import GarmrecError
 from garmrec.evaluation import bottoms, cache, lists, outfit_lists, outfits
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Score
 from garmrec.progress import Progress, silent
-from garmrec.recommender.encoding import Encoded
-from garmrec.recommender.item_reader import ItemReader
 from garmrec.recommender.recommender import Recommender
 from garmrec.vision import clutter, decode
 

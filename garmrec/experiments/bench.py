@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from garmrec.catalog.catalog import Catalog
+from garmrec.encoding.item_index import ItemIndex
 from garmrec.evaluation.intervals import Score
 from garmrec.models.model import Model
-from garmrec.recommender.item_index import ItemIndex
 from garmrec.recommender.recommender import Recommender
 from garmrec.settings import Settings
 from garmrec.training import pipeline

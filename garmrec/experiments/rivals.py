@@ -6,11 +6,11 @@ import numpy as np
 import torch
 
 from garmrec.arrays import chunks
+from garmrec.encoding.item_reader import ItemReader
 from garmrec.evaluation import bottoms, outfits
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.experiments.bench import Bench, Row, rows
 from garmrec.models.rivals import GPBPR, Rival
-from garmrec.recommender.item_reader import ItemReader
 from garmrec.recommender.recommender import Recommender
 from garmrec.training import pipeline
 from garmrec.training import rivals as training

@@ -10,9 +10,9 @@ from pathlib import Path
 from garmrec import progress
 from garmrec.catalog import builder
 from garmrec.catalog.drawn import wardrobe
+from garmrec.encoding.item_index import SHIPPED
 from garmrec.evaluation import headline
 from garmrec.jobs import control, requests, worker
-from garmrec.recommender.item_index import SHIPPED
 from garmrec.recommender.recommender import Recommender
 from garmrec.store import formats, runs, workspace
 from garmrec.store.workspace import SAMPLE

@@ -6,6 +6,7 @@ import torch
 
 from garmrec import devices
 from garmrec.catalog.catalog import Catalog
+from garmrec.encoding.item_index import ItemIndex
 from garmrec.errors import GarmrecError
 from garmrec.evaluation import headline
 from garmrec.evaluation.held_out import NothingHeldOutError
@@ -15,7 +16,6 @@ from garmrec.jobs.requests import MODELS, OTHER_DATA
 from garmrec.models.model import Model
 from garmrec.progress import Progress
 from garmrec.recommender import stored_model
-from garmrec.recommender.item_index import ItemIndex
 from garmrec.recommender.recommender import Recommender
 from garmrec.settings import Settings
 from garmrec.store import runs

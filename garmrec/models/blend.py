@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-#: Each signal's weight before any outfit has been seen. `recommender/signals.py` defines them.
+#: Each signal's weight before any outfit has been seen. `encoding/signals.py` defines them.
 PRIOR = {
     "match": 0.8,
     "worn": 1.0,

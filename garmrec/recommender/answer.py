@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from garmrec.encoding.encoded import Encoded
 from garmrec.profiles import Taste
-from garmrec.recommender.encoding import Encoded
 from garmrec.slots import SLOTS, Slot
 
 #: The row of the garment in a user's photo, which no catalog holds.

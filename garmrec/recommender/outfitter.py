@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from garmrec.encoding.encoded import UNIT, Encoded
+from garmrec.encoding.item_index import ItemIndex
+from garmrec.encoding.signals import Pieces, Signaller, Signals
 from garmrec.progress import Progress, silent
-from garmrec.recommender.encoding import UNIT, Encoded
-from garmrec.recommender.item_index import ItemIndex
-from garmrec.recommender.signals import Pieces, Signaller, Signals
 from garmrec.recommender.weights import STEPS, Weights, terms
 from garmrec.search import products
 from garmrec.search.outfits import OUT, OutfitSearch, Side, best_alone

@@ -9,8 +9,8 @@ import torch
 
 from garmrec.arrays import chunks, earlier_alike, unit
 from garmrec.devices import CPU, mixed_precision, reuse_freed_memory
-from garmrec.recommender.encoding import Encoded
-from garmrec.recommender.item_index import ItemIndex
+from garmrec.encoding.encoded import Encoded
+from garmrec.encoding.item_index import ItemIndex
 from garmrec.search.nearest import Nearest
 from garmrec.settings import RankingSettings
 

@@ -10,20 +10,20 @@ import numpy as np
 import torch
 
 from garmrec.catalog.catalog import Catalog, Label
+from garmrec.encoding.encoded import as_items, encode
+from garmrec.encoding.item_index import ItemIndex
+from garmrec.encoding.item_reader import rows_of
+from garmrec.encoding.tastes import Tastes
 from garmrec.errors import GarmrecError, NoPhotosError
 from garmrec.models.model import Model
 from garmrec.profiles import Taste
 from garmrec.progress import Progress, silent
 from garmrec.recommender import stored_model
 from garmrec.recommender.answer import UPLOADED, Answer, Bottom, Garment, Limits, Outfit
-from garmrec.recommender.encoding import as_items, encode
-from garmrec.recommender.item_index import ItemIndex
-from garmrec.recommender.item_reader import rows_of
 from garmrec.recommender.outfitter import Outfitter, Part
 from garmrec.recommender.recall import Recall
 from garmrec.recommender.reranking import Reranker
 from garmrec.recommender.stages import Stages
-from garmrec.recommender.tastes import Tastes
 from garmrec.slots import SLOTS, Slot
 from garmrec.store import formats, runs
 from garmrec.store.profiles import Profile

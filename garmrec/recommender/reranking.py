@@ -6,10 +6,10 @@ import numpy as np
 import torch
 
 from garmrec.arrays import earlier_alike, softmax
-from garmrec.recommender.encoding import Encoded
-from garmrec.recommender.item_index import ItemIndex
+from garmrec.encoding.encoded import Encoded
+from garmrec.encoding.item_index import ItemIndex
+from garmrec.encoding.signals import Pieces, Signaller
 from garmrec.recommender.recall import Pool
-from garmrec.recommender.signals import Pieces, Signaller
 from garmrec.recommender.weights import Weights, terms
 from garmrec.settings import RankingSettings
 

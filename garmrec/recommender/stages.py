@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from garmrec.recommender.item_index import ItemIndex
+from garmrec.encoding.item_index import ItemIndex
 from garmrec.recommender.outfitter import Outfitter
 from garmrec.recommender.recall import Recall
 from garmrec.recommender.reranking import Reranker

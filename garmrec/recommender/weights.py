@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from garmrec.encoding.signals import Signals
 from garmrec.models.blend import PRIOR
 from garmrec.models.model import Model
-from garmrec.recommender.signals import Signals
 from garmrec.settings import RankingSettings
 from garmrec.slots import Slot
 

@@ -15,12 +15,12 @@ from torch.nn import functional as F
 from garmrec.arrays import few
 from garmrec.catalog import overlap
 from garmrec.catalog.catalog import Catalog, as_array
+from garmrec.encoding.encoded import Encoded
+from garmrec.encoding.item_index import ItemIndex
+from garmrec.encoding.signals import Pieces, Signaller
+from garmrec.encoding.tastes import Tastes
 from garmrec.models.blend import PRIOR, Blend
 from garmrec.models.model import Model
-from garmrec.recommender.encoding import Encoded
-from garmrec.recommender.item_index import ItemIndex
-from garmrec.recommender.signals import Pieces, Signaller
-from garmrec.recommender.tastes import Tastes
 from garmrec.slots import Slot
 from garmrec.training.data import BOTTOM, SHOES, TOP, USER
 

@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 
 from garmrec.catalog.catalog import Catalog, as_array
+from garmrec.encoding.item_reader import ItemReader, group_labels, item_keys
 from garmrec.errors import GarmrecError
 from garmrec.models.inputs import Items
 from garmrec.models.model import Facts, Model
-from garmrec.recommender.item_reader import ItemReader, group_labels, item_keys
 from garmrec.settings import Settings
 from garmrec.vision import cleaning, features
 

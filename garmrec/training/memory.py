@@ -10,9 +10,9 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from garmrec.arrays import chunks
+from garmrec.encoding.encoded import memory_key
 from garmrec.models import losses
 from garmrec.models.memory import closest
-from garmrec.recommender.encoding import memory_key
 from garmrec.training.data import BOTTOM, TOP, TrainingData
 from garmrec.training.session import Point, Session
 

@@ -10,9 +10,9 @@ import torch
 
 from garmrec.catalog import splits
 from garmrec.catalog.catalog import Catalog
+from garmrec.encoding.item_reader import LABELS
 from garmrec.errors import DivergedError, GarmrecError
 from garmrec.models.model import Model
-from garmrec.recommender.item_reader import LABELS
 from garmrec.settings import Settings
 from garmrec.store import atomic, formats
 from garmrec.training import autoencoder, blend, closed_form, fhn, history, memory, mf

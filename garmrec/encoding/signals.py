@@ -18,9 +18,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from garmrec.encoding.encoded import CERTAIN, UNIT, Encoded
+from garmrec.encoding.item_index import ItemIndex
 from garmrec.models.model import Model
-from garmrec.recommender.encoding import CERTAIN, UNIT, Encoded
-from garmrec.recommender.item_index import ItemIndex
 from garmrec.search import products
 
 #: Arrays by name that broadcast to (garments, pieces).

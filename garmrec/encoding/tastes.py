@@ -6,9 +6,9 @@ import numpy as np
 
 from garmrec import profiles
 from garmrec.arrays import few
+from garmrec.encoding.item_index import ItemIndex
 from garmrec.errors import GarmrecError
 from garmrec.profiles import Taste
-from garmrec.recommender.item_index import ItemIndex
 from garmrec.slots import PIECES, SLOTS
 from garmrec.store.profiles import Profile, Profiles
 

@@ -13,11 +13,11 @@ from safetensors.torch import load_file
 
 from garmrec.arrays import chunks
 from garmrec.catalog.catalog import Catalog
+from garmrec.encoding.encoded import Encoded, as_items, encode
+from garmrec.encoding.item_reader import ItemReader, group_labels, rows_of
 from garmrec.errors import GarmrecError
 from garmrec.models.model import Model
 from garmrec.progress import Progress, silent
-from garmrec.recommender.encoding import Encoded, as_items, encode
-from garmrec.recommender.item_reader import ItemReader, group_labels, rows_of
 from garmrec.search import products
 from garmrec.slots import Slot
 from garmrec.store import atomic, workspace
