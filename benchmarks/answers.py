@@ -20,7 +20,7 @@ def every_stage(recommender, start, user):
 
 def one_at_a_time(recommender, top, user, shoes):
     """The same models, with a loop where the product has a batch. Shoes stay one matrix."""
-    encoded, taste = recommender.item(top).encoded, recommender.tastes.of(user)
+    encoded, taste = recommender.encoded(recommender.item(top)), recommender.tastes.of(user)
     ((entries, _),) = recommender.recall.read(encoded, recommender.ranking)
     scores, recall = {}, recommender.recall
     for number, entry in enumerate(entries[:, None]):
@@ -34,11 +34,11 @@ def one_at_a_time(recommender, top, user, shoes):
         if number < 10:
             recommender.recall.sketches(encoded.codes[0], entry)
     outfitter, ranking, pairs = recommender.outfitter, recommender.ranking, []
-    own = outfitter.own(outfitter.field("top", encoded, taste.code, {}), {}, ranking)
+    own = outfitter.own(outfitter.field("top", encoded, taste.code[None], {}), {}, ranking)
     pair = STEPS * outfitter.weights(ranking).match("bottom", "shoes") * outfitter.bits.match
     for place, row in enumerate(recommender.catalog.rows("bottom")):
         code = recommender.index.hashes(np.array([row]))[0]
-        each = shoes @ np.float32(code * pair) + own["shoes"] + own["bottom"][place]
+        each = shoes @ np.float32(code * pair) + own["shoes"][0] + own["bottom"][0, place]
         pairs += [(place, column, each[column]) for column in np.argpartition(-each, 10)[:10]]
     listed = walk(np.array(pairs, int), 10, 1, outfitter.variety(ranking), np.zeros((0, 3), int))
     return sorted(scores, key=scores.get), listed

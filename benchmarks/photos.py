@@ -12,7 +12,7 @@ from PIL import Image
 
 import garmrec
 from garmrec.cli import printing
-from garmrec.evaluation import protocol
+from garmrec.evaluation import uploads
 from garmrec.vision import decode, looks
 
 #: scikit-image's photos that the finder was not trained on.
@@ -51,7 +51,7 @@ def main():
     if not options.looks_only:
         scenery = [np.asarray(Image.open(bundled / name).convert("RGB")) for name in SCENERY]
         printing.scores(
-            [score._asdict() for score in protocol.as_photos(recommender, scenery=scenery)]
+            [score._asdict() for score in uploads.evaluate(recommender, scenery=scenery)]
         )
 
 

@@ -58,8 +58,10 @@ class Exact:
         self.outfitter.prepare("top")
 
     def best(self, query, masks=None):
-        field = self.outfitter.field("top", *query, {})
-        return [o["bottom"] for o in self.outfitter.best(field, K, masks or {}, self.ranking)]
+        top, user = query
+        field = self.outfitter.field("top", top, user[None], {})
+        (best,) = self.outfitter.best(field, K, masks or {}, self.ranking)
+        return [outfit["bottom"] for outfit in best]
 
 
 class Plain:
@@ -159,7 +161,7 @@ def questions(inputs, count=100):
     """Tops, each with a user's code or nobody's."""
     recommender = inputs.recommender
     users = inputs.rng.integers(-1, len(recommender.catalog.users), count)
-    tops = [recommender.item(top).encoded for top in inputs.tops(count)]
+    tops = [recommender.encoded(recommender.item(top)) for top in inputs.tops(count)]
     return list(zip(tops, recommender.tastes.of_users(users).code, strict=True))
 
 

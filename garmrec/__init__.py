@@ -11,10 +11,6 @@ from garmrec.api import (
     delete_catalog,
     evaluate,
     import_catalog,
-    list_catalogs,
-    list_runs,
-    list_tops,
-    list_users,
     load,
     recommend,
     resume,
@@ -24,6 +20,15 @@ from garmrec.api import (
     undo,
 )
 from garmrec.errors import GarmrecError
+from garmrec.listing import (
+    list_baselines,
+    list_catalogs,
+    list_items,
+    list_outfits,
+    list_runs,
+    list_tops,
+    list_users,
+)
 
 __all__ = [
     "GarmrecError",
@@ -32,7 +37,10 @@ __all__ = [
     "delete_catalog",
     "evaluate",
     "import_catalog",
+    "list_baselines",
     "list_catalogs",
+    "list_items",
+    "list_outfits",
     "list_runs",
     "list_tops",
     "list_users",

@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Any
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
 from garmrec.store import catalogs, runs
-from garmrec.store.profiles import Profiles
 from garmrec.store.workspace import SAMPLE
 
 if TYPE_CHECKING:
-    from garmrec.evaluation.intervals import Score
+    import pandas as pd
+
+    from garmrec.evaluation.intervals import Scores
     from garmrec.recommender.answer import Answer
-    from garmrec.recommender.recommender import Recommender
+    from garmrec.recommender.method import Method
+    from garmrec.slots import Slot
 
 
 def import_catalog(
@@ -142,31 +144,92 @@ def activate(run: str) -> None:
     runs.activate(run)
 
 
-def load(catalog: str = SAMPLE, *, run: str | None = None) -> Recommender:
-    """A catalog's recommender. It is loaded once, and again when the catalog or its run changes."""
-    runs.with_model(catalogs.manifest(catalog), run)  # a mistake is told before torch loads
-    from garmrec.recommender import shared
+def load(catalog: str = SAMPLE, *, run: str | None = None, progress: Progress = silent) -> Method:
+    """A catalog's recommender. It is loaded once, and again when the catalog changes.
 
-    return shared.recommender(catalog, run)
+    Args:
+        catalog: The catalog's name.
+        run: A run's id, or the name of a baseline. By default, the run on show.
+        progress: Is called with a label, the work done and the total.
+    """
+    from garmrec.methods import opening
+
+    return opening.shared(catalog, run, progress)
 
 
 def recommend(
     *,
     top: str | None = None,
     image: bytes | str | Path | None = None,
+    bottom: str | None = None,
+    shoes: str | None = None,
+    all: bool = False,
     catalog: str = SAMPLE,
     user: str | None = None,
+    run: str | None = None,
     k: int = 10,
+    pin_bottom: str | None = None,
+    pin_shoes: str | None = None,
+    category: str | Sequence[str] = (),
+    colour: str | Sequence[str] = (),
     settings: dict[str, Any] | None = None,
-) -> Answer:
-    """Every stage's result for a catalog's top, or for a photo of one.
+    html: str | Path | None = None,
+    out: str | Path | None = None,
+    progress: Progress = silent,
+) -> Answer | pd.DataFrame:
+    """Recommend outfits. Give exactly one of `top`, `image`, `bottom`, `shoes` and `all`.
 
-    `settings` changes the ranking for this answer, as in `{"ranking.outfits": "fhn"}`.
+    Args:
+        top: The id of a top to start from.
+        image: A photo of a top, as bytes or a path.
+        bottom: The id of a bottom to start from.
+        shoes: The id of shoes to start from.
+        all: Answer for every top of the catalog.
+        catalog: The catalog's name.
+        user: The id of a user or of a profile. By default, nobody's taste is followed.
+        run: A run's id, or the name of a baseline. By default, the run on show.
+        k: The length of each list, up to 100.
+        pin_bottom: The id of a bottom that every outfit must have.
+        pin_shoes: The id of shoes that every outfit must have.
+        category: Allow only bottoms of this category, or of these.
+        colour: Allow only bottoms of this colour, or of these.
+        settings: Ranking settings for this question, such as `{"ranking.popularity": 0.5}`.
+        html: Also write the board to this file.
+        out: With `all`, also write the table to this `.csv` or `.parquet` file.
+        progress: Is called with a label, the work done and the total.
+
+    Returns:
+        An `Answer` with every stage's result. With `all`, a data frame of every top's outfits.
     """
-    if (top is None) == (image is None):
-        raise GarmrecError("Give either a top's id or an image.")
-    recommender = load(catalog).ranked_by(settings or {})
-    return recommender.recommend(str(top) if image is None else recommender.photo(image), user, k=k)
+    from garmrec.recommender.answer import Limits
+    from garmrec.report import all_outfits
+
+    ids: dict[Slot, str | None] = {"top": top, "bottom": bottom, "shoes": shoes}
+    given = {slot: str(item) for slot, item in ids.items() if item is not None}
+    if len(given) + (image is not None) + all != 1:
+        raise GarmrecError("Give exactly one of top, image, bottom, shoes and all.")
+    if (out and not all) or (html and all):
+        raise GarmrecError("`out` is for all tops at once, and `html` for one garment.")
+    if out:
+        all_outfits.check_path(Path(out))
+    method = load(catalog, run=run, progress=progress).ranked_by(settings or {})
+    limits = Limits.of(pin_bottom, pin_shoes, category, colour)
+    if all:
+        table = all_outfits.table(method, user, k=k, limits=limits, progress=progress)
+        if out:
+            all_outfits.write(table, Path(out))
+        return table
+    if image is None:
+        ((slot, item),) = given.items()
+        start = method.item(item, slot)
+    else:
+        start = method.photo(image)
+    answer = method.recommend(start, user, k=k, limits=limits)
+    if html:
+        from garmrec.report import export
+
+        export.write_page([answer], Path(html))
+    return answer
 
 
 def evaluate(
@@ -178,16 +241,29 @@ def evaluate(
     photos: bool = False,
     settings: dict[str, Any] | None = None,
     progress: Progress = silent,
-) -> list[Score]:
-    """Score a run on held-out outfits, beside the baselines. `settings` change its ranking."""
-    recommender = load(catalog, run=run).ranked_by(settings or {})
-    from garmrec.evaluation import protocol
+) -> Scores:
+    """Score a run on held-out outfits, beside the baselines.
 
-    other = load(catalog, run=against) if against else None
-    scores = protocol.evaluate(recommender, split=split, against=other, progress=progress)
-    return scores + (
-        protocol.as_photos(recommender, split=split, progress=progress) if photos else []
-    )
+    Args:
+        catalog: The catalog's name.
+        run: A run's id, or the name of a baseline. By default, the run on show.
+        split: `test` or `valid`. Choose settings on valid.
+        against: Another run or a baseline. The method `difference` is this run less that one.
+        photos: Also give the held-out tops as uploads, clean and on clutter.
+        settings: Ranking settings for `run`, such as `{"ranking.popularity": 0.5}`.
+        progress: Is called with a label, the work done and the total.
+
+    Returns:
+        A list of scores, with `to_frame()`. The evaluated run's method is `garmrec`.
+    """
+    method = load(catalog, run=run, progress=progress).ranked_by(settings or {})
+    other = load(catalog, run=against, progress=progress) if against else None
+    from garmrec.evaluation import protocol, uploads
+
+    scores = protocol.evaluate(method, split=split, against=other, progress=progress)
+    if photos:
+        scores += uploads.evaluate(method, split=split, progress=progress)
+    return scores
 
 
 def serve(
@@ -203,74 +279,8 @@ def serve(
     server.serve(port=port, browser=browser, share=share, address=address)
 
 
-def list_catalogs() -> list[dict[str, Any]]:
-    """Each catalog with its counts and its active run."""
-    return [
-        {
-            "id": m.name,
-            "layout": m.layout,
-            "drawn": m.drawn,
-            **m.counts,
-            "active_run": runs.active_id(m),
-        }
-        for m in catalogs.listed()
-    ]
-
-
-def list_tops(catalog: str = SAMPLE) -> list[dict[str, Any]]:
-    """Each top with its text and labels."""
-    return _rows(catalog, "items", ["id", "text", "category", "colour"], slot="top")
-
-
-def list_users(catalog: str = SAMPLE) -> list[dict[str, Any]]:
-    """The catalog's users, and the profiles that were built from likes."""
-    built = Profiles(catalogs.manifest(catalog).uid).all()
-    users = _rows(catalog, "users", ["id", "name", "simulated"])
-    return users + [{"id": p.id, "name": p.name, "simulated": False} for p in built]
-
-
-def list_runs(catalog: str | None = None) -> list[dict[str, Any]]:
-    """The runs of one catalog or of all, newest first. A `current` one is of its present data."""
-    manifests = [catalogs.manifest(catalog)] if catalog else catalogs.listed()
-    return [
-        {
-            "id": run.id,
-            "catalog": manifest.name,
-            "name": run.name,
-            "kind": "sweep" if run.sweep else "training",
-            "state": run.state,
-            "active": run.id == runs.active_id(manifest),
-            "current": runs.is_current(run, manifest),
-            "device": run.device,
-            "progress": round(run.progress, 3),
-            "seconds": round(run.seconds),
-            **(
-                {"pid": run.pid, "stage": run.stage, "seconds_left": run.seconds_left}
-                if run.live
-                else {}
-            ),
-            **({"error": run.error} if run.error else {}),
-        }
-        for manifest in manifests
-        for run in runs.listed(manifest)
-    ]
-
-
 def _changes(epochs: int | None, settings: dict[str, Any] | None) -> dict[str, Any]:
     return ({} if epochs is None else {"epochs": epochs}) | (settings or {})
-
-
-def _rows(catalog: str, table: str, columns: list[str], slot: str = "") -> list[dict[str, Any]]:
-    from pyarrow.parquet import ParquetFile
-
-    with catalogs.manifest(catalog).table(table) as path:
-        file = ParquetFile(path)
-        rows = file.read(columns)
-        if slot:
-            from pyarrow.compute import equal
-
-            rows = rows.filter(equal(file.read(["slot"])["slot"], slot))
-    return rows.to_pylist()
 
 
 def _followed(run: runs.Run, detach: bool, progress: Progress) -> runs.Run:

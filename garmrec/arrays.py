@@ -15,18 +15,17 @@ def chunks(rows: np.ndarray, size: int) -> Iterator[np.ndarray]:
     return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
+def slices(total: int, size: int) -> Iterator[slice]:
+    """The places from 0 to `total`, at most `size` at a time."""
+    return (slice(start, min(total, start + size)) for start in range(0, total, size))
+
+
 def earlier_alike(kinds: np.ndarray) -> np.ndarray:
     """For each place, how many places before it hold the same value."""
     by_kind = np.argsort(kinds, kind="stable")
     earlier = np.empty(len(kinds), int)
     earlier[by_kind] = np.arange(len(kinds)) - np.searchsorted(kinds[by_kind], kinds[by_kind])
     return earlier
-
-
-def softmax(logits: np.ndarray) -> np.ndarray:
-    """Along the last axis. scipy.special has one, but takes a tenth of a second to import."""
-    powers = np.exp(logits - logits.max(-1, keepdims=True))
-    return powers / powers.sum(-1, keepdims=True)
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

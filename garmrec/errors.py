@@ -12,6 +12,12 @@ class PhotoError(GarmrecError):
 class NoPhotosError(GarmrecError):
     """A catalog of ids, asked for what only one with photos can do."""
 
+    def __init__(self, catalog: str) -> None:
+        super().__init__(
+            f"The catalog {catalog!r} has ids but no photos, so it cannot show pictures or "
+            f"recommend outfits. To score its model, run: garmrec evaluate {catalog}"
+        )
+
 
 class NotTrainedError(GarmrecError):
     """A catalog that has no model to be shown with."""

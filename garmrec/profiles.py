@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
-from garmrec.arrays import softmax
+from garmrec.slots import SLOTS
 
 #: How strongly a fitted MF vector is drawn towards no taste at all.
 _PRIOR = 0.1
@@ -35,7 +36,7 @@ def fit_code(
     counts more where the opinions agree.
     """
     signed = unusual * np.where(liked, 1.0, -_REJECTION)[:, None]
-    pulls = np.stack([signed[slots == slot].sum(0) for slot in range(3)])
+    pulls = np.stack([signed[slots == slot].sum(0) for slot in range(len(SLOTS))])
     pull = np.square(pulls).sum(1) @ pulls * weights
     return (pull / (np.sqrt(np.square(pull).mean()) + 1e-9)).astype(np.float32)
 

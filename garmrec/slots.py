@@ -5,6 +5,8 @@ from typing import Literal
 
 Slot = Literal["top", "bottom", "shoes"]
 SLOTS: tuple[Slot, ...] = ("top", "bottom", "shoes")
+#: The slots that complete a top.
+COMPLETING = SLOTS[1:]
 #: The item columns of an outfit: rows of the item table, or -1 where there is none.
 PIECES = ["top", "top2", "bottom", "shoes"]
 #: Each piece's place in `SLOTS`.

@@ -6,22 +6,12 @@ import pytest
 from helpers import swatch, write, write_csv
 
 import garmrec
-from garmrec.catalog import overlap, splits
+from garmrec.catalog import overlap, records, splits
 from garmrec.catalog.catalog import Catalog
-from garmrec.evaluation import (
-    baselines,
-    bottoms,
-    cases,
-    headline,
-    held_out,
-    lists,
-    mistakes,
-    negatives,
-    outfit_lists,
-    outfits,
-)
+from garmrec.evaluation import cases, headline, held_out, mistakes, negatives
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Resampler
+from garmrec.methods import baselines
 
 
 def figures(scores):
@@ -46,31 +36,16 @@ def test_the_shipped_models_have_learned_the_planted_rules():
     assert got["same-group", "auc_matched"] == pytest.approx(0.5, abs=0.03)
 
 
-def test_it_scores_what_recommend_returns(tiny):
-    held = HeldOut(tiny)
-    lists = bottoms.method_lists(tiny, held, stages=False)["garmrec"]
-    ids, users = tiny.catalog.ids, tiny.catalog.users["id"]
-    listed = outfit_lists.method_lists(tiny, held)["garmrec"]
-    for case, rows, *pieces in list(zip(held.pairs, lists, *listed, strict=True))[::7]:
-        answer = tiny.recommend(ids[case[0]], users[case[4]])
-        assert [bottom.row for bottom in answer.ranked] == rows[:10].tolist()
-        for slot, own in zip(("bottom", "shoes"), pieces, strict=True):
-            assert [outfit.rows[slot] for outfit in answer.outfits] == own.tolist()
-        best = answer.outfits[0]
-        outfit = np.array([[case[0], -1, best.rows["bottom"], best.rows["shoes"], case[4]]])
-        assert outfits.product_scorer(tiny, held)(outfit) == best.score
-
-
 def test_no_held_out_top_reaches_the_model(tiny):
     catalog = tiny.catalog
     test_tops, learned = set(catalog.split("valid", "test")["top"]), catalog.split("train")
     assert test_tops
     assert test_tops.isdisjoint(tiny.top_rows[tiny.model.memory.outfits[:, 0]])
     assert test_tops.isdisjoint(tiny.top_rows)
-    assert test_tops.isdisjoint(HeldOut(tiny).training[:, 0])
+    assert test_tops.isdisjoint(HeldOut(tiny).wear.outfits["top"])
     wears = learned.drop_duplicates(["user", "top", "bottom"])["bottom"].value_counts()
     assert tiny.index.worn[wears.index].tolist() == wears.tolist()
-    assert np.array_equal(tiny.index.worn, HeldOut(tiny).worn)
+    assert np.array_equal(tiny.index.worn, HeldOut(tiny).wear.times)
 
 
 def test_a_model_is_not_judged_on_what_it_saw(tiny):
@@ -114,9 +89,9 @@ def test_a_held_out_outfit_that_overlaps_training_is_left_out(tmp_path):
 
 
 def test_few_units_give_no_interval_and_all_hits_a_wide_one():
-    few = Resampler(np.repeat([1, 2, 3], 20)).mean("", "", np.ones(60))
+    few = Resampler(np.repeat([1, 2, 3], 20)).mean(np.ones(60))
     assert (few.value, few.low, few.high, few.cases) == (1, None, None, 60)
-    sure = Resampler(np.arange(12)).mean("", "", np.ones(12))
+    sure = Resampler(np.arange(12)).mean(np.ones(12))
     assert (sure.low, sure.high) == (pytest.approx(0.735, abs=0.001), 1)
 
 
@@ -126,28 +101,6 @@ def test_a_large_catalogs_outfits_are_scored_on_a_stated_sample(sample, monkeypa
     scores = {s.metric: s for s in garmrec.evaluate("sample") if s.method == "garmrec"}
     assert 100 < scores["outfit_recall@10"].cases < 200 < scores["recall@10"].cases
     assert len(cases.table(sample, HeldOut(sample), "outfits")) == scores["outfit_recall@10"].cases
-
-
-def test_the_stronger_baselines_know_the_group_the_pairs_and_the_user(tiny):
-    held = HeldOut(tiny)
-    held.catalog = Catalog(tiny.catalog.manifest)
-    groups = held.catalog.classes["group"] = np.arange(len(tiny.catalog.items)) % 2
-    found, case = baselines.outfit_lists(held, 5), held.pairs[0]
-    for name in ("same-group", "group-class-list"):
-        assert all((groups[rows] == groups[held.pairs[:, :1]]).all() for rows in found[name])
-    kinds = tiny.catalog.classes["both"]
-    assert len(set(kinds[found["group-class-list"].bottoms[0]])) == 5
-    training = pd.DataFrame(held.training, columns=["top", "top2", "bottom", "shoes", "user"])
-    own = training[training["user"] == case[4]]["bottom"].value_counts()
-    assert own[found["worn-before"].bottoms[0]].tolist() == own[:5].tolist()
-    together = training.value_counts(["bottom", "shoes"])
-    counts = [together.get((bottom, shoes), 0) for bottom, shoes in held.outfits[:, 2:4]]
-    scorers = baselines.scorers(held)
-    assert scorers["pair-count"](held.outfits).tolist() == counts
-    never = np.setdiff1d(held.training[:, 2], own.index)
-    tried = np.tile(case, (len(never) + 1, 1))
-    tried[:, 2] = [own.index[-1], *never]
-    assert scorers["worn-before"](tried).argmax() == 0
 
 
 def test_folds_keep_a_top_on_one_side_and_drop_test(tiny):
@@ -164,29 +117,21 @@ def test_negatives_are_what_they_claim(sample):
     held = HeldOut(sample)
     groups = np.zeros(len(sample.catalog.items), int)
     held.catalog = type(sample.catalog)(sample.catalog.manifest)
-    held.complete = held.complete[held.complete[:, 0] % 2 == held.complete[:, 2] % 2]
+    held.complete = held.complete[held.complete["top"] % 2 == held.complete["bottom"] % 2]
     groups[1::2] = 1
     held.catalog.classes["group"] = groups
-    trials, true = negatives.trials(held), {tuple(outfit[:4]) for outfit in held.complete}
-    matched = trials["_matched"]
-    assert len(matched.negatives) == pytest.approx(10 * len(true), rel=0.01)
-    assert (groups[matched.negatives[:, 0]] == groups[matched.negatives[:, 2]]).all()
-    assert set(matched.negatives[:, 2]) <= set(held.complete[:, 2])
-    assert true.isdisjoint(tuple(outfit[:4]) for outfit in matched.negatives)
-    assert ((matched.questions[:, 1:] != matched.questions[:, :1]).sum(2) == 1).all()
-    assert all(tuple(outfit[:4]) in true for outfit in trials["_users"].negatives)
 
+    def distinct(outfits):
+        return set(map(tuple, records.pieces(outfits)))
 
-def test_the_class_list_takes_one_of_each_common_class(sample):
-    held = HeldOut(sample)
-    fixed = baselines.lists(held, 10)["class-list"]
-    kinds = sample.catalog.classes["both"]
-    assert (fixed[0] == fixed[1]).all()
-    assert len(set(kinds[fixed[0]])) == 10
-    assert (
-        kinds[fixed[0, 0]]
-        == np.bincount(kinds, held.worn[:-1] * (sample.catalog.slots == 1)).argmax()
-    )
+    trials, true = negatives.trials(held), distinct(held.complete)
+    matched, questions = trials["_matched"].negatives, records.pieces(trials["_matched"].questions)
+    assert len(matched) == pytest.approx(10 * len(true), rel=0.01)
+    assert (groups[matched["top"]] == groups[matched["bottom"]]).all()
+    assert set(matched["bottom"]) <= set(held.complete["bottom"])
+    assert true.isdisjoint(distinct(matched))
+    assert ((questions[:, 1:] != questions[:, :1]).sum(2) == 1).all()
+    assert distinct(trials["_users"].negatives) <= true
 
 
 @pytest.mark.parametrize("split", ["test", "valid"])
@@ -207,7 +152,7 @@ def test_the_error_table_adds_up_to_the_report(tiny, row, split):
         assert (tiny.catalog.ids[item], share) == (exposure.item, exposure.value)
     if split == "test":  # training has measured what the board quotes
         assert headline.stored(tiny)[prefix + "recall@10"]["value"] == table["exact"].mean()
-    assert set(table["stage"]) <= {"shown", *cases.FAULTS[row]}
+    assert set(table["stage"]) <= {"shown", *cases.faults(tiny, row)}
     assert ((table["stage"] == "shown") == table["exact"]).all()
     for own in (table, mistakes.select(table, {"colour": [table["colour"][0]]})):
         assert mistakes.confusion(own, "colour").to_numpy().sum() == len(own)
@@ -223,11 +168,22 @@ def test_cases_that_were_stopped_go_on_where_they_were(sample, monkeypatch, home
 
     with pytest.raises(KeyboardInterrupt):
         cases.table(sample, HeldOut(sample), "bottoms", stop)
-    asked, recalled = [], lists.recalled
+    asked, pools = [], sample.recall.pools
     monkeypatch.setattr(
-        lists, "recalled", lambda r, tops: asked.append(len(tops)) or recalled(r, tops)
+        sample.recall,
+        "pools",
+        lambda tops, *rest: asked.append(len(tops.keys)) or pools(tops, *rest),
     )
     resumed = cases.table(sample, HeldOut(sample), "bottoms")
-    assert sum(asked) == len(resumed) - 3 * lists.CHUNK
+    assert sum(asked) == len(resumed) - 3 * cases.CHUNK
     shutil.rmtree(home / "cache")
     assert resumed.equals(cases.table(sample, HeldOut(sample), "bottoms"))
+
+
+def test_held_out_tops_can_be_given_as_uploads(tiny):
+    got = figures(garmrec.evaluate("tiny", split="valid", photos=True))
+    for metric in ("outfit_recall@10", "recall@10", "accuracy@5"):
+        assert got["as-photo", metric] == pytest.approx(got["garmrec", metric], abs=0.05)
+    assert got["on-clutter", "map@10"] != got["as-photo", "map@10"]
+    with pytest.raises(garmrec.GarmrecError, match="can be given uploads"):
+        garmrec.evaluate("tiny", run="popular", photos=True)

@@ -173,7 +173,7 @@ def test_polyvore_u_trains_with_two_tops_and_is_judged_on_its_own_questions(poly
         len(trials[""].negatives),
         len(trials["_users"].negatives),
         len(trials[""].questions),
-    ) == (90, 60, 9)
+    ) == (90, 60, 8)  # the true outfit of one question copies a training pair
     assert {"auc", "ndcg_users", "fitb", "recall@10"} <= {
         score.metric for score in garmrec.evaluate("made")
     }

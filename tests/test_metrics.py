@@ -51,12 +51,12 @@ def test_standing_first_wins_no_tie():
 
 def test_intervals_resample_units_not_cases():
     values = np.repeat(np.arange(20) % 2, 50).astype(float)
-    by_unit = Resampler(np.arange(1000) // 50).mean("m", "x", values)
-    by_case = Resampler(np.arange(1000)).mean("m", "x", values)
+    by_unit = Resampler(np.arange(1000) // 50).mean(values)
+    by_case = Resampler(np.arange(1000)).mean(values)
     assert by_unit.value == by_case.value == 0.5
     assert by_case.high - by_case.low == pytest.approx(2 * 1.96 * 0.5 / 1000**0.5, rel=0.15)
     assert by_unit.high - by_unit.low == pytest.approx(2 * 1.96 * 0.5 / 20**0.5, rel=0.2)
 
 
 def test_coverage_counts_distinct_items():
-    assert Resampler(np.arange(2)).coverage("m", "x", np.array([[1, 2], [2, -1]]), 8).value == 2 / 8
+    assert Resampler(np.arange(2)).coverage(np.array([[1, 2], [2, -1]]), 8).value == 2 / 8

@@ -11,14 +11,15 @@ from PIL import Image, ImageOps
 
 import garmrec
 from garmrec.catalog import builder, editing
+from garmrec.catalog.catalog import Catalog
 from garmrec.catalog.draft import Draft, Item, Outfit
 from garmrec.catalog.drawn import rules
 from garmrec.encoding.encoded import UNIT
 from garmrec.errors import GarmrecError
+from garmrec.methods import opening
 from garmrec.models import packed
 from garmrec.recommender import explain
 from garmrec.recommender.answer import Limits
-from garmrec.recommender.recommender import Recommender
 from garmrec.report import trace
 from garmrec.search import products
 from garmrec.settings import FHN_ALONE
@@ -131,7 +132,12 @@ def test_pins_and_other_starts(sample):
         best = answer.outfits[0]
         for other in set(SLOTS) - {slot}:
             tried = [best.rows | {other: row} for row in sample.catalog.rows(other)]
-            assert sum(sample.parts(answer.start, answer.taste, tried).values()).max() == best.score
+            assert (
+                sum(
+                    sample.parts(answer.start, sample.tastes.of(answer.profile), tried).values()
+                ).max()
+                == best.score
+            )
 
 
 def test_a_filter_ignores_case_and_refuses_what_cannot_be(sample):
@@ -185,7 +191,7 @@ def test_the_index_follows_a_shrunken_catalog_and_outlives_a_bad_cache(
     smaller = shutil.copytree(source, tmp_path / "smaller")
     write(smaller / "items.csv", "\n".join((source / "items.csv").read_text().splitlines()[:-1]))
     garmrec.import_catalog(smaller, "tiny", replace=True)
-    shrunk = Recommender.open("tiny", run=tiny.run_id)
+    shrunk = opening.opened(Catalog.open("tiny"), tiny.run_id)
     answer = listed(shrunk.recommend("t001"))
     assert answer == expected(shrunk, all_scores(shrunk, "t001", None), 10)
     (index,) = (home / "cache" / "index").iterdir()
@@ -195,7 +201,7 @@ def test_the_index_follows_a_shrunken_catalog_and_outlives_a_bad_cache(
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(atomic, "flush", full)
-    assert listed(Recommender.open("tiny", run=tiny.run_id).recommend("t001")) == answer
+    assert listed(opening.opened(Catalog.open("tiny"), tiny.run_id).recommend("t001")) == answer
 
 
 def test_codes_are_true_bits(sample):
@@ -214,12 +220,12 @@ def test_sketches_show_their_bottoms_colour_and_depend_on_the_top(sample):
         )
     assert np.mean(gaps) < 20
     entries = np.array([answer.pool[0].entry])
-    other = sample.recall.sketches(sample.item("t002").encoded.codes[0], entries)
+    other = sample.recall.sketches(sample.encoded(sample.item("t002")).codes[0], entries)
     assert (other != sample.sketches(answer)[:1]).any()
 
 
 def test_other_sketches_give_other_nearest_bottoms(monkeypatch):
-    recommender = Recommender.open()
+    recommender = opening.opened(Catalog.open("sample"))
     before = [bottom.id for bottom in recommender.recommend("t001").nearest]
     draft = recommender.model.autoencoder.draft
     monkeypatch.setattr(
@@ -313,7 +319,7 @@ def test_the_parts_add_up_and_each_loss_has_a_stage(sample):
         )
     assert all(1 <= verdict.rank <= verdict.of for verdict in verdicts.values())
     for item, verdict in list(verdicts.items())[::9]:
-        assert verdict.stage in trace.trace(sample, answer, item)
+        assert verdict.stage in trace.trace(answer, item)
     assert "not recalled" in {verdict.stage for verdict in verdicts.values()}
 
 
@@ -389,7 +395,7 @@ def test_the_order_is_that_of_picking_the_best_bottom_again_and_again(sample):
 
 
 def test_a_bottoms_best_rank_is_its_place_among_a_sketchs_neighbours(sample):
-    recall, code = sample.recall, sample.item("t004").encoded.codes[0]
+    recall, code = sample.recall, sample.encoded(sample.item("t004")).codes[0]
     entries = np.array([3, 40, 77])
     _, places = recall._nearest.search(recall._seen(code, entries), len(recall.bottoms))
     for place in range(0, len(recall.bottoms), 9):
@@ -406,7 +412,7 @@ def test_a_search_from_shoes_is_prepared_once_and_grows_with_the_catalog(
     compared = count_comparisons(monkeypatch)
     write(tmp_path / "new" / "tops" / "mine.jpg", encoded(photo("Shirt", "yellow")))
     garmrec.import_catalog(tmp_path / "new", "tiny", add=True)
-    grown = Recommender.open("tiny").ranked_by(FHN_ALONE)
+    grown = opening.opened(Catalog.open("tiny")).ranked_by(FHN_ALONE)
     answer = grown.recommend(grown.item("s003", "shoes"), k=61)
     assert compared == [44]
     tops = grown.catalog.ids[grown.catalog.rows("top")]

@@ -81,7 +81,7 @@ def test_a_long_scan_is_exact_and_finds_the_highest(most):
     rng = np.random.default_rng(most)
     codes, weights = rng.choice(np.int8([-1, 1]), (70_000, 192)), rng.integers(-most, most + 1, 192)
     codes[0] = np.sign(weights) | 1
-    scores = products.linear(products.operand(codes), weights)
+    scores = products.linear(products.operand(codes), weights[None])[0]
     assert np.array_equal(scores, codes @ weights)
     highest = scores[outfits._highest(scores, len(scores))]
     assert np.array_equal(np.sort(highest), np.sort(scores)[-len(highest) :])

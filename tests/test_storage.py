@@ -13,7 +13,7 @@ from helpers import ROOT, write
 import garmrec
 from garmrec.errors import GarmrecError
 from garmrec.recommender.answer import Limits
-from garmrec.report import export, people, replay, snapshots
+from garmrec.report import export, people, replay, snapshots, spreadsheet
 from garmrec.store import cases, formats
 from garmrec.store.profiles import Profiles
 from garmrec.ui.visitors import Photos
@@ -78,7 +78,7 @@ def test_a_profile_imports_only_where_its_garments_are(sample, tiny):
 
 def saved_case(recommender, **fields):
     answer = recommender.recommend("t001", limits=Limits(**fields.get("limits", {})))
-    scene = export.scene(recommender, [answer], [None])
+    scene = export.scene([answer])
     uid, shown = recommender.catalog.manifest.uid, snapshots.take(scene)
     case = cases.Case(uid, recommender.run_id, "Title", item="t001", shown=shown, **fields)
     return cases.save(case), scene
@@ -179,7 +179,7 @@ def test_users_text_stays_text():
     assert "<script>alert" not in page and page.count("&lt;script&gt;") >= 5
     assert "http" not in page.replace("http-equiv", "").split("base64")[0]
     table = pd.DataFrame({"name": ["=1+1", " @x", "plain"], "value": [-1, 2, 3]})
-    assert export.csv(table).decode("utf-8-sig").splitlines() == [
+    assert spreadsheet.csv(table).decode("utf-8-sig").splitlines() == [
         "name,value",
         "'=1+1,-1",
         "' @x,2",

@@ -36,11 +36,8 @@ def bench(tiny, tmp_path):
 
 def auc(recommender, metric="auc_matched"):
     held = HeldOut(recommender)
-    return next(
-        s.value
-        for s in outfits.evaluate(held, {"": outfits.fhn_scorer(recommender, held)})
-        if s.metric == metric
-    )
+    scorers = {"": lambda own: recommender.fhn_score(held.asked(own))}
+    return outfits.figures(held, scorers)[""][metric].values.mean()
 
 
 def same_weights(one, other):

@@ -14,6 +14,7 @@ from garmrec.catalog.draft import Draft, Key, Outfit, Report
 from garmrec.catalog.packing import pack_items
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
+from garmrec.rows import ABSENT, gather
 from garmrec.slots import PIECES, SLOTS
 from garmrec.store import atomic, catalogs
 from garmrec.store.catalogs import MANIFEST, Manifest
@@ -187,7 +188,7 @@ def _numbered(outfits: list[Outfit], items: pd.DataFrame) -> tuple[pd.DataFrame,
     for piece in PIECES:
         ids = items["id"][items["slot"] == piece.removesuffix("2")]
         found = pd.Index(ids).get_indexer(table[piece])
-        table[piece] = np.append(ids.index.to_numpy(), -1)[found].astype(np.int32)
+        table[piece] = gather(ids.index.to_numpy(), found, ABSENT).astype(np.int32)
     return table, ((table["top"] >= 0) & (table["bottom"] >= 0)).to_numpy()
 
 

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from garmrec.catalog import mango_colours, photos
-from garmrec.errors import GarmrecError
+from garmrec.errors import GarmrecError, NoPhotosError
+from garmrec.rows import ABSENT, Vocabulary, gather
 from garmrec.slots import PIECES, SLOTS, Slot
 from garmrec.store import catalogs, formats
 from garmrec.store.catalogs import Manifest
@@ -85,6 +86,10 @@ class Catalog:
             for user, name, simulated in self.users[["id", "name", "simulated"]].to_numpy(object)
         }
 
+    @cached_property
+    def user_ids(self) -> Vocabulary:
+        return Vocabulary(self.users["id"])
+
     @property
     def has_real_users(self) -> bool:
         return bool((~self.users["simulated"]).any())
@@ -104,7 +109,7 @@ class Catalog:
             return int(rows[place])
         if follow and (slot, wanted) in self._moves:
             return self.find(self._moves[slot, wanted], wanted, follow=False)
-        return -1
+        return ABSENT
 
     def row(self, slot: Slot, item_id: str, *, follow: bool = True) -> int:
         """As `find`, but an item that is not there is refused."""
@@ -112,6 +117,18 @@ class Catalog:
         if row < 0:
             raise GarmrecError(f"The catalog {self.name!r} has no {slot} with the id {item_id!r}.")
         return row
+
+    def item_rows(self, slot: Slot, ids: Iterable[str]) -> np.ndarray:
+        """The rows of many ids of one slot; `ABSENT` for an id that the slot does not have."""
+        own_ids, rows = self._by_slot[slot]
+        return gather(rows, Vocabulary(own_ids).rows(ids), ABSENT)
+
+    def require_photos(self) -> None:
+        """Refuse to show a catalog that has no pictures, or nothing to recommend."""
+        if not self.manifest.has_photos:
+            raise NoPhotosError(self.name)
+        if not len(self.rows("bottom")):
+            raise GarmrecError(f"The catalog {self.name!r} has no bottoms to recommend.")
 
     def slot_of(self, row: int) -> Slot:
         """An item's present slot."""

@@ -8,11 +8,10 @@ import pandas as pd
 from pandas.util import hash_pandas_object
 
 from garmrec.catalog.catalog import Catalog
+from garmrec.rows import ABSENT, gather
 from garmrec.slots import PIECES, Slot
 from garmrec.store import formats
 from garmrec.store.catalogs import Manifest
-
-_NO_PIECE = np.uint64(0)
 
 
 def fingerprint(items: pd.DataFrame, outfits: pd.DataFrame, users: pd.DataFrame) -> str:
@@ -21,10 +20,10 @@ def fingerprint(items: pd.DataFrame, outfits: pd.DataFrame, users: pd.DataFrame)
     Simulated users follow from the captions, so they do not count.
     """
     item_keys = hash_pandas_object(items[["id", "digest"]], index=False).to_numpy()
-    item_keys = np.append(item_keys, _NO_PIECE)
-    user_ids = np.append(users["id"].where(~users["simulated"], "").to_numpy(object), "")
-    worn = pd.DataFrame({piece: item_keys[outfits[piece]] for piece in PIECES})
-    worn["user"], worn["split"] = user_ids[outfits["user"]], outfits["split"].to_numpy(object)
+    user_ids = users["id"].where(~users["simulated"], "").to_numpy(object)
+    worn = pd.DataFrame({piece: gather(item_keys, outfits[piece]) for piece in PIECES})
+    worn["user"] = gather(user_ids, outfits["user"], "")
+    worn["split"] = outfits["split"].to_numpy(object)
     return formats.digest(int(hash_pandas_object(worn, index=False).sum()))
 
 
@@ -44,7 +43,7 @@ def successors(old: Catalog, new: pd.DataFrame) -> np.ndarray:
     unclaimed = unclaimed[unclaimed["digest"] != ""].drop_duplicates(["id", "digest"])
     lost = old.items[rows < 0].drop_duplicates(["id", "digest"])
     found = _keys(unclaimed, "id", "digest").get_indexer(_keys(lost, "id", "digest"))
-    rows[lost.index] = np.append(unclaimed.index, -1)[found]
+    rows[lost.index] = gather(unclaimed.index.to_numpy(), found, ABSENT)
     return rows
 
 

@@ -47,6 +47,13 @@ def distinct(outfits: np.ndarray, *names: str) -> np.ndarray:
     return ordered[is_first]
 
 
+def without(outfits: np.ndarray, name: str) -> np.ndarray:
+    """Copies of the outfits that lack this piece, or their user."""
+    copies = outfits.copy()
+    copies[name] = ABSENT
+    return copies
+
+
 def having(outfits: np.ndarray, name: str) -> np.ndarray:
     """The outfits that have this piece, or a user."""
     return outfits[outfits[name] != ABSENT]

@@ -11,6 +11,7 @@ from garmrec.catalog import builder, identity
 from garmrec.catalog.builder import Contents
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
+from garmrec.rows import ABSENT, gather
 from garmrec.slots import PIECES
 from garmrec.store import atomic, catalogs, formats
 from garmrec.store.catalogs import Manifest
@@ -113,10 +114,10 @@ def _in_order_of(old: Catalog, contents: Contents) -> Contents:
     rows = identity.successors(old, contents.items)
     known = rows[rows >= 0]
     order = np.concatenate([known, np.setdiff1d(np.arange(len(contents.items)), known)])
-    new_rows = np.append(np.argsort(order), -1).astype(np.int32)
+    new_rows = np.argsort(order).astype(np.int32)
 
     def renumbered(table: pd.DataFrame) -> pd.DataFrame:
-        return table.assign(**{piece: new_rows[table[piece]] for piece in PIECES})
+        return table.assign(**{piece: gather(new_rows, table[piece], ABSENT) for piece in PIECES})
 
     return replace(
         contents,

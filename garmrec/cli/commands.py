@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from garmrec import api, progress
+from garmrec import api, listing, progress
 from garmrec.cli import printing
 from garmrec.errors import GarmrecError
 from garmrec.jobs import control
@@ -92,10 +92,13 @@ def evaluate(options: Namespace) -> None:
 def list_(options: Namespace) -> None:
     catalog = options.catalog or "sample"
     listers: dict[str, Callable[[], list[dict[str, Any]]]] = {
-        "catalogs": api.list_catalogs,
-        "tops": lambda: api.list_tops(catalog),
-        "users": lambda: api.list_users(catalog),
-        "runs": lambda: api.list_runs(options.catalog),
+        "catalogs": listing.list_catalogs,
+        "tops": lambda: listing.list_tops(catalog),
+        "items": lambda: listing.list_items(catalog),
+        "outfits": lambda: listing.list_outfits(catalog),
+        "baselines": lambda: listing.list_baselines(catalog),
+        "users": lambda: listing.list_users(catalog),
+        "runs": lambda: listing.list_runs(options.catalog),
     }
     with progress.terminal():
         rows = listers[options.what]()

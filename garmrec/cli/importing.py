@@ -59,8 +59,8 @@ def undo(options: Namespace) -> None:
 def _print_next_step(made: Manifest) -> None:
     trained = False
     with suppress(GarmrecError):
-        active = runs.with_model(made)
+        active = runs.answering(made)
         print(printing.plain(f"It is shown with: {active.name}"))
-        trained = runs.is_current(active, made)
+        trained = active.has_model and runs.is_current(active, made)
     if made.counts["outfits"] and not trained:
         print(f"Next: garmrec train {shlex.quote(made.name)}")

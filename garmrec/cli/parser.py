@@ -6,6 +6,8 @@ from typing import Any, NoReturn
 
 from garmrec.cli import commands, importing, recommending
 
+_RUN_HELP = "a run, or a baseline such as popular (default: the run on show)"
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -75,8 +77,10 @@ def parse(arguments: list[str]) -> argparse.Namespace:
             type=lambda v, f=flag: (f, v),
             help="a garment to start from; repeat for more",
         )
+    add("--all", action="store_true", help="answer for every top of the catalog, with --out")
+    add("--out", metavar="FILE", help="the .csv or .parquet file to write every top's outfits to")
     add("--user", metavar="ID", help="a profile, from `list users`")
-    add("--run", metavar="ID", help="default: the active one")
+    add("--run", metavar="ID", help=_RUN_HELP)
     add("-k", type=int, default=10, help="entries in each list, up to 100")
     for flag in ("pin-bottom", "pin-shoes"):
         add(f"--{flag}", metavar="ID")
@@ -88,15 +92,17 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
     add = verb("evaluate", commands.evaluate, "score a model on held-out outfits, beside baselines")
     add("catalog")
-    add("--run", metavar="ID", help="default: the active one")
+    add("--run", metavar="ID", help=_RUN_HELP)
     add("--split", choices=("valid", "test"), default="test")
-    add("--against", metavar="RUN", help="another run to compare with")
+    add(
+        "--against", metavar="RUN", help="another run or a baseline, to get paired differences from"
+    )
     _ranking(add)
     add("--photos", action="store_true", help="also give the tops as uploads, clean and on clutter")
     _json(add)
 
     add = verb("list", commands.list_, "list what the workspace has")
-    add("what", choices=("catalogs", "tops", "users", "runs"))
+    add("what", choices=("catalogs", "tops", "items", "outfits", "users", "runs", "baselines"))
     add("--catalog")
     _json(add)
 

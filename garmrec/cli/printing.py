@@ -62,14 +62,16 @@ def import_report(counts: dict[str, int], report: dict[str, Any]) -> None:
         "Kept {top:,} tops, {bottom:,} bottoms, {shoes:,} pairs of shoes, {users:,} profiles and "
         "{outfits:,} outfits ({train:,} train, {valid:,} valid, {test:,} test).".format(**counts)
     )
+    for line in report_lines(report):
+        print(plain(line))
+
+
+def report_lines(report: dict[str, Any]) -> list[str]:
+    """Each cause of skipping with a few cases, and then the notes."""
+    lines = []
     for skipped in report["skipped"]:
         cases = skipped["cases"][: 20 if skipped["count"] <= 20 else 3]
         more = ", …" if skipped["count"] > len(cases) else ""
-        print(
-            plain(
-                f"Skipped {skipped['count']:,} {skipped['cause'].rstrip('.')} "
-                f"({', '.join(cases)}{more})."
-            )
-        )
-    for note in report["notes"]:
-        print(note)
+        cause = skipped["cause"].rstrip(".")
+        lines.append(f"Skipped {skipped['count']:,} {cause} ({', '.join(cases)}{more}).")
+    return lines + report["notes"]

@@ -1,4 +1,4 @@
-"""garmrec recommend"""
+"""garmrec recommend and garmrec add-run"""
 
 from __future__ import annotations
 
@@ -7,92 +7,123 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from garmrec import progress
+from garmrec import api, progress
 from garmrec.cli import commands, printing
 from garmrec.errors import GarmrecError, PhotoError
-from garmrec.store import atomic, catalogs, runs
 
 if TYPE_CHECKING:
     from garmrec.recommender.answer import Answer, Garment
-    from garmrec.recommender.recommender import Recommender
+    from garmrec.recommender.method import Method
 
 
 def recommend(options: Namespace) -> None:
-    """Every query is checked before anything is printed."""
-    if not options.queries:
+    if options.all or options.out:
+        _write_all(options)
+    elif options.queries:
+        _answer_each(options)
+    else:
         raise GarmrecError(
             "Give a top with --top ID or --image FILE. `garmrec list tops` shows the ids."
         )
-    runs.with_model(catalogs.manifest(options.catalog), options.run)
+
+
+def _write_all(options: Namespace) -> None:
+    if not (options.all and options.out):
+        raise GarmrecError("--all and --out FILE go together.")
+    if options.queries or options.html:
+        raise GarmrecError("--all answers for every top, so give no garment and no --html.")
     with progress.terminal() as bar:
-        from garmrec.recommender.answer import Limits
-        from garmrec.recommender.recommender import Recommender
-
-        recommender = Recommender.open(options.catalog, run=options.run, progress=bar)
-        recommender = recommender.ranked_by(commands.settings_of(options))
-        starts = []
-        for kind, value in options.queries:
-            starts.append(_start(recommender, kind, value))
-            bar("Reading the queries", len(starts), len(options.queries))
-        for slot in {start.slot for start in starts}:
-            recommender.prepare(slot, bar)
-    pins = {
-        slot: pinned for slot in ("bottom", "shoes") if (pinned := getattr(options, f"pin_{slot}"))
-    }
-    limits = Limits(pins, {"bottom": options.category}, {"bottom": options.colour})  # type: ignore[arg-type]
-    answers = []
-    for start in starts:
-        answer = recommender.recommend(start, options.user, k=options.k, limits=limits)
-        if start.looks_like != start.slot:
-            seems = (
-                f"looks like {start.looks_like}, not a top"
-                if start.looks_like
-                else "seems to show no garment"
+        table = api.recommend(
+            all=True,
+            out=options.out,
+            catalog=options.catalog,
+            user=options.user,
+            run=options.run,
+            k=options.k,
+            pin_bottom=options.pin_bottom,
+            pin_shoes=options.pin_shoes,
+            category=options.category,
+            colour=options.colour,
+            settings=commands.settings_of(options),
+            progress=bar,
+        )
+    written = {"file": options.out, "tops": table["top"].nunique(), "outfits": len(table)}  # type: ignore[index, arg-type]
+    if options.json:
+        printing.json_lines([written])
+    else:
+        print(
+            printing.plain(
+                "Wrote {outfits:,} outfits for {tops:,} tops to {file}.".format(**written)
             )
-            print(printing.plain(f"{start.name} {seems}. It is taken as a top."), file=sys.stderr)
-        printing.json_lines([answer.to_json()]) if options.json else _print(recommender, answer)
-        answers += [answer] * bool(options.html)
-    if options.html:
-        from garmrec.report import export
-
-        slides = [export.slide(recommender, answer, options.user) for answer in answers]
-        atomic.write_bytes(
-            Path(options.html), export.page("Outfit recommendations", slides).encode()
         )
 
 
-def _start(recommender: Recommender, kind: str, value: str) -> Garment:
+def _answer_each(options: Namespace) -> None:
+    """Every query is checked before anything is printed."""
+    with progress.terminal() as bar:
+        from garmrec.recommender.answer import Limits
+
+        method = api.load(options.catalog, run=options.run, progress=bar)
+        method = method.ranked_by(commands.settings_of(options))
+        starts = []
+        for flag, value in options.queries:
+            starts.append(_start(method, flag, value))
+            bar("Reading the queries", len(starts), len(options.queries))
+        for slot in {start.slot for start in starts}:
+            method.prepare(slot, bar)
+    limits = Limits.of(options.pin_bottom, options.pin_shoes, options.category, options.colour)
+    answers = []
+    for start in starts:
+        answer = method.recommend(start, options.user, k=options.k, limits=limits)
+        if start.looks_like != start.slot:
+            _warn_of_its_looks(start)
+        if options.json:
+            printing.json_lines([answer.to_json()])
+        else:
+            _print(answer)
+        if options.html:
+            answers.append(answer)
+    if options.html:
+        from garmrec.report import export
+
+        export.write_page(answers, Path(options.html))
+
+
+def _start(method: Method, flag: str, value: str) -> Garment:
     try:
-        return recommender.photo(value) if kind == "image" else recommender.item(value, kind)  # type: ignore[arg-type]
+        return method.photo(value) if flag == "image" else method.item(value, flag)  # type: ignore[arg-type]
     except PhotoError as error:
         raise PhotoError(f"{printing.plain(value)}: {error}") from error
 
 
-def _print(recommender: Recommender, answer: Answer) -> None:
-    catalog = recommender.catalog
+def _warn_of_its_looks(start: Garment) -> None:
+    seems = "seems to show no garment"
+    if start.looks_like:
+        seems = f"looks like {start.looks_like}, not a top"
+    print(printing.plain(f"{start.name} {seems}. It is taken as a top."), file=sys.stderr)
+
+
+def _print(answer: Answer) -> None:
+    catalog = answer.method.catalog
 
     def named(row: int) -> str:
-        return (
-            f"{catalog.ids[row]} {catalog.items['text'].iat[row]}"
-            if row >= 0
-            else answer.start.name
-        )
+        if row < 0:
+            return answer.start.name
+        return f"{catalog.ids[row]} {catalog.items['text'].iat[row]}"
 
-    print(
-        printing.plain(f"Outfits for {named(answer.start.row)}")
-        + " (drawn sample)" * catalog.manifest.drawn
-    )
+    drawn = " (drawn sample)" if catalog.manifest.drawn else ""
+    print(printing.plain(f"Outfits for {named(answer.start.row)}{drawn}"))
     printing.table(
         [
             {
                 "#": rank,
-                **{s: named(r) for s, r in o.rows.items() if s != answer.start.slot},
-                **{n: f"{getattr(o, n):.2f}" for n in ("score", "taste", "match")},
+                **{s: named(row) for s, row in outfit.rows.items() if s != answer.start.slot},
+                **{n: f"{value:.2f}" for n, value in outfit.scores().items() if value is not None},
             }
-            for rank, o in enumerate(answer.outfits, 1)
+            for rank, outfit in enumerate(answer.outfits, 1)
         ]
     )
-    if answer.pool:
+    if answer.nearest:
         print("\nBottoms, reordered")
         printing.table(
             [

@@ -18,8 +18,9 @@ from garmrec.encoding.item_reader import ItemReader, group_labels, rows_of
 from garmrec.errors import GarmrecError
 from garmrec.models.model import Model
 from garmrec.progress import Progress, silent
+from garmrec.rows import ABSENT, Vocabulary, gather
 from garmrec.search import products
-from garmrec.slots import Slot
+from garmrec.slots import SLOTS, Slot
 from garmrec.store import atomic, workspace
 
 SHIPPED = "index.safetensors"
@@ -42,15 +43,15 @@ class ItemIndex:
         self.arrays: dict[str, np.ndarray] = {"identity": np.zeros(0, np.uint64)}
         self._path: Path | None = None
         self._growing = threading.Lock()
-        #: Each row's place in the model's list of worn bottoms, or -1.
-        self.known = np.full(len(catalog.items) + 1, -1)
-        self.bottom_rows = rows_of(catalog, 1, model.facts.bottoms)
-        self.known[self.bottom_rows] = np.arange(len(self.bottom_rows))
-        self.known[-1] = -1
+        every_row = np.arange(len(catalog.items))
+        #: The catalog rows of the model's worn bottoms.
+        self.bottom_rows = rows_of(catalog, SLOTS.index("bottom"), model.facts.bottoms)
+        #: Each row's place among those, if it has one.
+        self.known = Vocabulary(self.bottom_rows).rows(every_row)
+        shoes = Vocabulary(rows_of(catalog, SLOTS.index("shoes"), model.facts.shoes))
         #: How often each row was worn in training.
-        self.worn = np.pad(model.worn.cpu().long().numpy(), (0, 1))[self.known]
-        shoes = rows_of(catalog, 2, model.facts.shoes)
-        self.worn[shoes[shoes >= 0]] = model.worn_shoes.cpu().numpy()[shoes >= 0]
+        self.worn = gather(model.worn.cpu().long().numpy(), self.known)
+        self.worn += gather(model.worn_shoes.cpu().long().numpy(), shoes.rows(every_row))
 
     def load(self, run_folder: Path, token: str, progress: Progress = silent) -> None:
         """Start from the stored index, if there is one, and store what had to be added."""
@@ -93,22 +94,22 @@ class ItemIndex:
         return self.arrays[name]
 
     def hashes(self, rows: np.ndarray) -> np.ndarray:
-        """±1 codes; zeros for the row -1, and for the pair bits that a top does not have."""
+        """±1 codes; zeros for an absent row, and for the pair bits that a top does not have."""
         fhn = self.model.fhn
         shared = fhn.shared_bits
         codes = np.unpackbits(self.arrays["bits"][rows], axis=-1, count=shared + fhn.pair_bits)
         signs = codes.view(np.int8) * np.int8(2) - np.int8(1)
-        signs[self.catalog.slots[rows] == 0, shared:] = 0
-        signs[rows < 0] = 0
+        signs[self.catalog.slots[rows] == SLOTS.index("top"), shared:] = 0
+        signs[rows == ABSENT] = 0
         return signs
 
     def part(self, name: str, rows: np.ndarray) -> np.ndarray:
         """One field of `Encoded` for these rows; no columns if the model lacks it."""
         if name == "hashes":
             return self.hashes(rows)
-        return (
-            self.arrays[name][rows] if name in self.arrays else np.zeros((*rows.shape, 0), np.int8)
-        )
+        if name not in self.arrays:
+            return np.zeros((*rows.shape, 0), np.int8)
+        return gather(self.arrays[name], rows)
 
     def encoded(self, rows: np.ndarray) -> Encoded:
         return Encoded._make(self.part(name, rows) for name in Encoded._fields)
@@ -124,7 +125,7 @@ class ItemIndex:
         reader.prepare(rows, progress)
         labels = group_labels(self.catalog, model.facts.groups)
         size = 128 if model.reads_pictures else 4096
-        for slot in range(3):
+        for slot in range(len(SLOTS)):
             for batch in chunks(rows[self.catalog.slots[rows] == slot], size):
                 text = reader.text(batch) if model.facts.text_width else None
                 cutouts = reader.cutouts(batch) if model.reads_pictures else None

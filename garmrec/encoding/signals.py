@@ -21,7 +21,9 @@ from torch import Tensor
 from garmrec.encoding.encoded import CERTAIN, UNIT, Encoded
 from garmrec.encoding.item_index import ItemIndex
 from garmrec.models.model import Model
+from garmrec.rows import gather
 from garmrec.search import products
+from garmrec.slots import SLOTS
 
 #: Arrays by name that broadcast to (garments, pieces).
 Signals = dict[str, np.ndarray]
@@ -47,10 +49,11 @@ class Pieces(NamedTuple):
         cls, index: ItemIndex, rows: np.ndarray, tensor: Callable[[np.ndarray], Tensor] = _floats
     ) -> "Pieces":
         """Catalog rows. For a whole slot, `products.operand` makes the quicker tensors."""
-        has_cloth = (index.catalog.slots[rows] < 2).any()
+        has_cloth = (index.catalog.slots[rows] != SLOTS.index("shoes")).any()
         cloth = index.part("cloth", rows) if has_cloth else np.zeros((*rows.shape, 0), np.int8)
         groups = _floats(index.part("groups", rows))
-        return cls(tensor(index.hashes(rows)), tensor(cloth), groups, *_wear(index.worn[rows]))
+        worn, unworn = _wear(gather(index.worn, rows))
+        return cls(tensor(index.hashes(rows)), tensor(cloth), groups, worn, unworn)
 
     @classmethod
     def encoded(cls, items: Encoded, times_worn: np.ndarray) -> "Pieces":

@@ -7,8 +7,8 @@ import numpy as np
 from garmrec import profiles
 from garmrec.arrays import few
 from garmrec.encoding.item_index import ItemIndex
-from garmrec.errors import GarmrecError
 from garmrec.profiles import Taste
+from garmrec.rows import ABSENT, Vocabulary, gather
 from garmrec.slots import PIECES, SLOTS
 from garmrec.store.profiles import Profile, Profiles
 
@@ -30,39 +30,33 @@ class Tastes:
         vectors = (
             model.mf.tastes().cpu().numpy() if "mf" in model else np.zeros((count, 0), np.float32)
         )
-        self._table = Taste(*(np.pad(part, ((0, 1), (0, 0))) for part in (codes, vectors)))
-        places = {user: place for place, user in enumerate(model.facts.users)}
-        self._users = {user: row for row, user in enumerate(self.catalog.user_names)}
-        #: The model's place for each of the catalog's users; -1, which ends the array, is nobody.
-        self.places = np.array([*(places.get(user, -1) for user in self._users), -1])
+        self._table = Taste(codes, vectors)
+        self._places = Vocabulary(model.facts.users).rows(self.catalog.users["id"])
+
+    def places(self, users: np.ndarray) -> np.ndarray:
+        """For rows of the user table, their places among the model's users."""
+        return gather(self._places, users, ABSENT)
 
     def of_users(self, users: np.ndarray) -> Taste:
-        """Tastes for rows of the user table; -1 is no profile."""
-        return Taste(*(part[self.places[users]] for part in self._table))
+        """Tastes for rows of the user table. An absent user has none."""
+        places = self.places(users)
+        return Taste(gather(self._table.code, places), gather(self._table.vector, places))
 
     def of(self, profile: str | Profile | None) -> Taste:
         """The taste of a user's id, a stored profile's id, a profile, or nobody."""
         if isinstance(profile, Profile):
             return self._from_opinions(profile)
         if not profile:
-            return self.of_users(np.asarray(-1))
-        if profile in self._users:
-            user = self._users[profile]
-            return (
-                self.of_users(np.asarray(user))
-                if self.places[user] >= 0
-                else self._from_outfits(user)
-            )
-        if stored := Profiles(self.catalog.manifest.uid).find(str(profile)):
+            return self.of_users(np.asarray(ABSENT))
+        user = self.catalog.user_ids.rows(str(profile))
+        if user == ABSENT:
+            stored = Profiles(self.catalog.manifest.uid).require(str(profile), self.catalog.name)
             return self._from_opinions(stored)
-        raise GarmrecError(
-            f"The catalog {self.catalog.name!r} has no profile {profile!r}. "
-            "`garmrec list users` shows them."
-        )
+        return self.of_users(user) if self.places(user) != ABSENT else self._from_outfits(int(user))
 
     def fit(self, rows: np.ndarray, liked: np.ndarray) -> Taste:
         """A new user's taste from liked and rejected items."""
-        code, vector = self.of_users(np.asarray(-1))
+        code, vector = self.of(None)
         slots = self.catalog.slots[rows]
         if len(code):
             weights = self.index.model.fhn.rounded().taste
@@ -71,8 +65,9 @@ class Tastes:
             if self.index.model.settings.binary_likes:
                 code = np.where(code >= 0, np.float32(1), np.float32(-1))
         if len(vector):
-            rated = self.factors(rows[slots == 1])
-            vector = profiles.fit_vector(rated, liked[slots == 1], self._usual_factors)
+            is_bottom = slots == SLOTS.index("bottom")
+            rated = self.factors(rows[is_bottom])
+            vector = profiles.fit_vector(rated, liked[is_bottom], self._usual_factors)
         enough = self.index.model.settings.enough_likes
         confidence = np.float32(profiles.confidence(slots, liked, enough))
         return Taste(confidence * code, confidence * vector)
@@ -81,14 +76,14 @@ class Tastes:
         """MF factors and bias of these bottoms."""
         if "factors" in self.index.arrays:
             return self.index.arrays["factors"][bottoms].astype(np.float32)
-        known = self.index.known[bottoms]
-        return self.index.model.mf.bottoms.numpy()[known] * (known >= 0)[..., None]
+        return gather(self.index.model.mf.bottoms.numpy(), self.index.known[bottoms])
 
     def _from_outfits(self, user: int) -> Taste:
         """A user whom the model never met, such as a renamed one, likes what they have worn."""
         outfits = self.catalog.split("train")
         rows = outfits[outfits["user"] == user][PIECES].to_numpy().ravel()
-        return self.fit(rows[rows >= 0], rows[rows >= 0] >= 0)
+        rows = rows[rows != ABSENT]
+        return self.fit(rows, np.ones(len(rows), bool))
 
     def _from_opinions(self, profile: Profile) -> Taste:
         rated = [

@@ -6,21 +6,21 @@ from pathlib import Path
 
 import pandas as pd
 
-from garmrec.recommender.recommender import Recommender
+from garmrec.recommender.method import Method
 from garmrec.store import atomic, formats, workspace
 
 
-def path(recommender: Recommender, kind: str) -> Path:
+def path(method: Method, name: str) -> Path:
     """Where such a table is kept. Deleting the run removes it."""
-    key = formats.digest(recommender.token, recommender.catalog.manifest.files)
-    return workspace.home() / "cache" / kind / f"{recommender.run_id}-{key}.parquet"
+    key = formats.digest(method.token, method.catalog.manifest.files)
+    return workspace.home() / "cache" / name / f"{method.run_id}-{key}.parquet"
 
 
-def kept(recommender: Recommender, kind: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+def kept(method: Method, name: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
     """The stored table, or else the computed one, which is stored if the disk allows."""
     with suppress(OSError, ValueError):
-        return pd.read_parquet(path(recommender, kind))
+        return pd.read_parquet(path(method, name))
     table = compute()
-    with suppress(OSError), atomic.replacing(path(recommender, kind)) as draft:
+    with suppress(OSError), atomic.replacing(path(method, name)) as draft:
         table.to_parquet(draft)
     return table

@@ -7,28 +7,29 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from garmrec.evaluation import bottoms, cache, lists, outfit_lists
+from garmrec.arrays import slices
+from garmrec.catalog import records
+from garmrec.evaluation import bottoms, cache, outfit_lists
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.progress import Progress, silent
 from garmrec.recommender import explain
+from garmrec.recommender.method import Method
 from garmrec.recommender.recommender import Recommender
+from garmrec.rows import ABSENT, gather
 
 Row = Literal["outfits", "bottoms"]
 K = outfit_lists.K
 SHOWN = [f"shown{rank}" for rank in range(K)]
 SHOES = [f"shoes{rank}" for rank in range(K)]
-#: What can become of the true bottom in each row, other than being shown.
-FAULTS: dict[Row, tuple[str, ...]] = {
-    "outfits": ("look-alike shown", "outscored"),
-    "bottoms": explain.FAULTS,
-}
+CHUNK = 128
+_LOOK_ALIKE, _OUTSCORED = "look-alike shown", "outscored"
+_NOT_LISTED, _NO_LIST = "not listed", "no list"
 
 
 class _Listed(NamedTuple):
-    """For some pairs, the ten bottoms, their shoes, and what became of the true bottom."""
+    """For some pairs, the ten outfits and what became of the true bottom."""
 
-    bottoms: np.ndarray
-    shoes: np.ndarray
+    outfits: np.ndarray
     stages: np.ndarray
 
 
@@ -41,93 +42,119 @@ def scored(held: HeldOut, row: Row) -> HeldOut:
     return held.sample if row == "outfits" else held
 
 
-def table(
-    recommender: Recommender, held: HeldOut, row: Row, progress: Progress = silent
-) -> pd.DataFrame:
-    """A line per pair, with the lists that `garmrec evaluate` scores. Computed once."""
-    name, held = f"cases-{row}-{held.split}", scored(held, row)
+def faults(method: Method, row: Row) -> tuple[str, ...]:
+    """What can become of the true bottom, other than being shown."""
+    if not isinstance(method, Recommender):
+        return _NOT_LISTED, _NO_LIST
+    return (_LOOK_ALIKE, _OUTSCORED) if row == "outfits" else explain.FAULTS
+
+
+def table(method: Method, held: HeldOut, row: Row, progress: Progress = silent) -> pd.DataFrame:
+    """A line per pair, with the lists that `garmrec evaluate` scores. It is computed once."""
+    held.check(method)
+    name = f"cases-{row}-{held.split}"
 
     def compute() -> pd.DataFrame:
-        lister = _outfits if row == "outfits" else _bottoms
-        listed = _in_chunks(
-            cache.path(recommender, name),
-            held.pairs,
-            lambda own: lister(recommender, held, own),
-            progress,
-        )
-        return _described(held, listed, with_shoes=row == "outfits")
+        done = _unfinished.setdefault(cache.path(method, name), {})
+        found = computed(method, held, row, progress, done)
+        _unfinished.pop(cache.path(method, name), None)
+        return found
 
-    return cache.kept(recommender, name, compute)
+    return cache.kept(method, name, compute)
 
 
-def _in_chunks(
-    key: Path, pairs: np.ndarray, lister: Callable[[np.ndarray], _Listed], progress: Progress
-) -> _Listed:
-    done = _unfinished.setdefault(key, {})
-    for start in range(0, len(pairs), lists.CHUNK):
-        if start not in done:
-            done[start] = lister(pairs[start : start + lists.CHUNK])
-        progress("Recommending for held-out tops", min(start + lists.CHUNK, len(pairs)), len(pairs))
-    _unfinished.pop(key, None)
-    return _Listed(*map(np.concatenate, zip(*(done[start] for start in sorted(done)), strict=True)))
+def computed(
+    method: Method,
+    held: HeldOut,
+    row: Row,
+    progress: Progress = silent,
+    done: dict[int, _Listed] | None = None,
+) -> pd.DataFrame:
+    """The same table, without storing it. Finished chunks are taken from, and put in, `done`."""
+    held, done = scored(held, row), {} if done is None else done
+    asked, lister = held.asked(held.pairs), _lister(method, row)
+    for chunk in slices(len(asked), CHUNK):
+        if chunk.start not in done:
+            done[chunk.start] = lister(asked[chunk])
+        progress("Recommending for held-out tops", chunk.stop, len(asked))
+    outfits, stages = zip(*(done[start] for start in sorted(done)), strict=True)
+    listed = _Listed(np.concatenate(outfits), np.concatenate(stages))
+    return _described(held, listed, with_shoes=row == "outfits")
 
 
-def _outfits(recommender: Recommender, held: HeldOut, pairs: np.ndarray) -> _Listed:
-    questions = outfit_lists.Questions.of(recommender, pairs[:, 0], held.users(pairs))
-    (found,) = outfit_lists.searched(recommender, questions, {"": recommender.ranking}).values()
-    stages = [
-        explain.SHOWN
-        if truth in shown
-        else "look-alike shown"
-        if explain.look_alikes(recommender, truth, shown[shown >= 0]).any()
-        else "outscored"
-        for truth, shown in zip(pairs[:, 2], found.bottoms, strict=True)
-    ]
-    return _Listed(*found, np.array(stages))
+def outfits(cases: pd.DataFrame) -> np.ndarray:
+    """The (pairs, K) outfits that a table lists."""
+    shoes = cases[SHOES].to_numpy() if SHOES[0] in cases else ABSENT
+    return records.of_columns(bottom=cases[SHOWN].to_numpy(), shoes=shoes)
 
 
-def _bottoms(recommender: Recommender, held: HeldOut, pairs: np.ndarray) -> _Listed:
-    (queries,) = lists.recalled(recommender, pairs[:, 0])
-    whole = lists.ranked(recommender, queries, held.users(pairs), queries.pool.rows.shape[1])
-    shown = np.pad(whole, ((0, 0), (0, K)), constant_values=-1)[:, :K]
-    stages = explain.faults(recommender, queries.pool.entries, whole, pairs[:, 2], K)
-    return _Listed(shown, np.full_like(shown, -1), stages)
+def _lister(method: Method, row: Row) -> Callable[[np.ndarray], _Listed]:
+    if not isinstance(method, Recommender):
+        return lambda pairs: _finished_lists(method, pairs)
+    if row == "outfits":
+        return lambda pairs: _searched_outfits(method, pairs)
+    return lambda pairs: _reordered_bottoms(method, pairs)
+
+
+def _finished_lists(method: Method, pairs: np.ndarray) -> _Listed:
+    lists = outfit_lists.listed(method, pairs)
+    found = (lists["bottom"] == pairs["bottom"][:, None]).any(1)
+    has_list = (lists["bottom"] != ABSENT).any(1)
+    return _Listed(lists, np.select([found, has_list], [explain.SHOWN, _NOT_LISTED], _NO_LIST))
+
+
+def _searched_outfits(recommender: Recommender, pairs: np.ndarray) -> _Listed:
+    def stage(truth: int, shown: np.ndarray) -> str:
+        if truth in shown:
+            return explain.SHOWN
+        resembled = explain.look_alikes(recommender, truth, shown[shown != ABSENT]).any()
+        return _LOOK_ALIKE if resembled else _OUTSCORED
+
+    lists = outfit_lists.listed(recommender, pairs)
+    return _Listed(lists, np.array(list(map(stage, pairs["bottom"], lists["bottom"]))))
+
+
+def _reordered_bottoms(recommender: Recommender, pairs: np.ndarray) -> _Listed:
+    tops = recommender.index.encoded(pairs["top"])
+    pool = recommender.recall.pools(tops, recommender.ranking)
+    whole = recommender.reordered(tops, pool, pairs["user"], max(K, pool.rows.shape[1]))
+    stages = explain.faults(recommender, pool.entries, whole, pairs["bottom"], K)
+    return _Listed(records.of_columns(bottom=whole[:, :K]), stages)
 
 
 def _described(held: HeldOut, listed: _Listed, *, with_shoes: bool) -> pd.DataFrame:
-    catalog, pairs, shown = held.catalog, held.pairs, listed.bottoms
-    tops, truth, worn = pairs[:, 0], pairs[:, 2], held.worn[pairs[:, 2]]
-    category, colour, group = (
-        np.append(catalog.items[name].to_numpy(object), "")
-        for name in ("category", "colour", "group")
-    )
-    names = np.append(list(catalog.user_names.values()), "")
+    catalog, pairs, shown = held.catalog, held.pairs, listed.outfits["bottom"]
+    tops, truth, worn = pairs["top"], pairs["bottom"], held.wear.times[pairs["bottom"]]
+
+    def label(column: str, rows: np.ndarray) -> np.ndarray:
+        return gather(catalog.items[column].to_numpy(object), rows, "")
+
+    user_names = np.array(list(catalog.user_names.values()), object)
     hits = bottoms.relevance(held, shown, "both")
-    places, worn_shoes = held.shod
-    shoes = np.full(len(pairs), -1)
-    shoes[places] = worn_shoes
+    shoes = np.full(len(pairs), ABSENT)
+    shoes[held.shod.pairs] = held.shod.shoes
     found = pd.DataFrame(
         {
             "top": tops,
             "bottom": truth,
             "true shoes": shoes,
-            "user": held.users(pairs),
+            "user": held.asked(pairs)["user"],
             "unit": held.units(pairs),
             "worn": worn,
-            "category": category[truth],
-            "colour": colour[truth],
-            "shoes": category[shoes],
-            "top category": category[tops],
-            "group": group[tops],
-            "profile": names[pairs[:, 4]],
+            "category": label("category", truth),
+            "colour": label("colour", truth),
+            "shoes": label("category", shoes),
+            "top category": label("category", tops),
+            "group": label("group", tops),
+            "profile": gather(user_names, pairs["user"], ""),
             "popularity": np.select(
                 [worn == 0, worn < 3, worn < 10],
                 ["never worn", "worn 1-2 times", "worn 3-9 times"],
                 "worn 10+ times",
             ),
             "stage": listed.stages,
-            "first category": category[shown[:, 0]],
-            "first colour": colour[shown[:, 0]],
+            "first category": label("category", shown[:, 0]),
+            "first colour": label("colour", shown[:, 0]),
             "exact": (shown == truth[:, None]).any(1),
             "hit": hits.any(1),
             "hit in five": hits[:, :5].any(1),
@@ -136,10 +163,10 @@ def _described(held: HeldOut, listed: _Listed, *, with_shoes: bool) -> pd.DataFr
         }
     )
     found[SHOWN] = shown
-    if with_shoes and len(places):
+    if with_shoes and len(held.shod.pairs):
         # A pair that was worn with several shoes is a case for each of them.
-        shoe_hits = outfit_lists.shoe_hits(held, listed.shoes)
-        found["shoes cases"] = np.bincount(places, minlength=len(pairs))
-        found["shoes hits"] = np.bincount(places[shoe_hits], minlength=len(pairs))
-        found[SHOES] = listed.shoes
+        shoe_hits = outfit_lists.shoe_hits(held, listed.outfits["shoes"])
+        found["shoes cases"] = np.bincount(held.shod.pairs, minlength=len(pairs))
+        found["shoes hits"] = np.bincount(held.shod.pairs[shoe_hits], minlength=len(pairs))
+        found[SHOES] = listed.outfits["shoes"]
     return found

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from garmrec.evaluation.held_out import HeldOut
-from garmrec.evaluation.intervals import Resampler, Score
+from garmrec.evaluation.intervals import Figures, Outcomes, Resampler
+from garmrec.rows import ABSENT
 
 
 def distinct_lists(tops: np.ndarray, users: np.ndarray) -> np.ndarray:
@@ -14,18 +15,19 @@ def distinct_lists(tops: np.ndarray, users: np.ndarray) -> np.ndarray:
 
 def shares(lists: np.ndarray) -> pd.Series:
     """By row, the share of the lists that hold an item, the most shown first."""
-    case, rank = np.nonzero(lists >= 0)
+    case, rank = np.nonzero(lists != ABSENT)
     once_a_list = np.unique(np.c_[case, lists[case, rank]], axis=0)[:, 1]
     rows, counts = np.unique(once_a_list, return_counts=True)
     return pd.Series(counts / len(lists), rows).sort_values(ascending=False, kind="stable")
 
 
-def measure(held: HeldOut, method: str, metric: str, lists: np.ndarray) -> list[Score]:
-    """The share of the lists that hold the most shown item, if they show any."""
-    first = distinct_lists(held.pairs[:, 0], held.users(held.pairs))
-    scores = []
-    for row in shares(lists[first]).index[:1]:
-        holds = (lists[first] == row).any(1)
-        score = Resampler(held.units(held.pairs[first])).mean(method, metric, holds)
-        scores.append(score._replace(item=held.catalog.ids[row]))
-    return scores
+def figures(held: HeldOut, metric: str, lists: np.ndarray) -> Figures:
+    """Which of the lists hold the most shown item, if they show any."""
+    asked = held.asked(held.pairs)
+    first = distinct_lists(asked["top"], asked["user"])
+    shown = shares(lists[first])
+    if shown.empty:
+        return Figures()
+    holds = (lists[first] == shown.index[0]).any(1)
+    by_list = Resampler(held.units(held.pairs[first]))
+    return Figures({metric: Outcomes(holds, by_list, held.catalog.ids[shown.index[0]])})

@@ -1,13 +1,20 @@
-"""Means with 95% intervals, from resampling whole top models or users."""
+"""Figures with 95% intervals.
 
-from functools import lru_cache
+Cases that share a top model or a user are not independent. Such a set of cases is a unit, and
+intervals are made of units, never of single cases.
+"""
+
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+import pandas as pd
+from scipy import sparse, special
+
+from garmrec.rows import ABSENT
 
 _RESAMPLES = 1000
-#: Resampling fewer top models or users than this says little, so they get no interval.
+#: Fewer units than this say little, so they get no interval.
 LEAST_UNITS = 10
 
 
@@ -24,56 +31,126 @@ class Score(NamedTuple):
     item: str | None = None
 
 
-class Resampler:
-    """Cases that share a unit are not independent, so units are drawn, not cases.
+class Scores(list[Score]):
+    """A report. A notebook shows it as a table."""
 
-    `cases` is for values that each stand for several cases, as a user's mean does.
-    """
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each score, with its fields as columns."""
+        return pd.DataFrame(self, columns=Score._fields).astype({"low": float, "high": float})
+
+    def _repr_html_(self) -> str | None:
+        return self.to_frame()._repr_html_()
+
+
+class Estimate(NamedTuple):
+    """A value with its interval, if it has one."""
+
+    value: float
+    low: float | None
+    high: float | None
+    cases: int
+
+
+class Resampler:
+    """The unit of each case. Give `cases` if each value stands for several of them."""
 
     def __init__(self, units: np.ndarray, *, cases: int | None = None) -> None:
         _, self.units = np.unique(units, return_inverse=True)
         self.cases, self._count = cases or len(units), int(self.units.max()) + 1
-        self._draws = _draws(self._count)
-        self._sizes = self._draws @ np.bincount(self.units).astype(np.float32)
 
-    def mean(self, method: str, metric: str, values: np.ndarray) -> Score:
-        """Of values from 0 to 1."""
+    def mean(self, values: np.ndarray) -> Estimate:
+        """The mean of values from 0 to 1, with a percentile bootstrap interval."""
         value = float(values.mean())
-        low, high = self._interval(values)
         # Resamples of all hits, or all misses, do not vary. Such a run of units has these odds.
         surest = 0.025 ** (1 / self._count)
-        low, high = (
-            (surest, 1.0) if value == 1 else (0.0, 1 - surest) if value == 0 else (low, high)
-        )
-        return self._score(method, metric, value, max(0.0, low), min(1.0, high))
+        if value == 1:
+            return self._estimate(value, surest, 1.0)
+        if value == 0:
+            return self._estimate(value, 0.0, 1 - surest)
+        sums = _draws(self._count) @ np.bincount(self.units, values).astype(np.float32)
+        low, high = np.percentile(sums / self._resample_sizes, [2.5, 97.5]).tolist()
+        return self._estimate(value, max(0.0, low), min(1.0, high))
 
-    def difference(self, method: str, metric: str, ours: np.ndarray, theirs: np.ndarray) -> Score:
-        """The paired difference of two methods on the same cases."""
+    def difference(self, ours: np.ndarray, theirs: np.ndarray, *, among: int = 1) -> Estimate:
+        """The paired difference of two methods on the same cases.
+
+        The interval is Student's, with the variance of a jackknife over the units. Unlike a
+        bootstrap, that keeps its coverage when the units are few or differ in size.
+
+        Args:
+            ours: Each case's value under one method.
+            theirs: The same under the other.
+            among: How many differences are looked at together. The interval is widened so that
+                all of them hold at once in 95% of samples (Bonferroni).
+        """
         gaps = ours.astype(float) - theirs
-        return self._score(method, metric, float(gaps.mean()), *self._interval(gaps))
+        value = float(gaps.mean())
+        if self._count < LEAST_UNITS:
+            return Estimate(value, None, None, self.cases)
+        sums, sizes = np.bincount(self.units, gaps), np.bincount(self.units)
+        without_each = (sums.sum() - sums) / (sizes.sum() - sizes)
+        variance = (self._count - 1) * without_each.var()
+        if (gaps == gaps.round()).all():
+            # Half a win and half a loss more, so that a few lucky hits do not look certain.
+            variance += 1 / len(gaps) ** 2
+        margin = float(special.stdtrit(self._count - 1, 1 - 0.025 / among) * np.sqrt(variance))
+        return self._estimate(value, max(-1.0, value - margin), min(1.0, value + margin))
 
-    def coverage(self, method: str, metric: str, lists: np.ndarray, items: int) -> Score:
+    def coverage(self, lists: np.ndarray, items: int) -> Estimate:
         """The share of the catalog in any list. Resamples cover less, so give only the spread."""
-        case, rank = np.nonzero(lists >= 0)
+        case, rank = np.nonzero(lists != ABSENT)
         shown, item = np.unique(lists[case, rank], return_inverse=True)
         by_unit = sparse.csr_array(
             (np.ones(len(item), np.float32), (item, self.units[case])), (len(shown), self._count)
         )
-        covered = (by_unit @ self._draws[:100].T > 0).sum(0) / items
+        covered = (by_unit @ _draws(self._count)[:100].T > 0).sum(0) / items
         value, spread = len(shown) / items, 1.96 * float(covered.std())
-        return self._score(
-            method, metric, value, max(0.0, value - spread), min(1.0, value + spread)
-        )
+        return self._estimate(value, max(0.0, value - spread), min(1.0, value + spread))
 
-    def _interval(self, values: np.ndarray) -> tuple[float, float]:
-        means = self._draws @ np.bincount(self.units, values).astype(np.float32) / self._sizes
-        low, high = np.percentile(means, [2.5, 97.5]).tolist()
-        return low, high
+    @cached_property
+    def _resample_sizes(self) -> np.ndarray:
+        return _draws(self._count) @ np.bincount(self.units).astype(np.float32)
 
-    def _score(self, method: str, metric: str, value: float, low: float, high: float) -> Score:
+    def _estimate(self, value: float, low: float, high: float) -> Estimate:
         if self._count < LEAST_UNITS:
-            return Score(method, metric, value, None, None, self.cases)
-        return Score(method, metric, value, min(low, value), max(high, value), self.cases)
+            return Estimate(value, None, None, self.cases)
+        return Estimate(value, min(low, value), max(high, value), self.cases)
+
+
+class Outcomes(NamedTuple):
+    """One metric's value for each case. `item` is the id of the item that it is about, if any."""
+
+    values: np.ndarray
+    resampler: Resampler
+    item: str | None = None
+
+
+class Figures(dict[str, Outcomes | Estimate]):
+    """One method's metrics by name. Most are means over cases, and so can be paired."""
+
+    def scores(self, method: str) -> list[Score]:
+        """The report's rows."""
+        return [
+            Score(method, metric, *own.resampler.mean(own.values), own.item)
+            if isinstance(own, Outcomes)
+            else Score(method, metric, *own)
+            for metric, own in self.items()
+        ]
+
+    def less(self, other: "Figures") -> list[Score]:
+        """For each metric that both have, this method's figure less the other's."""
+        return [
+            Score("difference", metric, *_difference(ours, other[metric]))
+            for metric, ours in self.items()
+            if metric in other
+        ]
+
+
+def _difference(ours: Outcomes | Estimate, theirs: Outcomes | Estimate) -> Estimate:
+    if isinstance(ours, Outcomes) and isinstance(theirs, Outcomes):
+        return ours.resampler.difference(ours.values, theirs.values)
+    assert isinstance(ours, Estimate) and isinstance(theirs, Estimate)
+    return Estimate(ours.value - theirs.value, None, None, ours.cases)
 
 
 @lru_cache(8)

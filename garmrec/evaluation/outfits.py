@@ -1,136 +1,115 @@
 """How well true outfits are told from made-up ones."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
 from garmrec.arrays import chunks
-from garmrec.catalog.catalog import as_array
-from garmrec.evaluation import baselines, metrics, negatives
-from garmrec.evaluation.baselines import Scorer
+from garmrec.evaluation import metrics, negatives
 from garmrec.evaluation.held_out import HeldOut
-from garmrec.evaluation.intervals import Resampler, Score
+from garmrec.evaluation.intervals import Figures, Outcomes, Resampler
 from garmrec.progress import Progress, silent
+from garmrec.recommender.method import Method
 from garmrec.recommender.recommender import Recommender
+from garmrec.recommender.trained import Trained
+
+#: Scores outfits, given as records.
+Scorer = Callable[[np.ndarray], np.ndarray]
 
 
-def fhn_scorer(
-    recommender: Recommender, held: HeldOut, *, personal: bool | None = None, drop: str = ""
-) -> Scorer:
-    """The paper's score of an outfit, or that score less one of its terms."""
-    weights = recommender.outfitter.bits.without(drop) if drop else recommender.outfitter.bits
-
-    def score(outfits: np.ndarray) -> np.ndarray:
-        pieces = [recommender.index.hashes(piece) for piece in outfits.T[:4]]
-        taste, match = weights.score(
-            pieces, recommender.tastes.of_users(held.users(outfits, personal=personal)).code
-        )
-        return taste + match
-
-    return score
+def scorer(method: Method, held: HeldOut) -> Scorer:
+    """The method's own score of an outfit, with the profile that it is asked with."""
+    return lambda outfits: method.score(held.asked(outfits))
 
 
-def product_scorer(
-    recommender: Recommender, held: HeldOut, *, personal: bool | None = None
-) -> Scorer:
-    """The score that `recommend` gives an outfit. It never shows a second top, so ignores one."""
-    if recommender.ranking.outfits == "fhn":
-        return fhn_scorer(recommender, held, personal=personal)
-
-    def score(outfits: np.ndarray) -> np.ndarray:
-        parts = recommender.outfitter.parts(
-            "top",
-            recommender.index.encoded(outfits[:, 0]),
-            {"bottom": outfits[:, 2], "shoes": outfits[:, 3]},
-            recommender.tastes.of_users(held.users(outfits, personal=personal)).code,
-            recommender.ranking,
-        )
-        return np.sum([*parts.values()], 0)
-
-    return score
+def scorers(method: Method, held: HeldOut, *, stages: bool = True) -> dict[str, Scorer]:
+    """The method as `garmrec`, then with `stages` a trained model's terms, then the baselines."""
+    found = {"garmrec": scorer(method, held)}
+    if stages and isinstance(method, Recommender):
+        found |= _terms_apart(method, held)
+    return found | {baseline.name: baseline.score for baseline in held.baselines}
 
 
-def scorers(recommender: Recommender, held: HeldOut, *, stages: bool = True) -> dict[str, Scorer]:
-    """The product first, then its terms apart, then the baselines."""
-    found = {"garmrec": product_scorer(recommender, held)}
-    if stages and recommender.ranking.outfits == "all":
-        found["fhn-alone"] = fhn_scorer(recommender, held)
-    if stages and recommender.model.facts.users:
-        found[held.other_profile] = product_scorer(recommender, held, personal=not held.personal)
-        alone = "taste-only" if held.personal else "simulated-taste-only"
-        found[alone] = fhn_scorer(recommender, held, personal=True, drop="match")
-    return found | baselines.scorers(held)
-
-
-def evaluate(held: HeldOut, methods: dict[str, Scorer], progress: Progress = silent) -> list[Score]:
-    """AUC, NDCG and fill-in-the-blank, and the first method's winning rate over each other."""
+def figures(
+    held: HeldOut, methods: dict[str, Scorer], progress: Progress = silent
+) -> dict[str, Figures]:
+    """AUC, NDCG and fill-in-the-blank, and how often the first method's NDCG beats each other's."""
     true, lists = held.complete, negatives.lists_of(held)
-    positive = {method: _scored(scorer, true) for method, scorer in methods.items()}
-    own = pd.Series(lists).groupby(lists).indices
-    scores = []
-    trials = negatives.trials(held)
-    for number, (kind, trial) in enumerate(trials.items()):
-        theirs = pd.Series(trial.lists).groupby(trial.lists).indices
-        both = [(own[key], theirs[key]) for key in own if key in theirs]
-        if not both or not len(trial.questions):
+    positives = {method: _scored(own, true) for method, own in methods.items()}
+    found, first = {method: Figures() for method in methods}, next(iter(methods))
+    true_by_list, trials = _places_by_list(lists), negatives.trials(held)
+    for trials_done, (suffix, trial) in enumerate(trials.items()):
+        false_by_list = _places_by_list(trial.lists)
+        members = [(own, false_by_list[k]) for k, own in true_by_list.items() if k in false_by_list]
+        if not members or not len(trial.questions):
             continue
-        by_list = Resampler(np.arange(len(both)), cases=sum(len(own) for own, _ in both))
-        ndcgs: list[np.ndarray] = []
-        by_outfit, by_question = (
-            Resampler(held.units(true)),
-            Resampler(held.units(trial.questions[:, 0])),
-        )
-        for method, scorer in methods.items():
-            progress("Ranking held-out outfits", number + len(ndcgs) / len(methods), len(trials))
-            plus, minus = positive[method], _scored(scorer, trial.negatives)
+        by_list = Resampler(np.arange(len(members)), cases=sum(len(own) for own, _ in members))
+        by_outfit = Resampler(held.units(true))
+        by_question = Resampler(held.units(trial.questions[:, 0]))
+        ndcgs = {}
+        for methods_done, (method, score) in enumerate(methods.items()):
+            done = trials_done + methods_done / len(methods)
+            progress("Ranking held-out outfits", done, len(trials))
+            plus, minus, own = positives[method], _scored(score, trial.negatives), found[method]
             if held.personal:
-                per_user = np.array([metrics.auc(plus[a], minus[b]).mean() for a, b in both])
-                scores.append(by_list.mean(method, f"auc{kind}", per_user))
+                per_user = np.array([metrics.auc(plus[a], minus[b]).mean() for a, b in members])
+                own[f"auc{suffix}"] = Outcomes(per_user, by_list)
             else:
-                scores.append(by_outfit.mean(method, f"auc{kind}", metrics.auc(plus, minus)))
-            ndcgs.append(np.array([metrics.ndcg(plus[a], minus[b]) for a, b in both]))
-            scores.append(by_list.mean(method, f"ndcg{kind}", ndcgs[-1]))
-            answers = _scored(scorer, trial.questions.reshape(-1, 5)).reshape(-1, 4)
-            scores.append(by_question.mean(method, f"fitb{kind}", metrics.first_wins(answers)))
-            if len(ndcgs) > 1:
-                scores.append(
-                    by_list.mean(method, f"garmrec_wins{kind}", metrics.wins(ndcgs[0], ndcgs[-1]))
-                )
-    return scores
+                own[f"auc{suffix}"] = Outcomes(metrics.auc(plus, minus), by_outfit)
+            ndcgs[method] = np.array([metrics.ndcg(plus[a], minus[b]) for a, b in members])
+            own[f"ndcg{suffix}"] = Outcomes(ndcgs[method], by_list)
+            answers = _scored(score, trial.questions.ravel()).reshape(trial.questions.shape)
+            own[f"fitb{suffix}"] = Outcomes(metrics.first_wins(answers), by_question)
+            if method != first:
+                wins = metrics.wins(ndcgs[first], ndcgs[method])
+                own[f"garmrec_wins{suffix}"] = Outcomes(wins, by_list)
+    return found
 
 
-def pairwise(
-    recommender: Recommender, held: HeldOut, others: dict[str, Scorer] | None = None
-) -> list[Score]:
-    """GP-BPR's AUC on a source's fixed negatives: all rows, and pairs that training never had."""
-    rows = as_array(held.official("pairwise"))
-    if not len(rows):
-        return []
-    true = rows[::2]
-    size = len(held.catalog.items)
-    learned = held.training[:, 4] * size + held.training[:, 2]
-    unseen = ~np.isin(true[:, 4] * size + true[:, 2], learned)
+def pair_scorers(model: Trained, held: HeldOut) -> dict[str, Scorer]:
+    """A model's score of a bottom for a user and top, then its MF's alone, then the baselines'."""
 
     def factors_alone(outfits: np.ndarray) -> np.ndarray:
-        tastes = recommender.tastes
-        return (tastes.of_users(outfits[:, 4]).vector * tastes.factors(outfits[:, 2])).sum(1)
+        tastes = model.tastes.of_users(outfits["user"]).vector
+        return (tastes * model.tastes.factors(outfits["bottom"])).sum(1)
 
-    methods: dict[str, Scorer] = {
-        **(others or {}),
-        "garmrec": lambda o: recommender.score_pairs(o[:, 4], o[:, 0], o[:, 2]),
-        "mf-only": factors_alone,
-        **baselines.scorers(held),
-    }
-    scores = []
-    for method, scorer in methods.items():
-        won = metrics.first_wins(_scored(scorer, rows).reshape(-1, 2))
-        for metric, chosen in (
-            ("pairwise_auc", np.ones(len(true), bool)),
-            ("pairwise_auc_new", unseen),
-        ):
-            if chosen.any():
-                scores.append(Resampler(true[chosen, 4]).mean(method, metric, won[chosen]))
-    return scores
+    own = {"garmrec": model.score_pairs, "mf-only": factors_alone}
+    return own | {baseline.name: baseline.score for baseline in held.baselines}
 
 
-def _scored(scorer: Scorer, outfits: np.ndarray) -> np.ndarray:
-    return np.concatenate([scorer(part) for part in chunks(outfits, 4096)])
+def pairwise(held: HeldOut, methods: dict[str, Scorer]) -> dict[str, Figures]:
+    """GP-BPR's AUC on a source's fixed negatives: all rows, and pairs that training never had."""
+    candidates = held.official("pairwise")
+    true = candidates[::2]
+    if not len(true):
+        return {}
+    is_new = held.wear.users_with_items.of(true["user"], true["bottom"]) == 0
+    subsets = {"pairwise_auc": np.ones(len(true), bool), "pairwise_auc_new": is_new}
+    resamplers = {name: Resampler(true["user"][own]) for name, own in subsets.items() if own.any()}
+    found = {}
+    for method, score in methods.items():
+        won = metrics.first_wins(_scored(score, candidates).reshape(-1, 2))
+        found[method] = Figures(
+            {name: Outcomes(won[subsets[name]], own) for name, own in resamplers.items()}
+        )
+    return found
+
+
+def _terms_apart(recommender: Recommender, held: HeldOut) -> dict[str, Scorer]:
+    found: dict[str, Scorer] = {}
+    if recommender.ranking.outfits == "all":
+        found["fhn-alone"] = lambda outfits: recommender.fhn_score(held.asked(outfits))
+    if recommender.model.facts.users:
+        taste_only = "taste-only" if held.personal else "simulated-taste-only"
+        found[held.other_profile] = lambda own: recommender.score(held.with_other_profile(own))
+        found[taste_only] = lambda outfits: recommender.fhn_score(outfits, without="match")
+    return found
+
+
+def _places_by_list(lists: np.ndarray) -> dict[int, np.ndarray]:
+    return pd.Series(lists).groupby(lists).indices
+
+
+def _scored(score: Scorer, outfits: np.ndarray) -> np.ndarray:
+    return np.concatenate([score(part) for part in chunks(outfits, 4096)])

@@ -1,116 +1,124 @@
-"""One model's whole report."""
+"""One method's whole report, beside the baselines."""
+
+from collections import defaultdict
 
 import numpy as np
-import pandas as pd
-from PIL import Image
 
-from garmrec.encoding.encoded import Encoded
-from garmrec.encoding.item_reader import ItemReader
 from garmrec.errors import GarmrecError
-from garmrec.evaluation import bottoms, cache, lists, outfit_lists, outfits
+from garmrec.evaluation import ablations, bottoms, outfit_lists, outfits
 from garmrec.evaluation.held_out import HeldOut
-from garmrec.evaluation.intervals import Score
+from garmrec.evaluation.intervals import Figures, Scores
 from garmrec.progress import Progress, silent
+from garmrec.recommender.ids_only import PairScorer
+from garmrec.recommender.method import Method
 from garmrec.recommender.recommender import Recommender
-from garmrec.vision import clutter, decode
+from garmrec.recommender.trained import Trained
+
+#: Figures by the name of their method.
+Report = dict[str, Figures]
 
 
 def evaluate(
-    recommender: Recommender,
+    method: Method,
     *,
     split: str = "test",
     stages: bool = True,
-    against: Recommender | None = None,
+    against: Method | None = None,
     progress: Progress = silent,
-) -> list[Score]:
-    """Every metric that the catalog and the model's parts allow, for the product and baselines."""
-    held, model = HeldOut(recommender, split), recommender.model
-    scores = outfits.pairwise(recommender, held) if "mf" in model else []
-    if "memory" in model:
-        scores += _both_rows(recommender, held, stages=stages, progress=progress)
-    if "fhn" in model:
-        methods = outfits.scorers(recommender, held, stages=stages)
-        if against:
-            name, other = f"run {against.run_id}", HeldOut(against, split)
-            methods[name] = outfits.product_scorer(against, other)
-            theirs = _both_rows(against, other, stages=False, progress=progress)
-            scores += [score._replace(method=name) for score in theirs if score.method == "garmrec"]
-        scores += outfits.evaluate(held, methods, progress)
+) -> Scores:
+    """Every metric that the catalog and the method allow. The method itself is called `garmrec`.
+
+    Args:
+        method: What to score.
+        split: `valid` or `test`.
+        stages: Also score a trained model with each of its parts taken away.
+        against: Another method. Its rows are added as `run ID`, and the paired differences from
+            it as `difference`.
+        progress: Is told how far each step has come.
+    """
+    held = HeldOut(method, split)
+    others: dict[str, Method] = {baseline.name: baseline for baseline in held.baselines}
+    against_name = f"run {against.run_id}" if against else ""
+    if against:
+        held.check(against)
+        others[against_name] = against
+    reports = [_scored_outfits(method, others, held, stages, progress)]
+    if not isinstance(method, PairScorer):
+        reports = _both_rows(method, others, held, stages, progress) + reports
+    scores = Scores(score for report in reports for score in as_scores(report))
     if not scores:
         raise GarmrecError(
             f"The {split} split has neither photos nor fixed negatives to evaluate on."
         )
-    return [*scores, held.overlap()]
+    for report in reports:
+        if against_name in report:
+            scores += report["garmrec"].less(report[against_name])
+    scores.append(held.overlap())
+    return scores
+
+
+def as_scores(report: Report) -> Scores:
+    """A report's rows."""
+    return Scores(score for name, own in report.items() for score in own.scores(name))
+
+
+def second_row(
+    recommender: Recommender, held: HeldOut, *, stages: bool = True, progress: Progress = silent
+) -> Report:
+    """The figures of the reordered bottoms alone, beside the baselines'."""
+    lists = _bottom_lists(recommender, held, stages, progress)
+    lists |= {baseline.name: bottoms.listed(baseline, held) for baseline in held.baselines}
+    return {name: bottoms.figures(held, rows) for name, rows in lists.items()}
 
 
 def _both_rows(
-    recommender: Recommender, held: HeldOut, *, stages: bool, progress: Progress
-) -> list[Score]:
+    method: Method, others: dict[str, Method], held: HeldOut, stages: bool, progress: Progress
+) -> list[Report]:
     """The outfits and the reordered bottoms, as the board shows them."""
-    sample = held.sample
-    listed = outfit_lists.method_lists(recommender, sample, stages=stages, progress=progress)
-    ranked = bottoms.method_lists(recommender, held, stages=stages, progress=progress)
-    sampled = np.isin(held.pairs[:, 0], sample.pairs[:, 0])
-    return [
-        *(
-            score
-            for name, own in listed.items()
-            for score in outfit_lists.measure(sample, name, own)
-        ),
-        outfit_lists.shared(sample, listed["garmrec"], ranked["garmrec"][sampled]),
-        *bottoms.measure_all(held, ranked),
-    ]
+    sample, asked = held.sample, held.asked(held.sample.pairs)
+    if stages and isinstance(method, Recommender):
+        first = ablations.outfits(method, sample, progress)
+    else:
+        first = {"garmrec": outfit_lists.listed(method, asked, progress)}
+    second = _bottom_lists(method, held, stages, progress)
+    for name, other in others.items():
+        if not isinstance(other, PairScorer):
+            first[name] = outfit_lists.listed(other, asked, progress)
+            second[name] = bottoms.listed(other, held, progress)
+    of_outfits = {name: outfit_lists.figures(sample, lists) for name, lists in first.items()}
+    sampled = np.isin(held.pairs["top"], sample.pairs["top"])
+    share = outfit_lists.shared(sample, first["garmrec"], second["garmrec"][sampled])
+    of_outfits["garmrec"]["rows_share@10"] = share
+    return [of_outfits, {name: bottoms.figures(held, rows) for name, rows in second.items()}]
 
 
-def own_scores(recommender: Recommender, progress: Progress = silent) -> pd.DataFrame:
-    """The product's rows of the test report. Computed once."""
-    table = cache.kept(
-        recommender,
-        "test-scores",
-        lambda: pd.DataFrame(evaluate(recommender, stages=False, progress=progress)).astype(
-            {"low": float, "high": float}
-        ),
-    )
-    return table[table["method"] == "garmrec"]
+def _bottom_lists(
+    method: Method, held: HeldOut, stages: bool, progress: Progress
+) -> dict[str, np.ndarray]:
+    if stages and isinstance(method, Recommender):
+        return ablations.bottoms(method, held, bottoms.KS[-1], progress)
+    return {"garmrec": bottoms.listed(method, held, progress)}
 
 
-def as_photos(
-    recommender: Recommender,
-    *,
-    split: str = "test",
-    scenery: list[np.ndarray] | None = None,
-    progress: Progress = silent,
-) -> list[Score]:
-    """The list metrics when held-out tops arrive as uploads: as they are, and pasted on clutter.
-
-    `scenery` holds RGB photos to use as backdrops, in turn with made-up ones.
-    """
-    held, catalog = HeldOut(recommender, split).sample, recommender.catalog
-    tops, places = np.unique(held.pairs[:, 0], return_inverse=True)
-    reader, rng = ItemReader(catalog, recommender.model.settings), np.random.default_rng(1)
-    reader.prepare_view(tops, "plain", progress)
-    seen: dict[str, list[Encoded]] = {"as-photo": [], "on-clutter": []}
-    for done, row in enumerate(tops):
-        backdrop = clutter.busy_backdrop(rng, 400, 320)
-        if scenery and done % 2:
-            backdrop = np.asarray(
-                Image.fromarray(scenery[rng.integers(len(scenery))]).resize((320, 400))
-            )
-        pasted, _ = clutter.paste(reader.cutouts(np.array([row]), side=336)[0], backdrop, rng)
-        seen["as-photo"].append(recommender.photo(catalog.photo(row)).encoded)
-        seen["on-clutter"].append(
-            recommender.photo(decode.encode(Image.fromarray(pasted), quality=88)).encoded
-        )
-        progress("Uploading held-out tops", done + 1, len(tops))
-    scores = []
-    for method, garments in seen.items():
-        encoded = Encoded.joined(garments).take(places)
-        questions = outfit_lists.Questions(encoded, held.users(held.pairs), np.arange(len(places)))
-        listed = outfit_lists.searched(recommender, questions, {method: recommender.ranking})
-        scores += outfit_lists.measure(held, method, listed[method])
-        rows = [
-            lists.ranked(recommender, queries, held.users(held.pairs[queries.at]), bottoms.KS[-1])
-            for queries in lists.recalled(recommender, encoded)
-        ]
-        scores += bottoms.measure(held, method, np.concatenate(rows))
-    return scores
+def _scored_outfits(
+    method: Method, others: dict[str, Method], held: HeldOut, stages: bool, progress: Progress
+) -> Report:
+    """How well true outfits are told from false ones, if the method can score any outfit."""
+    reports: list[Report] = []
+    if isinstance(method, Trained) and "mf" in method.model:
+        scorers = outfits.pair_scorers(method, held)
+        for name, other in others.items():
+            if isinstance(other, Trained) or other.can_score:
+                scorers[name] = other.score_pairs if isinstance(other, Trained) else other.score
+        reports.append(outfits.pairwise(held, scorers))
+    if method.can_score:
+        scorers = outfits.scorers(method, held, stages=stages)
+        scorers |= {
+            name: outfits.scorer(own, held) for name, own in others.items() if own.can_score
+        }
+        reports.append(outfits.figures(held, scorers, progress))
+    merged: Report = defaultdict(Figures)
+    for report in reports:
+        for name, figures in report.items():
+            merged[name] |= figures
+    return merged

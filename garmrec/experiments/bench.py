@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 from garmrec.catalog.catalog import Catalog
-from garmrec.encoding.item_index import ItemIndex
 from garmrec.evaluation.intervals import Score
+from garmrec.methods import trained
 from garmrec.models.model import Model
 from garmrec.recommender.recommender import Recommender
 from garmrec.settings import Settings
@@ -33,11 +33,7 @@ class Bench:
         return self.serve(pipeline.train(self.catalog, self.settings, self.session, parts=parts))
 
     def serve(self, model: Model) -> Recommender:
-        index = ItemIndex(self.catalog, model)
-        if model.facts.has_photos:
-            index.update()
-        model.cpu()
-        return Recommender(index)
+        return cast(Recommender, trained.of_model(self.catalog, model))
 
 
 def rows(scores: Iterable[Score], **labels: Any) -> list[Row]:

@@ -5,13 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from garmrec.catalog import records
 from garmrec.catalog.catalog import Catalog
 from garmrec.evaluation import metrics
 from garmrec.evaluation.held_out import HeldOut
-from garmrec.evaluation.intervals import Resampler
+from garmrec.evaluation.intervals import Resampler, Score
 from garmrec.experiments.bench import Bench, Row, rows
 from garmrec.profiles import Taste
 from garmrec.recommender.recommender import Recommender
+from garmrec.rows import ABSENT
 
 LIKES = (1, 2, 3, 5, 10, 20, 40)
 _PARTS = ("projection", "fhn", "mf")
@@ -28,7 +30,7 @@ def likes(bench: Bench) -> list[Row]:
     full = bench.trained(_PARTS)
     held = HeldOut(full, bench.split)
     users = rng.permutation(
-        np.setdiff1d(np.intersect1d(held.complete[:, 4], held.training[:, 4]), [-1])
+        np.setdiff1d(np.intersect1d(held.complete["user"], held.wear.outfits["user"]), [ABSENT])
     )
     found: dict[tuple[str, int, str], list[float]] = defaultdict(list)
     for fold in range(_FOLDS):
@@ -41,10 +43,10 @@ def likes(bench: Bench) -> list[Row]:
         )
         for user in hidden:
             own, others = (
-                held.complete[(held.complete[:, 4] == user) == side] for side in (True, False)
+                held.complete[(held.complete["user"] == user) == side] for side in (True, False)
             )
             cases = own, others[rng.permutation(len(others))[:300]]
-            worn = held.training[held.training[:, 4] == user][:, :4]
+            worn = records.pieces(held.wear.outfits[held.wear.outfits["user"] == user])
             tastes = {("No profile", 0): [strangers.tastes.of(None)]}
             for count in LIKES:
                 draws = [
@@ -67,7 +69,7 @@ def likes(bench: Bench) -> list[Row]:
         row
         for (series, count, metric), values in found.items()
         for row in rows(
-            [Resampler(np.arange(len(values))).mean("garmrec", metric, np.array(values))],
+            [Score("garmrec", metric, *Resampler(np.arange(len(values))).mean(np.array(values)))],
             series=series,
             x=count,
         )
@@ -77,10 +79,13 @@ def likes(bench: Bench) -> list[Row]:
 def _aucs(
     recommender: Recommender, taste: Taste, own: np.ndarray, others: np.ndarray
 ) -> dict[str, float]:
-    scores = {"mf_auc": [recommender.tastes.factors(o[:, 2]) @ taste.vector for o in (own, others)]}
+    scores = {
+        "mf_auc": [recommender.tastes.factors(o["bottom"]) @ taste.vector for o in (own, others)]
+    }
     if "fhn" in recommender.model:
         weights, hashes = recommender.outfitter.bits, recommender.index.hashes
         scores["fhn_auc"] = [
-            sum(weights.score([hashes(p) for p in o.T[:4]], taste.code)) for o in (own, others)
+            sum(weights.score([hashes(p) for p in records.pieces(o).T], taste.code))
+            for o in (own, others)
         ]
     return {metric: float(metrics.auc(*pair).mean()) for metric, pair in scores.items()}

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from garmrec.catalog import splits
-from garmrec.evaluation import bottoms, outfits, protocol
+from garmrec.evaluation import ablations, outfits, protocol
 from garmrec.evaluation.held_out import HeldOut
-from garmrec.evaluation.intervals import Resampler
+from garmrec.evaluation.intervals import Figures, Outcomes
 from garmrec.experiments.bench import Bench, Row, fact, rows
 from garmrec.experiments.likes import likes
 from garmrec.experiments.rivals import rivals
@@ -35,7 +35,9 @@ def fold(bench: Bench) -> list[Row]:
 def lists(bench: Bench) -> list[Row]:
     """The lists of bottoms, with each kind of re-ranking."""
     recommender = bench.trained()
-    return rows(bottoms.evaluate(recommender, HeldOut(recommender, bench.split)))
+    return rows(
+        protocol.as_scores(protocol.second_row(recommender, HeldOut(recommender, bench.split)))
+    )
 
 
 def memory(bench: Bench) -> list[Row]:
@@ -44,8 +46,8 @@ def memory(bench: Bench) -> list[Row]:
     if bench.settings.memory.writes != "controller":
         return own.rows
     random = _memory(bench.changed({"memory.writes": "random", "memory.share": own.share}))
-    lead = own.resampler.difference("difference", "pool_recall", own.reached, random.reached)
-    return own.rows + [row | {"series": "Random"} for row in random.rows] + rows([lead])
+    lead = own.reached.less(random.reached)
+    return own.rows + [row | {"series": "Random"} for row in random.rows] + rows(lead)
 
 
 def codes(bench: Bench) -> list[Row]:
@@ -59,9 +61,9 @@ def codes(bench: Bench) -> list[Row]:
     recommender = bench.trained(("projection", "fhn")).ranked_by(FHN_ALONE)
     held = HeldOut(recommender, bench.split)
     return [
-        *rows(outfits.evaluate(held, outfits.scorers(recommender, held))),
+        *rows(protocol.as_scores(outfits.figures(held, outfits.scorers(recommender, held)))),
         fact("bytes_per_item", recommender.index.arrays["bits"].shape[1]),
-        _search_time(recommender, held.pairs[:40, 0]),
+        _search_time(recommender, held.pairs["top"][:40]),
     ]
 
 
@@ -78,8 +80,7 @@ class _Measured(NamedTuple):
 
     rows: list[Row]
     share: float
-    reached: np.ndarray
-    resampler: Resampler
+    reached: Figures
 
 
 def _memory(bench: Bench) -> _Measured:
@@ -87,13 +88,11 @@ def _memory(bench: Bench) -> _Measured:
     growth = _Growth()
     recommender = replace(bench, session=replace(bench.session, watcher=growth)).trained()
     held, size = HeldOut(recommender, bench.split), len(recommender.model.memory)
-    reached, resampler = bottoms.remembered(recommender, held), Resampler(held.units(held.pairs))
-    scores = bottoms.evaluate(recommender, held, stages=False)
-    found = rows([*scores, resampler.mean("garmrec", "pool_recall", reached)])
+    reached = Figures(pool_recall=Outcomes(ablations.remembered(recommender, held), held.resampler))
+    scores = protocol.as_scores(protocol.second_row(recommender, held, stages=False))
+    found = rows([*scores, *reached.scores("garmrec")])
     found += [fact(f"entries_after:{point['x']}", point["y"]) for point in growth.points]
-    return _Measured(
-        [*found, fact("entries", size)], size / growth.points[-1]["x"], reached, resampler
-    )
+    return _Measured([*found, fact("entries", size)], size / growth.points[-1]["x"], reached)
 
 
 def _search_time(recommender: Recommender, tops: np.ndarray) -> Row:
@@ -101,7 +100,9 @@ def _search_time(recommender: Recommender, tops: np.ndarray) -> Row:
     for top in tops[:, None]:
         encoded = recommender.index.encoded(top)
         began = time.perf_counter()
-        outfitter.best(outfitter.field("top", encoded, nobody, {}), 10, {}, recommender.ranking)
+        outfitter.best(
+            outfitter.field("top", encoded, nobody[None], {}), 10, {}, recommender.ranking
+        )
         seconds.append(time.perf_counter() - began)
     return fact("search_ms", 1000 * float(np.median(seconds)), len(tops))
 

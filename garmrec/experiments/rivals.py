@@ -7,11 +7,13 @@ import torch
 
 from garmrec.arrays import chunks
 from garmrec.encoding.item_reader import ItemReader
-from garmrec.evaluation import bottoms, outfits
+from garmrec.evaluation import bottoms, outfits, protocol
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.experiments.bench import Bench, Row, rows
 from garmrec.models.rivals import GPBPR, Rival
 from garmrec.recommender.recommender import Recommender
+from garmrec.rows import ABSENT
+from garmrec.slots import SLOTS
 from garmrec.training import pipeline
 from garmrec.training import rivals as training
 
@@ -26,18 +28,17 @@ def rivals(bench: Bench) -> list[Row]:
     recommender = bench.serve(data.model)
     held, features = HeldOut(recommender, bench.split), _features(recommender)
     methods = outfits.scorers(recommender, held)
-    scores = bottoms.evaluate(recommender, held)
+    lists = protocol.second_row(recommender, held)
     for name, rival in trained.items():
         personal = name == "GP-BPR"
         label = f"{name}, simulated profile" if personal and not held.personal else name
         methods[label] = partial(_score, rival, recommender, features, personal)
         if isinstance(rival, GPBPR):
-            scores += bottoms.measure(
-                held, label, _lists(rival, recommender, features, personal, held.pairs)
-            )
-    return rows(
-        scores + outfits.evaluate(held, methods) + outfits.pairwise(recommender, held, methods)
-    )
+            listed = _lists(rival, recommender, features, personal, held.pairs)
+            lists[label] = bottoms.figures(held, listed)
+    pairwise = outfits.pairwise(held, methods | outfits.pair_scorers(recommender, held))
+    reports = (lists, outfits.figures(held, methods), pairwise)
+    return rows(score for report in reports for score in protocol.as_scores(report))
 
 
 def _features(recommender: Recommender) -> torch.Tensor:
@@ -53,7 +54,7 @@ def _features(recommender: Recommender) -> torch.Tensor:
 
 def _users(recommender: Recommender, personal: bool, cases: np.ndarray) -> torch.Tensor:
     return torch.from_numpy(
-        recommender.tastes.places[cases[:, 4] if personal else np.full(len(cases), -1)]
+        recommender.tastes.places(cases["user"] if personal else np.full(len(cases), ABSENT))
     )
 
 
@@ -64,8 +65,8 @@ def _score(
     personal: bool,
     cases: np.ndarray,
 ) -> np.ndarray:
-    pieces = [features[cases[:, i]].float() for i in (0, 2, 3) if (cases[:, i] >= 0).any()]
-    known = torch.from_numpy(recommender.index.known[cases[:, 2]])
+    pieces = [features[cases[slot]].float() for slot in SLOTS if (cases[slot] != ABSENT).any()]
+    known = torch.from_numpy(recommender.index.known[cases["bottom"]])
     return rival.score(pieces, _users(recommender, personal, cases), known).numpy()
 
 
@@ -80,7 +81,7 @@ def _lists(
     described = rival.bottom(
         features[candidates].float(), torch.from_numpy(recommender.index.known[candidates])
     )
-    queries = rival.query(features[pairs[:, 0]].float(), _users(recommender, personal, pairs))
+    queries = rival.query(features[pairs["top"]].float(), _users(recommender, personal, pairs))
     k = min(bottoms.KS[-1], len(candidates))
     return candidates[
         torch.cat([(part @ described.T).topk(k).indices for part in queries.split(256)])

@@ -73,9 +73,7 @@ def wait(run_id: str, progress: Progress = silent) -> Run:
 
 def rename(run_id: str, name: str) -> None:
     """Give a run another name."""
-    if not 0 < len(name.strip()) <= 80:
-        raise GarmrecError("A run's name has 1 to 80 characters.")
-    runs.update(run_id, name=name.strip())
+    runs.update(run_id, name=runs.checked_name(name))
 
 
 def delete(run_id: str) -> None:

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from garmrec import progress
 from garmrec.catalog import builder
+from garmrec.catalog.catalog import Catalog
 from garmrec.catalog.drawn import wardrobe
 from garmrec.encoding.item_index import SHIPPED
 from garmrec.evaluation import headline
 from garmrec.jobs import control, requests, worker
-from garmrec.recommender.recommender import Recommender
+from garmrec.methods import trained
 from garmrec.store import formats, runs, workspace
 from garmrec.store.workspace import SAMPLE
 
@@ -40,7 +41,7 @@ def ship(request: runs.Run, run_id: str, files: tuple[str, ...]) -> None:
     for name in files:
         shutil.copyfile(done.folder / name, shipped.folder / name)
     if not done.sweep:
-        recommender = Recommender.open(SAMPLE, run=done.id)
+        recommender = trained.read(Catalog.open(SAMPLE), done)
         recommender.index.write(shipped.folder / SHIPPED)
         formats.write(shipped.folder / headline.SHIPPED, headline.measure(recommender))
     print(f"{run_id}: {done.seconds:.0f} s")

@@ -6,17 +6,16 @@ import torch
 
 from garmrec import devices
 from garmrec.catalog.catalog import Catalog
-from garmrec.encoding.item_index import ItemIndex
-from garmrec.errors import GarmrecError
+from garmrec.errors import GarmrecError, NoPhotosError
 from garmrec.evaluation import headline
 from garmrec.evaluation.held_out import NothingHeldOutError
 from garmrec.jobs import distributed, snapshots
 from garmrec.jobs.monitor import Monitor
 from garmrec.jobs.requests import MODELS, OTHER_DATA
+from garmrec.methods import trained
 from garmrec.models.model import Model
 from garmrec.progress import Progress
 from garmrec.recommender import stored_model
-from garmrec.recommender.recommender import Recommender
 from garmrec.settings import Settings
 from garmrec.store import runs
 from garmrec.store.runs import Run
@@ -34,12 +33,9 @@ def carry_out(run: Run, echo: Progress) -> float:
     else:
         catalog, model = train(run, monitor)
         token = stored_model.write(model, run.folder)
-        if model.facts.has_photos:
-            index = ItemIndex(catalog, model)
-            index.load(run.folder, token, monitor.progress)
-            model.cpu()
-            with suppress(NothingHeldOutError):
-                headline.measure(Recommender(index, run_id=run.id, token=token), monitor.progress)
+        method = trained.of_model(catalog, model, run=run, token=token, progress=monitor.progress)
+        with suppress(NothingHeldOutError, NoPhotosError):
+            headline.measure(method, monitor.progress)
     return monitor.seconds
 
 

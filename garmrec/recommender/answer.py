@@ -1,16 +1,25 @@
-"""A question to the recommender, and every stage's part of the answer."""
+"""A question to a method, and every stage's part of the answer."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
-from garmrec.encoding.encoded import Encoded
-from garmrec.profiles import Taste
-from garmrec.slots import SLOTS, Slot
+from garmrec.catalog.catalog import Catalog, Label
+from garmrec.errors import GarmrecError
+from garmrec.slots import COMPLETING, SLOTS, Slot
+
+if TYPE_CHECKING:
+    from garmrec.encoding.encoded import Encoded
+    from garmrec.recommender.method import Method, Who
 
 #: The row of the garment in a user's photo, which no catalog holds.
 UPLOADED = -2
+_OUTFITS_IN_A_REPR = 3
 
 
 @dataclass(frozen=True)
@@ -20,10 +29,11 @@ class Garment:
     name: str
     slot: Slot
     row: int
-    encoded: Encoded
-    #: For a photo: the slot that it seems to show (None for no garment), and what the model saw.
+    #: The slot that it seems to show; None for a photo that seems to show no garment.
     looks_like: Slot | None
-    cutout: np.ndarray | None = None
+    #: For a photo: the picture that the model saw, and what the model made of it.
+    cutout: np.ndarray | None = field(default=None, repr=False)
+    encoded: Encoded | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -34,12 +44,51 @@ class Limits:
     categories: dict[Slot, list[str]] = field(default_factory=dict)
     colours: dict[Slot, list[str]] = field(default_factory=dict)
 
+    @classmethod
+    def of(
+        cls,
+        pin_bottom: str | None,
+        pin_shoes: str | None,
+        category: str | Sequence[str],
+        colour: str | Sequence[str],
+    ) -> Limits:
+        """From the options of `garmrec recommend`, whose filters are on the bottom."""
+        pins: dict[Slot, str | None] = {"bottom": pin_bottom, "shoes": pin_shoes}
+        categories, colours = ([v] if isinstance(v, str) else list(v) for v in (category, colour))
+        given = {slot: str(item) for slot, item in pins.items() if item}
+        return cls(given, {"bottom": categories}, {"bottom": colours})
+
+    def masks(self, catalog: Catalog) -> dict[Slot, np.ndarray]:
+        """For each filtered slot, which of its items, in the order of their ids, are allowed."""
+        masks: dict[Slot, np.ndarray] = {}
+        labels: dict[Label, dict[Slot, list[str]]] = {
+            "category": self.categories,
+            "colour": self.colours,
+        }
+        for column, wanted in labels.items():
+            for slot, values in wanted.items():
+                if values:
+                    masks[slot] = catalog.having(slot, column, values) & masks.get(slot, True)
+        return masks
+
+    def pinned(self, catalog: Catalog, start: Slot) -> dict[Slot, int]:
+        """The rows of the pinned items, except in the slot that the question starts from."""
+        slots = [slot for slot in SLOTS if slot in self.pins and slot != start]
+        rows = {slot: catalog.row(slot, self.pins[slot], follow=False) for slot in slots}
+        for slot, allowed in self.masks(catalog).items() if rows else ():
+            if slot in rows and rows[slot] not in catalog.rows(slot)[allowed]:
+                raise GarmrecError(
+                    f"The filter leaves out the pinned {slot} {self.pins[slot]!r}. "
+                    "Unpin it, or change the filter."
+                )
+        return rows
+
 
 @dataclass(frozen=True)
 class Bottom:
     """One bottom of the pool, with its whole trace. Ranks count from 1.
 
-    One that joined the pool for its cloth has no entry, and no similarity or closeness.
+    One that memory did not bring has no entry, and no similarity or closeness.
     """
 
     id: str
@@ -58,15 +107,18 @@ class Bottom:
 
 @dataclass(frozen=True)
 class Outfit:
-    """An outfit's pieces by slot, and the terms that add up to its score."""
+    """An outfit's pieces by slot, and the terms that add up to its score.
+
+    A method that gives no scores leaves the terms empty.
+    """
 
     ids: dict[Slot, str]
-    rows: dict[Slot, int]
+    rows: dict[Slot, int] = field(repr=False)
     terms: dict[str, float]
 
     @property
     def taste(self) -> float:
-        return self.terms["taste"]
+        return self.terms.get("taste", 0.0)
 
     @property
     def match(self) -> float:
@@ -77,16 +129,30 @@ class Outfit:
     def score(self) -> float:
         return self.taste + self.match
 
+    def scores(self) -> dict[str, float | None]:
+        """Its score and the two parts of it; None if the method gives no scores."""
+        scores = {"score": self.score, "taste": self.taste, "match": self.match}
+        return {name: value if self.terms else None for name, value in scores.items()}
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class Answer:
-    """`pool` is in the order of its sketches, with bottoms of the top's cloth at the end.
+    """Every stage's result for one question. A notebook shows it as a board.
 
-    It is empty unless the question starts from a top.
+    Attributes:
+        method: The method that answered.
+        start: The garment that was asked about.
+        profile: Whose taste was asked for.
+        limits: The pins and filters.
+        k: How long each list was asked to be.
+        pool: The bottoms that were reordered, in the order of their sketches, with bottoms of the
+            top's cloth at the end. It is empty unless the question starts from a top.
+        outfits: The best outfits, best first.
     """
 
+    method: Method = field(compare=False)
     start: Garment
-    taste: Taste
+    profile: Who
     limits: Limits
     k: int
     pool: list[Bottom]
@@ -94,11 +160,26 @@ class Answer:
 
     @property
     def nearest(self) -> list[Bottom]:
+        """The real bottom that is closest to each of the first k sketches."""
         return [bottom for bottom in self.pool[: self.k] if bottom.entry is not None]
 
     @property
     def ranked(self) -> list[Bottom]:
+        """The first k bottoms after reordering."""
         return sorted(self.pool, key=lambda bottom: bottom.rank)[: self.k]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each outfit: its pieces' ids, its rank, its score and the score's terms.
+
+        `garmrec.add_run` reads such a table.
+        """
+        rows = [
+            {"rank": rank, **outfit.ids, "score": outfit.scores()["score"], **outfit.terms}
+            for rank, outfit in enumerate(self.outfits, 1)
+        ]
+        terms = (name for outfit in self.outfits for name in outfit.terms)
+        columns = dict.fromkeys(["top", "rank", *COMPLETING, "score", *terms])
+        return pd.DataFrame(rows, columns=list(columns))
 
     def to_json(self) -> dict[str, Any]:
         """The object that `garmrec recommend --json` prints."""
@@ -119,7 +200,7 @@ class Answer:
             "ranked": [
                 {
                     "id": b.id,
-                    "score": b.score,
+                    "score": b.score if b.terms else None,
                     "pool_rank": b.pool_rank,
                     "entry": b.entry,
                     "terms": b.terms,
@@ -127,13 +208,22 @@ class Answer:
                 for b in self.ranked
             ],
             "outfits": [
-                {
-                    **{s: o.ids.get(s) for s in SLOTS},
-                    "score": o.score,
-                    "taste": o.taste,
-                    "match": o.match,
-                    "terms": o.terms,
-                }
+                {**{slot: o.ids.get(slot) for slot in SLOTS}, **o.scores(), "terms": o.terms}
                 for o in self.outfits
             ],
         }
+
+    def __repr__(self) -> str:
+        lines = [f"Answer for {self.start.name!r} with {len(self.outfits)} outfits"]
+        for rank, outfit in enumerate(self.outfits[:_OUTFITS_IN_A_REPR], 1):
+            others = (item for slot, item in outfit.ids.items() if slot != self.start.slot)
+            score = f", score {outfit.score:.2f}" if outfit.terms else ""
+            lines.append(f"  {rank}. {' with '.join(others)}{score}")
+        if len(self.outfits) > _OUTFITS_IN_A_REPR:
+            lines.append("  ... to_frame() has them all")
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str | None:
+        from garmrec.report import export
+
+        return export.for_notebook(self)

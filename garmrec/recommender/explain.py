@@ -8,6 +8,7 @@ import torch
 from garmrec.recommender.answer import Answer, Outfit
 from garmrec.recommender.outfitter import Part
 from garmrec.recommender.recommender import Recommender
+from garmrec.rows import ABSENT, gather
 from garmrec.slots import Slot
 
 #: Where a bottom can be lost, in the order of the stages.
@@ -37,7 +38,7 @@ class Verdict:
 
 def outfit_parts(recommender: Recommender, answer: Answer, outfit: Outfit) -> OutfitParts:
     """Split a score by term and piece. The weakest piece adds least; the start is exempt."""
-    found = recommender.parts(answer.start, answer.taste, [outfit.rows])
+    found = recommender.parts(answer.start, recommender.tastes.of(answer.profile), [outfit.rows])
     parts = {part: float(values[0]) for part, values in found.items()}
     weakest = min(
         (slot for slot in outfit.rows if slot != answer.start.slot),
@@ -57,7 +58,7 @@ def look_alikes(recommender: Recommender, bottom: int, others: np.ndarray) -> np
 
 def why_unlisted(recommender: Recommender, answer: Answer, outfit: Outfit, slot: Slot) -> str:
     """Why the answer has no outfit with the item in one slot of this one, which is its best."""
-    row, allowed = outfit.rows[slot], recommender.masks(answer.limits).get(slot)
+    row, allowed = outfit.rows[slot], answer.limits.masks(recommender.catalog).get(slot)
     if slot in answer.limits.pins:
         return f"Another {slot} is pinned."
     if allowed is not None and row not in recommender.catalog.rows(slot)[allowed]:
@@ -89,7 +90,11 @@ def swaps(
     """The best outfits that differ from this one in that slot alone."""
     kept = {s: row for s, row in outfit.rows.items() if s not in (slot, answer.start.slot)}
     found = recommender.complete(
-        answer.start, answer.taste, kept, k + 1, recommender.masks(answer.limits)
+        answer.start,
+        recommender.tastes.of(answer.profile),
+        kept,
+        k + 1,
+        answer.limits.masks(recommender.catalog),
     )
     return [other for other in found if other.rows != outfit.rows][:k]
 
@@ -98,9 +103,9 @@ def faults(
     recommender: Recommender, entries: np.ndarray, ranked: np.ndarray, wanted: np.ndarray, k: int
 ) -> np.ndarray:
     """For many queries, the stage that lost the wanted row. `ranked` is each whole pool."""
-    remembered = np.append(recommender.recall.remembered, -1)
+    remembered = recommender.recall.remembered
     found = ranked == wanted[:, None]
-    recalled = (remembered[entries] == wanted[:, None]).any(1)
+    recalled = (gather(remembered, entries, ABSENT) == wanted[:, None]).any(1)
     return np.select(
         [found[:, :k].any(1), found.any(1), recalled, np.isin(wanted, remembered)],
         [SHOWN, *FAULTS[:0:-1]],
@@ -112,7 +117,7 @@ def why_not(recommender: Recommender, answer: Answer, bottom_id: str) -> Verdict
     """What became of any bottom of the catalog in this answer."""
     catalog, recall = recommender.catalog, recommender.recall
     row, total = catalog.row("bottom", bottom_id, follow=False), len(recall.bottoms)
-    allowed = recommender.masks(answer.limits).get("bottom")
+    allowed = answer.limits.masks(recommender.catalog).get("bottom")
     if allowed is not None and row not in recall.bottoms[allowed]:
         return Verdict("filtered out", 0, total, "The filter leaves it out.")
     pool = sorted(answer.pool, key=lambda bottom: bottom.rank)
@@ -135,7 +140,9 @@ def why_not(recommender: Recommender, answer: Answer, bottom_id: str) -> Verdict
         return Verdict(stage, own.rank, len(pool), text)
     if stage == "not recalled":
         memory = recommender.model.memory
-        _, order = memory.read(torch.from_numpy(answer.start.encoded.keys).float(), len(memory))
+        _, order = memory.read(
+            torch.from_numpy(recommender.encoded(answer.start).keys).float(), len(memory)
+        )
         rank = int(np.argmax(recall.remembered[order[0]] == row)) + 1
         text = (
             f"Memory has it, but with a top that is only number {rank:,} of {len(memory):,} in "
@@ -149,7 +156,7 @@ def why_not(recommender: Recommender, answer: Answer, bottom_id: str) -> Verdict
         )
     own_entries = entries[0][recall.remembered[entries[0]] == row]
     sketches = own_entries if stage == "sketch far off" else entries[0]
-    rank = recall.best_rank(answer.start.encoded.codes[0], sketches, row)
+    rank = recall.best_rank(recommender.encoded(answer.start).codes[0], sketches, row)
     start = (
         "Memory recalled it, but of the"
         if len(own_entries)

@@ -12,11 +12,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from garmrec.arrays import slices
 from garmrec.encoding.encoded import UNIT, Encoded
 from garmrec.encoding.item_index import ItemIndex
 from garmrec.encoding.signals import Pieces, Signaller, Signals
 from garmrec.progress import Progress, silent
+from garmrec.recommender.answer import Limits
+from garmrec.recommender.method import Lists
 from garmrec.recommender.weights import STEPS, Weights, terms
+from garmrec.rows import ABSENT
 from garmrec.search import products
 from garmrec.search.outfits import OUT, OutfitSearch, Side, best_alone
 from garmrec.search.walk import Variety
@@ -27,12 +31,15 @@ from garmrec.slots import SLOTS, Slot
 Part = tuple[str, tuple[Slot, ...]]
 #: Of two free slots, the one that comes first here is never repeated in a list.
 _ROWS_FIRST: tuple[Slot, ...] = ("bottom", "top", "shoes")
+#: A batch of questions has at most this many pairs of question and item.
+_SIGNALS_A_BATCH = 500_000
 
 
 class Field(NamedTuple):
-    """The signals of every item of the free slots, for one question."""
+    """The signals of every item of the free slots, for one question or a batch of them."""
 
     start: Slot
+    questions: int
     signals: dict[Slot, Signals]
     #: Each pinned slot's match with the items of the free one.
     pinned: dict[Slot, np.ndarray]
@@ -61,13 +68,13 @@ class Outfitter:
         return Weights.fitted(self.index.model, ranking)
 
     def field(
-        self, start: Slot, garment: Encoded, user: np.ndarray, pins: dict[Slot, int]
+        self, start: Slot, garments: Encoded, users: np.ndarray, pins: dict[Slot, int]
     ) -> Field:
-        """What `best` weighs. It does not depend on the ranking settings."""
-        field = Field(start, {}, {})
+        """What `best` weighs, for garments and their users' codes, under any ranking settings."""
+        field = Field(start, len(users), {}, {})
         for slot in self._free(start, *pins):
             pieces = self._pieces(slot)
-            field.signals[slot] = self._signals(start, garment, slot, pieces, user[None])
+            field.signals[slot] = self._signals(start, garments, slot, pieces, users)
             for pin, row in pins.items():
                 field.pinned[pin] = self.signaller.match(self.index.hashes(np.array([row])), pieces)
         return field
@@ -75,39 +82,69 @@ class Outfitter:
     def own(
         self, field: Field, masks: dict[Slot, np.ndarray], ranking: RankingSettings
     ) -> dict[Slot, np.ndarray]:
-        """In steps, what each item of the free slots adds by itself. Masks allow items."""
+        """In steps, (questions, items) of what each item adds by itself. Masks allow items."""
         weights, own = self.weights(ranking), {}
         for slot, signals in field.signals.items():
             weighed = [*terms(signals, weights.of(slot, field.start)).values()]
             weighed += [weights.match(pin, slot) * match for pin, match in field.pinned.items()]
-            own[slot] = sum(map(self._steps, weighed), np.zeros(1)).ravel().astype(np.int64)
+            total = np.zeros((field.questions, len(self.catalog.rows(slot))))
+            for values in weighed:
+                total += self._steps(values)
+            own[slot] = total.astype(np.int64)
             if slot in masks:
-                own[slot][~masks[slot]] = OUT
+                own[slot][:, ~masks[slot]] = OUT
         return own
 
     def best(
         self, field: Field, k: int, masks: dict[Slot, np.ndarray], ranking: RankingSettings
-    ) -> list[dict[Slot, int]]:
-        """The free slots' rows for each of the k best outfits."""
+    ) -> list[list[dict[Slot, int]]]:
+        """For each question, the free slots' rows of each of its k best outfits."""
         own = self.own(field, masks, ranking)
         if not own:
-            return [{}]
+            return [[{}] for _ in range(field.questions)]
         first, *others = own
         variety = self.variety(ranking) if first == "bottom" else Variety()
+        rows = self.catalog.rows(first)
         if not others:
-            rows = self.catalog.rows(first)[best_alone(own[first], k, variety)]
-            return [{first: row} for row in rows.tolist()]
+            found = (rows[best_alone(values, k, variety)] for values in own[first])
+            return [[{first: row} for row in listed.tolist()] for listed in found]
         (second,) = others
-        found = self._search(first, second).best(
-            own[first],
-            own[second],
-            round(STEPS * self.weights(ranking).match(first, second)),
-            k,
-            column_repeats=ranking.shoe_repeats if second == "shoes" else 1,
-            variety=variety,
+        columns, search = self.catalog.rows(second), self._search(first, second)
+        weight = round(STEPS * self.weights(ranking).match(first, second))
+        repeats = ranking.shoe_repeats if second == "shoes" else 1
+        pairs = (
+            search.best(a, b, weight, k, column_repeats=repeats, variety=variety)
+            for a, b in zip(own[first], own[second], strict=True)
         )
-        rows, columns = self.catalog.rows(first), self.catalog.rows(second)
-        return [{first: int(rows[r]), second: int(columns[c])} for r, c, _ in found]
+        return [
+            [{first: int(rows[row]), second: int(columns[column])} for row, column, _ in listed]
+            for listed in pairs
+        ]
+
+    def lists(
+        self,
+        tops: Encoded,
+        users: np.ndarray,
+        k: int,
+        limits: Limits,
+        rankings: list[RankingSettings],
+        progress: Progress = silent,
+    ) -> list[Lists]:
+        """Under each ranking, the best outfits for many tops and their users' codes."""
+        masks, pins = limits.masks(self.catalog), limits.pinned(self.catalog, "top")
+        found = [Lists.empty(len(users), k) for _ in rankings]
+        size = int(np.clip(_SIGNALS_A_BATCH // len(self.catalog.items), 1, 64))
+        for batch in slices(len(users), size):
+            own, codes = tops.take(np.r_[batch]), users[batch]
+            field = self.field("top", own, codes, pins)
+            for lists, ranking in zip(found, rankings, strict=True):
+                outfits = lists.outfits[batch]
+                for listed, best in zip(outfits, self.best(field, k, masks, ranking), strict=True):
+                    for slot in (*pins, *field.signals):
+                        listed[slot][: len(best)] = [(pins | free)[slot] for free in best]
+                lists.scores[batch] = self._scores(own, codes, outfits, ranking)
+            progress("Finding outfits", batch.stop, len(users))
+        return found
 
     def parts(
         self,
@@ -158,6 +195,18 @@ class Outfitter:
         if len(free) == 2:
             self.index.bounds(free[0], free[1], progress)
             self._search(*free)
+
+    def _scores(
+        self, tops: Encoded, users: np.ndarray, outfits: np.ndarray, ranking: RankingSettings
+    ) -> np.ndarray:
+        """The scores of (tops, k) outfits."""
+        scores = np.full(outfits.shape, np.nan)
+        top, rank = np.nonzero(outfits["bottom"] != ABSENT)
+        if len(top):
+            rows = {slot: outfits[slot][top, rank] for slot in self._free("top")}
+            parts = self.parts("top", tops.take(top), rows, users[top], ranking)
+            scores[top, rank] = np.sum([*parts.values()], 0)
+        return scores
 
     def _free(self, *fixed: Slot) -> list[Slot]:
         return [slot for slot in _ROWS_FIRST if slot not in fixed and len(self.catalog.rows(slot))]

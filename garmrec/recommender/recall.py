@@ -8,9 +8,10 @@ import numpy as np
 import torch
 
 from garmrec.arrays import chunks, earlier_alike, unit
-from garmrec.devices import CPU, mixed_precision, reuse_freed_memory
+from garmrec.devices import CPU, mixed_precision
 from garmrec.encoding.encoded import Encoded
 from garmrec.encoding.item_index import ItemIndex
+from garmrec.rows import ABSENT, gather
 from garmrec.search.nearest import Nearest
 from garmrec.settings import RankingSettings
 
@@ -41,10 +42,8 @@ class Recall:
     """Each sketch brings the nearest real bottom that no earlier sketch has brought."""
 
     def __init__(self, index: ItemIndex, kinds: np.ndarray) -> None:
-        reuse_freed_memory()
         self.model, self._arrays = index.model, index.arrays
         self.bottoms = index.catalog.rows("bottom")
-        self._rows = np.append(self.bottoms, -1)
         codes = index.arrays["codes"][self.bottoms].astype(np.float32)
         self._centre = codes.mean(0)
         self._nearest = Nearest(codes - self._centre)
@@ -148,7 +147,7 @@ class Recall:
             first = next(i for i, place in enumerate(places) if place not in taken)
             taken[places[first]] = values[first]
         pool = Pool(np.full(size, -1), np.zeros(size), np.full(size, -1), np.zeros(size))
-        found = (entries, similarity, self._rows[list(taken)], np.array([*taken.values()]))
+        found = (entries, similarity, self.bottoms[list(taken)], np.array([*taken.values()]))
         for part, column in zip(pool, found, strict=True):
             part[:wanted] = column[:wanted]
         return pool
@@ -159,7 +158,7 @@ class Recall:
         The other half of a new set has never been worn, so no entry could recall it.
         """
         likeness, places = self._cloths.search(cloth, _TWINS, allowed)
-        twins = self._rows[places]
+        twins = gather(self.bottoms, places, ABSENT)
         sure = self.model.cloth.evidence(likeness) > _TWIN_EVIDENCE
         new = (twins[:, :, None] != pool.rows[:, None]).all(2)
         twins = np.where(sure & new, twins, -1)

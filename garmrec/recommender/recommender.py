@@ -1,64 +1,46 @@
-"""The recommender that the app, the command line and the evaluation all ask."""
+"""The method of a model that was trained on photos: every stage of the board."""
 
 import copy
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-import torch
 
-from garmrec.catalog.catalog import Catalog, Label
-from garmrec.encoding.encoded import as_items, encode
+from garmrec.arrays import slices
+from garmrec.encoding.encoded import Encoded, as_items, encode
 from garmrec.encoding.item_index import ItemIndex
-from garmrec.encoding.item_reader import rows_of
-from garmrec.encoding.tastes import Tastes
-from garmrec.errors import GarmrecError, NoPhotosError
-from garmrec.models.model import Model
+from garmrec.errors import GarmrecError
 from garmrec.profiles import Taste
 from garmrec.progress import Progress, silent
-from garmrec.recommender import stored_model
 from garmrec.recommender.answer import UPLOADED, Answer, Bottom, Garment, Limits, Outfit
+from garmrec.recommender.method import Lists, Who, check_k
 from garmrec.recommender.outfitter import Outfitter, Part
-from garmrec.recommender.recall import Recall
+from garmrec.recommender.recall import Pool, Recall
 from garmrec.recommender.reranking import Reranker
 from garmrec.recommender.stages import Stages
-from garmrec.slots import SLOTS, Slot
-from garmrec.store import formats, runs
-from garmrec.store.profiles import Profile
-from garmrec.store.workspace import SAMPLE
+from garmrec.recommender.trained import Trained
+from garmrec.rows import ABSENT
+from garmrec.settings import RankingSettings
+from garmrec.slots import COMPLETING, PIECES, SLOTS, Slot
+from garmrec.store import formats
 from garmrec.vision import decode, looks
 
-MAX_K = 100
 #: What an outfit calls its terms. Its `match` is all of them but taste, so the FHN's is `fhn`.
 OUTFIT_TERMS = {"match": "fhn"} | {name: name for name in ("popularity", "group", "cloth", "taste")}
+_TOPS_A_BATCH = 128
 
 
-class Recommender:
-    """One catalog under one model. It holds nothing of any question, so threads can share it."""
+class Recommender(Trained):
+    """Memory recalls bottoms, MF reorders them, and an exact search finds the best outfits."""
+
+    can_score = True
 
     def __init__(self, index: ItemIndex, *, run_id: str = "", token: str = "") -> None:
-        self.index, self.catalog, self.run_id, self.token = index, index.catalog, run_id, token
-        self.model: Model = index.model
-        self.ranking = self.model.settings.ranking
-        self.tastes, self._stages = Tastes(index), Stages(index)
+        super().__init__(index, run_id=run_id, token=token)
+        self.ranking, self._stages = self.model.settings.ranking, Stages(index)
 
-    @classmethod
-    def open(
-        cls, catalog: str = SAMPLE, *, run: str | None = None, progress: Progress = silent
-    ) -> "Recommender":
-        """A catalog with its active model, or with that of another of its runs."""
-        opened = Catalog.open(catalog)
-        record = runs.with_model(opened.manifest, run)
-        model, token = stored_model.read(record.folder)
-        index = ItemIndex(opened, model)
-        if model.facts.has_photos:
-            index.load(record.folder, token, progress)
-        return cls(index, run_id=record.id, token=token)
-
-    def ranked_by(self, changes: dict[str, Any]) -> "Recommender":
-        """The same model under other ranking settings, such as `{"ranking.outfits": "fhn"}`."""
+    def ranked_by(self, changes: dict[str, Any]) -> Self:
         if trained := [name for name in changes if not name.startswith("ranking.")]:
             raise GarmrecError(
                 f"Only ranking settings can change without training, not {trained[0]!r}."
@@ -74,32 +56,71 @@ class Recommender:
     def recommend(
         self,
         start: str | Garment,
-        profile: str | Profile | None = None,
+        profile: Who = None,
         *,
         k: int = 10,
         limits: Limits | None = None,
     ) -> Answer:
-        """Every stage for a top's id, or for a garment from `item` or `photo`."""
-        if not 1 <= k <= MAX_K:
-            raise GarmrecError(f"k must be from 1 to {MAX_K}.")
+        check_k(k)
+        self.catalog.require_photos()
         start = self.item(start) if isinstance(start, str) else start
         taste, limits = self.tastes.of(profile), limits or Limits()
-        masks, pins = self.masks(limits), self.pinned(start, limits.pins)
-        for slot in masks.keys() & pins.keys():
-            if pins[slot] not in self.catalog.rows(slot)[masks[slot]]:
-                raise GarmrecError(
-                    f"The filter leaves out the pinned {slot} {limits.pins[slot]!r}. "
-                    "Unpin it, or change the filter."
-                )
+        masks, pins = limits.masks(self.catalog), limits.pinned(self.catalog, start.slot)
         pool = self._pool(start, taste, masks.get("bottom")) if start.slot == "top" else []
-        return Answer(start, taste, limits, k, pool, self.complete(start, taste, pins, k, masks))
+        outfits = self.complete(start, taste, pins, k, masks)
+        return Answer(self, start, profile, limits, k, pool, outfits)
 
-    def item(self, item_id: str, slot: Slot = "top") -> Garment:
-        """A catalog item to start from, in its present slot if that has been corrected."""
-        self.require_photos()
-        row = self.catalog.row(slot, item_id)
-        slot = self.catalog.slot_of(row)
-        return Garment(item_id, slot, row, self.index.encoded(np.array([row])), slot)
+    def best_outfits(
+        self,
+        tops: np.ndarray,
+        users: np.ndarray | Who = None,
+        *,
+        k: int = 10,
+        limits: Limits | None = None,
+        progress: Progress = silent,
+    ) -> Lists:
+        check_k(k)
+        self.catalog.require_photos()
+        self.outfitter.prepare("top", progress)
+        taste = (
+            self.tastes.of_users(users) if isinstance(users, np.ndarray) else self.tastes.of(users)
+        )
+        codes = np.broadcast_to(taste.code, (len(tops), taste.code.shape[-1]))
+        (lists,) = self.outfitter.lists(
+            self.index.encoded(tops), codes, k, limits or Limits(), [self.ranking], progress
+        )
+        return lists
+
+    def best_bottoms(
+        self, tops: np.ndarray, users: np.ndarray, *, k: int = 10, progress: Progress = silent
+    ) -> np.ndarray:
+        batches = self.pools(self.index.encoded(tops), progress)
+        return np.concatenate(
+            [self.reordered(own, pool, users[batch], k) for batch, own, pool in batches]
+        )
+
+    def pools(
+        self, tops: Encoded, progress: Progress = silent
+    ) -> Iterator[tuple[slice, Encoded, Pool]]:
+        """Batches of the tops, with the pools of bottoms that memory gives them."""
+        total = len(tops.hashes)
+        for batch in slices(total, _TOPS_A_BATCH):
+            own = tops.take(np.r_[batch])
+            yield batch, own, self.recall.pools(own, self.ranking)
+            progress("Recalling bottoms", batch.stop, total)
+
+    def reordered(
+        self,
+        tops: Encoded,
+        pool: Pool,
+        users: np.ndarray,
+        k: int,
+        ranking: RankingSettings | None = None,
+    ) -> np.ndarray:
+        """The rows of the first k bottoms of each pool, under this ranking or the method's own."""
+        tastes = self.tastes.of_users(users).vector
+        rows = self.reranker.rank(tops, tastes, pool, ranking or self.ranking, k).rows(pool)
+        return np.pad(rows, ((0, 0), (0, k - rows.shape[1])), constant_values=ABSENT)
 
     def photo(
         self,
@@ -109,8 +130,7 @@ class Recommender:
         crop: Sequence[float] | None = None,
         clean: bool = True,
     ) -> Garment:
-        """A photo to start from. `crop` is left, top, right and bottom, from 0 to 1."""
-        self.require_photos()
+        self.catalog.require_photos()
         if self.model.settings.fhn.modality == "text":
             raise GarmrecError("This model reads text only, so it cannot score a photo.")
         photo = decode.decode(
@@ -124,11 +144,15 @@ class Recommender:
         items = as_items(
             self.model, SLOTS.index(slot), look.features[None], None, look.cutout[None]
         )
-        unknown = np.array([-1])
+        unknown = np.array([ABSENT])
         encoded = encode(self.model, SLOTS.index(slot), items, unknown, unknown)
         name = "photo" if isinstance(source, bytes) else str(source)
         looks_like = None if look.slot is None else SLOTS[look.slot]
-        return Garment(name, slot, UPLOADED, encoded, looks_like, look.cutout)
+        return Garment(name, slot, UPLOADED, looks_like, look.cutout, encoded)
+
+    def encoded(self, garment: Garment) -> Encoded:
+        """What the model makes of a photo or a catalog item."""
+        return garment.encoded or self.index.encoded(np.array([garment.row]))
 
     def complete(
         self,
@@ -139,8 +163,10 @@ class Recommender:
         masks: dict[Slot, np.ndarray],
     ) -> list[Outfit]:
         """The best outfits that hold the start and the pinned rows."""
-        field = self.outfitter.field(start.slot, start.encoded, taste.code, pins)
-        found = [pins | free for free in self.outfitter.best(field, k, masks, self.ranking)]
+        garment, codes = self.encoded(start), taste.code[None]
+        field = self.outfitter.field(start.slot, garment, codes, pins)
+        (best,) = self.outfitter.best(field, k, masks, self.ranking)
+        found = [pins | free for free in best]
         if not found:
             return []
         terms = {name: np.zeros(len(found)) for name in OUTFIT_TERMS.values()}
@@ -165,70 +191,43 @@ class Recommender:
             for slot in SLOTS
             if slot in outfits[0] and slot != start.slot
         }
-        return self.outfitter.parts(start.slot, start.encoded, rows, taste.code[None], self.ranking)
-
-    def pinned(self, start: Garment, ids: dict[Slot, str]) -> dict[Slot, int]:
-        """The rows of these items, except in the slot that the start fills."""
-        return {
-            s: self.catalog.row(s, ids[s], follow=False)
-            for s in SLOTS
-            if s in ids and s != start.slot
-        }
-
-    def masks(self, limits: Limits) -> dict[Slot, np.ndarray]:
-        """For each filtered slot, which of its items, in the order of their ids, are allowed."""
-        masks: dict[Slot, np.ndarray] = {}
-        labels: dict[Label, dict[Slot, list[str]]] = {
-            "category": limits.categories,
-            "colour": limits.colours,
-        }
-        for column, wanted in labels.items():
-            for slot, values in wanted.items():
-                if values:
-                    mask = self.catalog.having(slot, column, values)
-                    masks[slot] = mask & masks.get(slot, True)
-        return masks
+        garment, codes = self.encoded(start), taste.code[None]
+        return self.outfitter.parts(start.slot, garment, rows, codes, self.ranking)
 
     def sketches(self, answer: Answer, bottoms: list[Bottom] | None = None) -> np.ndarray:
         """As RGBA bytes, the sketches of an answer's nearest bottoms, or of others with one."""
         entries = [bottom.entry for bottom in (answer.nearest if bottoms is None else bottoms)]
         if not entries:
             return np.zeros((0, 1, 1, 4), np.uint8)
-        return self.recall.sketches(answer.start.encoded.codes[0], np.array(entries))
+        return self.recall.sketches(self.encoded(answer.start).codes[0], np.array(entries))
 
-    def score_pairs(self, users: np.ndarray, tops: np.ndarray, bottoms: np.ndarray) -> np.ndarray:
-        """How well each bottom suits its user and top: the re-ranking's score, without memory."""
-        vectors = self.tastes.of_users(users).vector
-        if self.model.facts.has_photos:
-            asked = self.index.encoded(tops)
-            return self.reranker.relevance(asked, vectors, bottoms[:, None], self.ranking)[:, 0]
-        places = (self.tastes.places[users], self._known_tops[tops], self.index.known[bottoms])
-        history, mf = self.model.history, self.model.mf
-        signals = history.signals(
-            *(torch.from_numpy(p) for p in places),
-            tastes=torch.from_numpy(vectors),
-            factors=mf.bottoms,
-            worn=self.model.worn,
-        )
-        return (signals @ history.weights).numpy()
+    def score(self, outfits: np.ndarray) -> np.ndarray:
+        """The score that `recommend` gives. Only the FHN's own knows of a second top."""
+        if self.ranking.outfits == "fhn":
+            return self.fhn_score(outfits)
+        tops, tastes = self.index.encoded(outfits["top"]), self.tastes.of_users(outfits["user"])
+        rows = {slot: outfits[slot] for slot in COMPLETING}
+        parts = self.outfitter.parts("top", tops, rows, tastes.code, self.ranking)
+        return np.sum([*parts.values()], 0)
+
+    def fhn_score(self, outfits: np.ndarray, *, without: str = "") -> np.ndarray:
+        """The paper's score, or that score without `match` or `taste`."""
+        weights = self.outfitter.bits.without(without) if without else self.outfitter.bits
+        codes = [self.index.hashes(outfits[piece]) for piece in PIECES]
+        taste, match = weights.score(codes, self.tastes.of_users(outfits["user"]).code)
+        return taste + match
+
+    def score_pairs(self, outfits: np.ndarray) -> np.ndarray:
+        """The reordering's score, without memory."""
+        tops, tastes = self.index.encoded(outfits["top"]), self.tastes.of_users(outfits["user"])
+        bottoms = outfits["bottom"][:, None]
+        return self.reranker.relevance(tops, tastes.vector, bottoms, self.ranking)[:, 0]
 
     def prepare(self, start: Slot = "top", progress: Progress = silent) -> None:
-        """Build now what the first answer from that slot would have to, and tell of it."""
-        if self.model.facts.has_photos and len(self.catalog.rows("bottom")):
+        if len(self.catalog.rows("bottom")):
             self.outfitter.prepare(start, progress)
             if start == "top":
-                self.recall, self.reranker  # noqa: B018
-
-    def require_photos(self) -> None:
-        """Refuse what a catalog of ids cannot do."""
-        if not self.model.facts.has_photos:
-            raise NoPhotosError(
-                f"The catalog {self.catalog.name!r} has ids but no photos, so it cannot show "
-                "pictures or recommend outfits. "
-                f"To score its model, run: garmrec evaluate {self.catalog.name}"
-            )
-        if not len(self.catalog.rows("bottom")):
-            raise GarmrecError(f"The catalog {self.catalog.name!r} has no bottoms to recommend.")
+                self._stages.prepare_second_row()
 
     @property
     def recall(self) -> Recall:
@@ -242,36 +241,25 @@ class Recommender:
     def outfitter(self) -> Outfitter:
         return self._stages.outfitter
 
-    @cached_property
-    def top_rows(self) -> np.ndarray:
-        """The catalog rows of the model's training tops."""
-        return rows_of(self.catalog, 0, self.model.facts.tops)
-
-    @cached_property
-    def _known_tops(self) -> np.ndarray:
-        known = np.full(len(self.catalog.items) + 1, -1)
-        known[self.top_rows] = np.arange(len(self.top_rows))
-        return known
-
     def _pool(self, top: Garment, taste: Taste, allowed: np.ndarray | None) -> list[Bottom]:
-        pool = self.recall.pools(top.encoded, self.ranking, allowed)
-        size = pool.rows.shape[1]
-        ranking = self.reranker.rank(top.encoded, taste.vector[None], pool, self.ranking, size)
+        encoded = self.encoded(top)
+        pools = self.recall.pools(encoded, self.ranking, allowed)
+        size = pools.rows.shape[1]
+        ranking = self.reranker.rank(encoded, taste.vector[None], pools, self.ranking, size)
         ranks = {place: rank for rank, place in enumerate(ranking.order[0].tolist(), 1)}
         terms = {name: values[0].tolist() for name, values in ranking.terms.items()}
+        entries, similarity, rows, closeness = (column[0].tolist() for column in pools)
         return [
             Bottom(
-                self.catalog.ids[row],
-                row,
-                entry if entry >= 0 else None,
-                similarity,
-                closeness,
-                place + 1,
-                ranks[place],
-                {n: v[place] for n, v in terms.items()},
+                id=self.catalog.ids[row],
+                row=row,
+                entry=None if entries[place] == ABSENT else entries[place],
+                similarity=similarity[place],
+                closeness=closeness[place],
+                pool_rank=place + 1,
+                rank=ranks[place],
+                terms={name: values[place] for name, values in terms.items()},
             )
-            for place, (entry, similarity, row, closeness) in enumerate(
-                zip(*(part[0].tolist() for part in pool), strict=True)
-            )
-            if row >= 0
+            for place, row in enumerate(rows)
+            if row != ABSENT
         ]

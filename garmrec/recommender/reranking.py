@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.special import softmax
 
-from garmrec.arrays import earlier_alike, softmax
+from garmrec.arrays import earlier_alike
 from garmrec.encoding.encoded import Encoded
 from garmrec.encoding.item_index import ItemIndex
 from garmrec.encoding.signals import Pieces, Signaller
@@ -75,7 +76,7 @@ class Reranker:
             **{name: _above_average(values, there) for name, values in found.items()},
         }
         relevance = np.where(there, sum(shown.values()), -1e9)
-        chance = softmax(relevance).clip(1e-30)
+        chance = softmax(relevance, axis=1).clip(1e-30)
         kinds = self.kinds[pool.rows]
         unseen = np.take_along_axis(self._kind_chances(tops, tastes, settings), kinds, 1)
         bonus = np.log1p(settings.variety * unseen / chance) * there
@@ -90,7 +91,7 @@ class Reranker:
     def _kind_chances(
         self, tops: Encoded, tastes: np.ndarray, settings: RankingSettings
     ) -> np.ndarray:
-        chances = torch.from_numpy(softmax(self.relevance(tops, tastes, None, settings)))
+        chances = torch.from_numpy(softmax(self.relevance(tops, tastes, None, settings), axis=1))
         totals = chances.new_zeros(len(chances), self._kind_count)
         return totals.scatter_add_(1, self._reference_kinds.expand_as(chances), chances).numpy()
 

@@ -16,6 +16,10 @@ class Stages:
     def __init__(self, index: ItemIndex) -> None:
         self.index = index
 
+    def prepare_second_row(self) -> tuple[Recall, Reranker]:
+        """Build its stages now, so that the first answer need not."""
+        return self.recall, self.reranker
+
     @cached_property
     def recall(self) -> Recall:
         return Recall(self.index, self._kinds)

@@ -8,7 +8,9 @@ from markupsafe import Markup
 
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
+from garmrec.methods.baselines import Baseline
 from garmrec.recommender.answer import Answer, Garment
+from garmrec.recommender.method import Method
 from garmrec.recommender.recommender import Recommender
 from garmrec.report import honesty, html, people, pictures
 from garmrec.slots import SLOTS
@@ -16,92 +18,90 @@ from garmrec.store import runs
 from garmrec.store.profiles import Profile
 
 
-def of(
-    recommender: Recommender,
-    answers: list[Answer],
-    profiles: list[str | Profile | None],
-    *,
-    live: bool = False,
-) -> Markup:
+def of(answers: list[Answer], *, live: bool = False) -> Markup:
     """The board for one profile, or for two side by side."""
-    if len(answers) == 1:
-        return board(recommender, answers[0], profiles[0], live=live)
-    return side_by_side(recommender, answers, profiles)
+    return board(answers[0], live=live) if len(answers) == 1 else side_by_side(answers)
 
 
-def board(
-    recommender: Recommender, answer: Answer, profile: str | Profile | None, *, live: bool = False
-) -> Markup:
-    """With `live`, it has the buttons that the app answers."""
+def board(answer: Answer, *, live: bool = False) -> Markup:
+    """The stages that the answer's method has. With `live`, it has buttons for the app."""
+    method = answer.method
+    method.catalog.require_photos()
+    values = _common(answer) | {
+        "answer": answer,
+        "who": people.name(method.catalog, answer.profile),
+        "built": answer.profile if isinstance(answer.profile, Profile) else None,
+        "live": live,
+        "honesty": honesty.footer(answer),
+    }
+    if not isinstance(method, Recommender):
+        source = method.title() if isinstance(method, Baseline) else "Outside predictions"
+        return html.render("listed_board", **values, source=f"{source}.")
     shown = {bottom.row: bottom for bottom in answer.nearest + answer.ranked}
     traced = [bottom for bottom in shown.values() if bottom.entry is not None]
-    sketches = recommender.sketches(answer, traced)
+    sketches = zip(traced, method.sketches(answer, traced), strict=True)
     return html.render(
         "board",
-        **_common(recommender, answer),
-        sketches={b.row: pictures.on_paper(s) for b, s in zip(traced, sketches, strict=True)},
-        answer=answer,
-        who=people.name(recommender.catalog, profile),
-        built=profile if isinstance(profile, Profile) else None,
-        live=live,
-        honesty=honesty.footer(recommender, answer),
+        **values,
+        sketches={bottom.row: pictures.on_paper(sketch) for bottom, sketch in sketches},
+        fhn_alone=method.ranking.outfits == "fhn",
     )
 
 
-def side_by_side(
-    recommender: Recommender, answers: list[Answer], profiles: list[str | Profile | None]
-) -> Markup:
+def side_by_side(answers: list[Answer]) -> Markup:
     """Two profiles on one top. What only one of them is shown is marked."""
+    catalog = answers[0].method.catalog
     sides = [
         {
             "answer": answer,
-            "who": people.name(recommender.catalog, profile) or "No profile",
-            "wardrobe": pictures.items(
-                recommender.catalog, people.wardrobe(recommender.catalog, profile, 4)
-            ),
+            "who": people.name(catalog, answer.profile) or "No profile",
+            "wardrobe": pictures.items(catalog, people.wardrobe(catalog, answer.profile, 4)),
             "their_items": {row for outfit in other.outfits for row in outfit.rows.values()},
             "their_bottoms": {bottom.row for bottom in other.ranked},
         }
-        for answer, other, profile in zip(answers, answers[::-1], profiles, strict=True)
+        for answer, other in zip(answers, answers[::-1], strict=True)
     ]
-    return html.render(
-        "side_by_side", **_common(recommender, *answers), sides=sides, live=False, built=None
-    )
+    return html.render("side_by_side", **_common(*answers), sides=sides, live=False, built=None)
 
 
-def start_card(recommender: Recommender, answer: Answer, profile: str | Profile | None) -> Markup:
+def start_card(answer: Answer) -> Markup:
     """The garment asked about, what it was really worn with, and the profile in pictures."""
-    catalog, start = recommender.catalog, answer.start
-    worn = _worn_with(catalog, start)[:5]
-    trained = start.row in recommender.top_rows
+    catalog, start = answer.method.catalog, answer.start
     return html.render(
         "start",
         start=pictures.item(catalog, start.row, start),
-        standing=""
-        if start.slot != "top"
-        else "Trained on"
-        if trained and start.row >= 0
-        else "New to the model",
-        truth=pictures.items(catalog, worn),
-        who=people.name(catalog, profile),
-        wardrobe=pictures.items(catalog, people.wardrobe(catalog, profile, 5)),
+        standing=_standing(answer.method, start),
+        truth=pictures.items(catalog, _worn_with(catalog, start)[:5]),
+        who=people.name(catalog, answer.profile),
+        wardrobe=pictures.items(catalog, people.wardrobe(catalog, answer.profile, 5)),
         drawn=catalog.manifest.drawn,
     )
 
 
-def run_name(recommender: Recommender) -> str:
-    """The run by its name and id; by its id alone once it has been deleted."""
+def run_name(method: Method) -> str:
+    """A run by its name and id; by its id alone once it has been deleted."""
+    if isinstance(method, Baseline):
+        return f"the simple rule “{method.description}”"
     try:
-        return f"run “{runs.get(recommender.run_id).name}” ({recommender.run_id})"
+        return f"run “{runs.get(method.run_id).name}” ({method.run_id})"
     except GarmrecError:
-        return f"run {recommender.run_id}"
+        return f"run {method.run_id}"
 
 
-def run_notice(recommender: Recommender) -> Markup:
-    """A line that names the run, unless it is the one on show."""
-    if recommender.run_id == runs.active_id(recommender.catalog.manifest):
+def run_notice(method: Method) -> Markup:
+    """A line that names the method, unless it is the run on show."""
+    if method.run_id == runs.active_id(method.catalog.manifest):
         return Markup()
-    return html.render("run_notice", run=run_name(recommender))
+    return html.render("run_notice", run=run_name(method))
+
+
+def _standing(method: Method, start: Garment) -> str:
+    if start.slot != "top":
+        return ""
+    if isinstance(method, Recommender):
+        return "Trained on" if start.row in method.top_rows else "New to the model"
+    learned = method.catalog.split(*method.learned_splits)["top"]
+    return "A training top" if (learned == start.row).any() else "Not a training top"
 
 
 def _worn_with(catalog: Catalog, start: Garment) -> list[int]:
@@ -124,8 +124,8 @@ def _limits(catalog: Catalog, answer: Answer) -> list[str]:
     return said
 
 
-def _common(recommender: Recommender, *answers: Answer) -> dict[str, Any]:
-    catalog, start = recommender.catalog, answers[0].start
+def _common(*answers: Answer) -> dict[str, Any]:
+    catalog, start = answers[0].method.catalog, answers[0].start
     parts = np.array(
         [0.0, *(part for a in answers for o in a.outfits for part in (o.match, o.taste))]
     )
@@ -134,9 +134,8 @@ def _common(recommender: Recommender, *answers: Answer) -> dict[str, Any]:
         "item": cache(lambda row: pictures.item(catalog, row, start)),
         "start": start,
         "limits": _limits(catalog, answers[0]),
-        "slots": [slot for slot in SLOTS if slot == start.slot or len(catalog.rows(slot))],
         "truth": set(_worn_with(catalog, start)),
-        "fhn_alone": recommender.ranking.outfits == "fhn",
+        "trained": isinstance(answers[0].method, Recommender),
         # A bar runs from zero, which is not at the edge when some part is negative.
         "bar": lambda v: (
             f"left:{100 * (min(v, 0) - low) / span:.1f}%;width:{100 * abs(v) / span:.1f}%"

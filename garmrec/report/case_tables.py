@@ -8,6 +8,7 @@ from garmrec.catalog.catalog import Catalog
 from garmrec.evaluation.cases import SHOES, SHOWN
 from garmrec.recommender.recommender import Recommender
 from garmrec.report import html, pictures, trace
+from garmrec.rows import ABSENT, gather
 
 
 def cases(catalog: Catalog, tables: dict[str, pd.DataFrame]) -> Markup:
@@ -33,13 +34,13 @@ def cases(catalog: Catalog, tables: dict[str, pd.DataFrame]) -> Markup:
             for run, case in own.items()
         ]
 
-    users = np.append(catalog.users["id"], "")
+    users = catalog.users["id"].to_numpy(object)
     shown = [
         {
             "top": pictures.item(catalog, case["top"]),
             "truth": pictures.item(catalog, case["bottom"]),
             "shoes": pictures.items(catalog, [case["true shoes"]] if SHOES[0] in case else []),
-            "user": users[case["user"]],
+            "user": "" if case["user"] == ABSENT else users[case["user"]],
             "popularity": case["popularity"],
             "lists": lists(number),
         }
@@ -56,9 +57,8 @@ def most_shown(catalog: Catalog, shares: pd.Series) -> Markup:
 
 def readable(catalog: Catalog, table: pd.DataFrame) -> pd.DataFrame:
     """The case table with ids in place of rows, for a CSV file."""
-    ids = np.append(catalog.ids, "")
     rows = table.columns.intersection(["top", "bottom", "true shoes", *SHOWN, *SHOES])
-    named = {column: ids[table[column]] for column in rows}
+    named = {column: gather(catalog.ids, table[column], "") for column in rows}
     return table.drop(columns=["unit", "user"]).assign(**named)
 
 

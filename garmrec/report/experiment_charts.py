@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from garmrec.evaluation.baselines import BASELINES
 from garmrec.experiments import results
+from garmrec.methods.baselines import BASELINES
 from garmrec.report.charts import Chart, dots, lines
 
 _INTERVAL = ("low", "high")

@@ -1,15 +1,14 @@
-"""Files to take away: self-contained HTML, and CSV that is safe in a spreadsheet."""
+"""Boards to take away, as HTML that needs no other file."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
-import pandas as pd
 from markupsafe import Markup
 
 from garmrec.recommender.answer import Answer
-from garmrec.recommender.recommender import Recommender
 from garmrec.report import board, html
-from garmrec.store.profiles import Profile
+from garmrec.store import atomic
 
 
 class Scene(NamedTuple):
@@ -20,15 +19,12 @@ class Scene(NamedTuple):
     source: str
 
 
-def scene(
-    recommender: Recommender, answers: list[Answer], profiles: list[str | Profile | None]
-) -> Scene:
+def scene(answers: list[Answer]) -> Scene:
     """The answer for one profile, or for two side by side."""
-    return Scene(
-        board.start_card(recommender, answers[0], profiles[0]),
-        board.of(recommender, answers, profiles),
-        f"{recommender.catalog.name}, {board.run_name(recommender)}",
-    )
+    method = answers[0].method
+    source = f"{method.catalog.name}, {board.run_name(method)}"
+    shown = board.of(answers)
+    return Scene(board.start_card(answers[0]), shown, source)
 
 
 def framed(
@@ -38,11 +34,11 @@ def framed(
     return html.render("slide", scene=shown, title=title, note=note, tags=tags, replay=replay)
 
 
-def slide(recommender: Recommender, answer: Answer, profile: str | Profile | None) -> Markup:
+def slide(answer: Answer) -> Markup:
     """One answer as a slide, named after its start."""
     row = answer.start.row
-    title = recommender.catalog.caption(row) if row >= 0 else "An uploaded photo"
-    return framed(scene(recommender, [answer], [profile]), title=title)
+    title = answer.method.catalog.caption(row) if row >= 0 else "An uploaded photo"
+    return framed(scene([answer]), title=title)
 
 
 def page(title: str, slides: list[Markup]) -> str:
@@ -51,16 +47,14 @@ def page(title: str, slides: list[Markup]) -> str:
     return str(html.render("page", title=title, slides=slides, style=style, script=script))
 
 
-def csv(table: pd.DataFrame) -> bytes:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+def write_page(answers: list[Answer], path: Path) -> None:
+    """Write a page with a slide for each answer."""
+    atomic.write_bytes(path, page("Outfit recommendations", list(map(slide, answers))).encode())
 
-    def defused(cell: object) -> object:
-        risky = isinstance(cell, str) and (
-            cell.lstrip()[:1] in ("=", "+", "-", "@") or cell[:1] in ("\t", "\r")
-        )
-        return f"'{cell}" if risky else cell
 
-    safe = table.apply(
-        lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(defused)
-    )
-    return safe.rename(columns=defused).to_csv(index=False).encode("utf-8-sig")
+def for_notebook(answer: Answer) -> str | None:
+    """The board in a frame, so that its styles and the notebook's leave each other alone."""
+    if not answer.method.catalog.manifest.has_photos:
+        return None
+    title = f"Outfits for {answer.start.name}"
+    return str(html.render("notebook", title=title, page=page(title, [slide(answer)])))

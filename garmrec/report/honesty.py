@@ -1,37 +1,46 @@
 """How good a model is known to be, as the board's footer says it."""
 
+from contextlib import suppress
+
 from garmrec.evaluation import headline
+from garmrec.evaluation.held_out import NothingHeldOutError
+from garmrec.methods.predictions import Predictions
 from garmrec.recommender.answer import UPLOADED, Answer
 from garmrec.recommender.recommender import Recommender
 
 _DRAWN = "These garments are drawn and the profiles simulated: no evidence of real quality."
 _BORROWED = (
-    "This model learned from other outfits than this catalog's. How good it is here is unknown."
+    "This run was made on other outfits than this catalog's. How good it is here is unknown."
 )
+OUTSIDE = "That holds only if the outside recommender never saw the held-out outfits."
 
 
-def footer(recommender: Recommender, answer: Answer) -> str:
+def footer(answer: Answer) -> str:
     """The held-out figures of the rows that this answer shows, or why there are none."""
-    catalog = recommender.catalog
-    if recommender.model.facts.fingerprint != catalog.fingerprint:
+    method, catalog = answer.method, answer.method.catalog
+    if method.fingerprint != catalog.fingerprint:
         return _BORROWED
+    if not isinstance(method, Recommender):  # a finished list is measured at once
+        with suppress(NothingHeldOutError):
+            headline.measure(method)
     if answer.start.slot != "top":
         measured = "Only outfits that start from a top have been measured."
-    elif figures := headline.stored(recommender):
-        measured = _measured(recommender, answer, figures)
+    elif figures := headline.stored(method):
+        measured = _measured(answer, figures)
     else:
         measured = "The Errors page measures how good this model is."
     return f"{_DRAWN} {measured}" if catalog.manifest.drawn else measured
 
 
-def _measured(recommender: Recommender, answer: Answer, figures: headline.Figures) -> str:
+def _measured(answer: Answer, figures: headline.Headline) -> str:
     def rate(metric: str) -> str:
         return f"{figures[metric]['value']:.0%}"
 
     def trivial(metric: str) -> str:
         return f"{figures[metric]['trivial']:.0%}"
 
-    catalog, outfits, shoes = recommender.catalog, "outfit_recall@10", "shoes_recall@10"
+    method, catalog = answer.method, answer.method.catalog
+    outfits, shoes = "outfit_recall@10", "shoes_recall@10"
     whose = "with each user's profile" if catalog.has_real_users else "with no profile"
     text = (
         f"On {figures[outfits]['cases']:,} held-out pairs, {whose} and no filter, the ten outfits "
@@ -42,9 +51,15 @@ def _measured(recommender: Recommender, answer: Answer, figures: headline.Figure
         text += (
             f", and the shoes {rate(shoes)} of {figures[shoes]['cases']:,} times ({trivial(shoes)})"
         )
-    text += f". The reordered ten held the bottom {rate('recall@10')} of the time."
-    if answer.start.row == UPLOADED and recommender.model.facts.groups:
-        text += " Those tops' groups were known; a photo's is guessed, so it does a little worse."
+    text += "."
+    if isinstance(method, Recommender):
+        text += f" The reordered ten held the bottom {rate('recall@10')} of the time."
+        if answer.start.row == UPLOADED and method.model.facts.groups:
+            text += (
+                " Those tops' groups were known; a photo's is guessed, so it does a little worse."
+            )
+    if isinstance(method, Predictions):
+        text += f" {OUTSIDE}"
     if catalog.sources is None:
         text += " Some of those pairs may overlap training, until the catalog is imported again."
     return text

@@ -5,12 +5,13 @@ from typing import Any
 from markupsafe import Markup
 
 from garmrec.errors import GarmrecError
-from garmrec.recommender import shared
+from garmrec.methods import opening
 from garmrec.recommender.answer import Limits
+from garmrec.recommender.recommender import Recommender
 from garmrec.report import export, snapshots
 from garmrec.report.export import Scene
 from garmrec.settings import FHN_ALONE
-from garmrec.store import catalogs, runs
+from garmrec.store import catalogs
 from garmrec.store.cases import Case
 from garmrec.store.profiles import Profile
 
@@ -29,7 +30,7 @@ def slide(case: Case, run: str | None = None) -> Markup:
 
 
 def run_of(case: Case, wanted: str | None = None) -> str | None:
-    """The wanted run, or the case's own, or if that was deleted None, for the active one."""
+    """The wanted run, or the case's own, or if that was deleted None, for the one on show."""
     return next((run for run in (wanted, case.run) if _has_run(case, run)), None)
 
 
@@ -45,22 +46,21 @@ def profiles_of(case: Case) -> list[str | Profile | None]:
 
 def _has_run(case: Case, run_id: str | None) -> bool:
     try:
-        run = runs.get(run_id or "")
+        return bool(run_id and opening.checked_id(catalogs.by_uid(case.catalog), run_id))
     except GarmrecError:
         return False
-    return run.catalog == case.catalog and run.has_model
 
 
 def _replayed(case: Case, run: str | None) -> Scene:
-    recommender = shared.recommender(catalogs.name_of(case.catalog), run_of(case, run))
-    recommender = recommender.ranked_by(FHN_ALONE if case.fhn_alone else {})
+    method = opening.shared(catalogs.name_of(case.catalog), run_of(case, run))
+    if case.fhn_alone and isinstance(method, Recommender):
+        method = method.ranked_by(FHN_ALONE)
     if case.photo:
-        start = recommender.photo(case.photo_bytes, case.slot, crop=case.crop, clean=case.clean)
+        start = method.photo(case.photo_bytes, case.slot, crop=case.crop, clean=case.clean)
     else:
-        start = recommender.item(case.item, case.slot)
-    profiles, limits = profiles_of(case), Limits(**case.limits)
-    answers = [recommender.recommend(start, profile, limits=limits) for profile in profiles]
-    return export.scene(recommender, answers, profiles)
+        start = method.item(case.item, case.slot)
+    limits = Limits(**case.limits)
+    return export.scene([method.recommend(start, who, limits=limits) for who in profiles_of(case)])
 
 
 def _why_replayed(case: Case, run: str | None) -> str:

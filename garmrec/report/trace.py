@@ -4,8 +4,10 @@ from functools import cache
 
 from markupsafe import Markup
 
+from garmrec.errors import GarmrecError
 from garmrec.recommender import explain
 from garmrec.recommender.answer import Answer, Outfit
+from garmrec.recommender.method import MAX_K
 from garmrec.recommender.recommender import Recommender
 from garmrec.report import html, pictures
 from garmrec.slots import Slot
@@ -30,7 +32,6 @@ _PARTS = {
 
 
 def trace(
-    recommender: Recommender,
     answer: Answer,
     item_id: str,
     *,
@@ -42,8 +43,10 @@ def trace(
 
     Without an outfit, it takes the item's outfit on the board, or the best that it could have.
     """
-    catalog, start = recommender.catalog, answer.start
+    recommender, catalog, start = answer.method, answer.method.catalog, answer.start
     row = start.row if outfit and slot == start.slot else catalog.row(slot, item_id, follow=False)
+    if not isinstance(recommender, Recommender):
+        return _place_in_list(answer, slot, row, outfit)
     asked, outfit = outfit, outfit or _outfit_with(recommender, answer, slot, row)
     rank = answer.outfits.index(outfit) + 1 if outfit in answer.outfits else None
     bottom = next((bottom for bottom in answer.pool if bottom.row == row), None)
@@ -76,13 +79,28 @@ def trace(
     )
 
 
+def _place_in_list(answer: Answer, slot: Slot, row: int, given: Outfit | None) -> Markup:
+    """All that a method without stages can say: where its whole list has the item."""
+    whole = answer.method.recommend(answer.start, answer.profile, k=MAX_K).outfits
+    outfit = given or next((own for own in whole if own.rows.get(slot) == row), None)
+    return html.render(
+        "listed_trace",
+        item=cache(lambda row: pictures.item(answer.method.catalog, row)),
+        row=row,
+        outfit=outfit,
+        given=given is not None,
+        rank=whole.index(outfit) + 1 if outfit else None,
+        length=len(whole),
+    )
+
+
 def _outfit_with(recommender: Recommender, answer: Answer, slot: Slot, row: int) -> Outfit | None:
     if listed := [outfit for outfit in answer.outfits if outfit.rows[slot] == row]:
         return listed[0]
-    pins = recommender.pinned(answer.start, answer.limits.pins) | {slot: row}
-    found = recommender.complete(
-        answer.start, answer.taste, pins, 1, recommender.masks(answer.limits)
-    )
+    catalog, limits = recommender.catalog, answer.limits
+    pins = limits.pinned(catalog, answer.start.slot) | {slot: row}
+    taste = recommender.tastes.of(answer.profile)
+    found = recommender.complete(answer.start, taste, pins, 1, limits.masks(catalog))
     return next(iter(found), None)
 
 
@@ -96,8 +114,11 @@ def _lines(parts: explain.OutfitParts) -> dict[str, float]:
     }
 
 
-def swaps(recommender: Recommender, answer: Answer, outfit: Outfit, slot: Slot) -> Markup:
+def swaps(answer: Answer, outfit: Outfit, slot: Slot) -> Markup:
     """The best stand-ins for one piece of an outfit."""
+    recommender = answer.method
+    if not isinstance(recommender, Recommender):
+        raise GarmrecError("Only a trained model can swap a piece.")
     others = explain.swaps(recommender, answer, outfit, slot, 8)
     shown = [pictures.item(recommender.catalog, other.rows[slot]) for other in others]
     return html.render(

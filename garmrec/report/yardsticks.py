@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from garmrec.evaluation import baselines, bottoms, cases, metrics, mistakes, outfit_lists
+from garmrec.evaluation import bottoms, cases, metrics, mistakes, outfit_lists
 from garmrec.evaluation.held_out import HeldOut
+from garmrec.methods.baselines import BASELINES
 
 #: By measure, a label and what it means.
 _MEASURES = {
@@ -30,7 +31,7 @@ class Figure(NamedTuple):
     meaning: str
 
 
-def figures(held: HeldOut, row: cases.Row, table: pd.DataFrame) -> list[Figure]:
+def figures(held: HeldOut, table: pd.DataFrame) -> list[Figure]:
     """`table` holds some lines of the table of cases of `held`."""
     found = []
     for measure, (label, meaning) in _MEASURES.items():
@@ -42,11 +43,11 @@ def figures(held: HeldOut, row: cases.Row, table: pd.DataFrame) -> list[Figure]:
             continue
         rates = {
             name: hits[measure][counts.index].sum() / total
-            for name, hits in _baseline_hits(held, row).items()
+            for name, hits in _baseline_hits(held).items()
         }
         best = max(rates, key=rates.__getitem__)
         meaning += (
-            f" Of {total:,} cases. The best simple rule on them is {baselines.BASELINES[best]}."
+            f" Of {total:,} cases. The best simple rule on them is {BASELINES[best].description}."
         )
         value = f"{counts['hits'].sum() / total:.1%}"
         found.append(Figure(label, value, f"Simple rule {rates[best]:.1%}", meaning))
@@ -54,17 +55,17 @@ def figures(held: HeldOut, row: cases.Row, table: pd.DataFrame) -> list[Figure]:
 
 
 @lru_cache(4)
-def _baseline_hits(held: HeldOut, row: cases.Row) -> dict[str, dict[str, np.ndarray]]:
+def _baseline_hits(held: HeldOut) -> dict[str, dict[str, np.ndarray]]:
     """By baseline and measure, each pair's hits."""
     found, pairs = {}, len(held.pairs)
-    for name, lists in baselines.outfit_lists(held, cases.K).items():
-        if row == "outfits" or name != "pair-count":
-            relevant = bottoms.relevance(held, lists.bottoms, "both")
-            shoe_hits = outfit_lists.shoe_hits(held, lists.shoes)
-            found[name] = {
-                "exact": metrics.hit(lists.bottoms == held.pairs[:, 2, None], cases.K),
-                "shoes": np.bincount(held.shod[0][shoe_hits], minlength=pairs),
-                "hit in five": metrics.hit(relevant, 5),
-                "hit": metrics.hit(relevant, cases.K),
-            }
+    for baseline in held.baselines:
+        lists = outfit_lists.listed(baseline, held.asked(held.pairs))
+        relevant = bottoms.relevance(held, lists["bottom"], "both")
+        shoe_hits = outfit_lists.shoe_hits(held, lists["shoes"])
+        found[baseline.name] = {
+            "exact": metrics.hit(lists["bottom"] == held.pairs["bottom"][:, None], cases.K),
+            "shoes": np.bincount(held.shod.pairs[shoe_hits], minlength=pairs),
+            "hit in five": metrics.hit(relevant, 5),
+            "hit": metrics.hit(relevant, cases.K),
+        }
     return found

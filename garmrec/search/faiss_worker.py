@@ -35,15 +35,7 @@ class Index:
 
     def search(self, queries: np.ndarray, count: int, allowed: np.ndarray) -> list[np.ndarray]:
         """Similarities and places, -1 where there are too few. An empty `allowed` allows all."""
-        # One thread, or idle ones spin against torch's. Put back, as torch may share the setting.
-        threads = self.faiss.omp_get_max_threads()
-        self.faiss.omp_set_num_threads(1)
-        try:
-            return (
-                self._among(queries, count, allowed) if len(allowed) else self._all(queries, count)
-            )
-        finally:
-            self.faiss.omp_set_num_threads(threads)
+        return self._among(queries, count, allowed) if len(allowed) else self._all(queries, count)
 
     def _all(self, queries: np.ndarray, count: int, probes: int = _PROBES) -> list[np.ndarray]:
         reach = self.faiss.SearchParametersIVF(nprobe=probes) if self.cells else None
@@ -57,7 +49,7 @@ class Index:
         places = np.flatnonzero(allowed)
         chosen = self.index.reconstruct_batch(places)
         similarity, at = self.faiss.knn(queries, chosen, count, self.faiss.METRIC_INNER_PRODUCT)
-        return [similarity, np.append(places, -1)[at]]
+        return [similarity, np.where(at >= 0, places[at], -1) if len(places) else at]
 
 
 def send(pipe: IO[bytes], *arrays: np.ndarray) -> None:

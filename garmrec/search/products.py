@@ -12,7 +12,13 @@ from garmrec.progress import Progress, silent
 
 @cache
 def _has_int8() -> bool:
-    return bool(torch.cpu._is_vnni_supported() and torch.backends.mkldnn.is_available())
+    """Whether torch's private 8-bit product is there, on a CPU with instructions for it.
+
+    It builds a large catalog's search index several times faster. Without it, float32 is used.
+    """
+    has_instructions = getattr(torch.cpu, "_is_vnni_supported", lambda: False)
+    usable = hasattr(torch, "_int_mm") and torch.backends.mkldnn.is_available()
+    return bool(usable and has_instructions())
 
 
 def operand(codes: np.ndarray, device: torch.device = CPU) -> Tensor:
@@ -31,22 +37,22 @@ def product(first: Tensor, second: Tensor) -> Tensor:
 
 
 def linear(codes: Tensor, weights: np.ndarray) -> np.ndarray:
-    """codes @ weights, for whole weights of up to 14 bits."""
-    large, small = np.divmod(weights[None] + 128, 256)
+    """weights @ codes.T, for rows of whole weights of up to 14 bits."""
+    large, small = np.divmod(weights + 128, 256)
     high, low = operand(large), operand(small - 128)
     scores = []
-    # Two products with one row each are quicker than one with two, while the part is in cache.
+    # Two products of one part follow each other, while that part is in the CPU's cache.
     for part in codes.split(65_536):
-        scores.append(product(low, part)[0])
+        scores.append(product(low, part))
         if large.any():
-            scores[-1].add_(product(high, part)[0], alpha=256)
-    return torch.cat(scores).numpy()
+            scores[-1].add_(product(high, part), alpha=256)
+    return torch.cat(scores, 1).numpy()
 
 
 def with_each(queries: np.ndarray, items: Tensor) -> np.ndarray:
     """(queries, items) products of whole numbers. Items are shared, or a row of them per query."""
     if items.ndim == 2 and items.dtype == torch.int8:
-        return np.stack([linear(items, query.astype(np.int32)) for query in queries])
+        return linear(items, queries.astype(np.int32))
     # In torch, not numpy: two libraries' idle threads would spin against each other.
     asked = torch.from_numpy(queries.astype(np.float32))
     sums = asked @ items.T if items.ndim == 2 else (items * asked[:, None]).sum(2)

@@ -62,6 +62,15 @@ class Profiles:
         document = self.shelf.get(key)
         return Profile(**document) if document and document["catalog"] == self.catalog else None
 
+    def require(self, key: str, catalog_name: str) -> Profile:
+        """As `find`, but a profile that is not there is refused."""
+        if (profile := self.find(key)) is None:
+            raise GarmrecError(
+                f"The catalog {catalog_name!r} has no profile {key!r}. "
+                "`garmrec list users` shows them."
+            )
+        return profile
+
     def create(self, name: str, opinions: list[dict[str, Any]] | None = None) -> Profile:
         return self._put(
             Profile(f"p-{workspace.new_id()}", self.catalog, _named(name), opinions or [])

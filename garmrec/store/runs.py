@@ -15,6 +15,7 @@ from garmrec.store.catalogs import Manifest
 from garmrec.store.workspace import SAMPLE
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
+MAX_NAME = 80
 KILLED = (
     "The process ended without a word. It was killed, perhaps by the system for lack of memory. "
     "Resume the run, or lower the batch size."
@@ -23,7 +24,7 @@ KILLED = (
 
 @dataclass(frozen=True)
 class Run:
-    """One job: a training that leaves a model, or a sweep that leaves a table."""
+    """A training that leaves a model, a sweep that leaves a table, or outside predictions."""
 
     id: str
     name: str
@@ -41,6 +42,8 @@ class Run:
     activate: bool = False
     #: The fingerprint of the data that the run was made on. Format 1 did not record it.
     fingerprint: str = ""
+    #: For outside predictions: how many were kept, and what was left out and why.
+    predictions: dict[str, Any] | None = None
     state: State = "queued"
     stage: str = ""
     progress: float = 0.0
@@ -66,8 +69,19 @@ class Run:
         return self.state in ("queued", "running")
 
     @property
-    def has_model(self) -> bool:
+    def type(self) -> Literal["training", "sweep", "predictions"]:
+        if self.sweep:
+            return "sweep"
+        return "training" if self.predictions is None else "predictions"
+
+    @property
+    def answers(self) -> bool:
+        """Whether it can be shown and scored."""
         return self.state == "done" and not self.sweep
+
+    @property
+    def has_model(self) -> bool:
+        return self.answers and self.type == "training"
 
     def process(self) -> psutil.Process | None:
         """The run's own process, if it still lives."""
@@ -137,6 +151,13 @@ def record_fingerprints(catalog: Manifest) -> None:
             update(run.id, fingerprint=catalog.fingerprint)
 
 
+def checked_name(name: str) -> str:
+    """A run's name without stray spaces, if it can be one."""
+    if not 0 < len(name.strip()) <= MAX_NAME:
+        raise GarmrecError(f"A run's name has 1 to {MAX_NAME} characters.")
+    return name.strip()
+
+
 def save(run: Run) -> Run:
     """Store a record."""
     formats.write(run.folder / "run.json", asdict(run))
@@ -161,18 +182,33 @@ def active_id(catalog: Manifest) -> str | None:
     return SAMPLE if catalog.uid == SAMPLE else None
 
 
-def on_show() -> list[str]:
-    """The catalogs that have photos and a model, and so can lend it. The newest model is first."""
+def on_show(*, lenders: bool = False) -> list[str]:
+    """The catalogs that have photos and a run on show, the newest run first.
+
+    With `lenders`, only those whose run has a model to lend.
+    """
     made = {}
     for catalog in catalogs.listed():
         with suppress(GarmrecError):
-            if catalog.uid != SAMPLE and catalog.has_photos and (run := active_id(catalog)):
-                made[catalog.name] = get(run).created
-    return [*sorted(made, key=made.__getitem__, reverse=True), SAMPLE]
+            run = answering(catalog)
+            if catalog.has_photos and (run.has_model or not lenders):
+                made[catalog.name] = -1 if catalog.uid == SAMPLE else run.created
+    return sorted(made, key=made.__getitem__, reverse=True) or [SAMPLE]
 
 
-def with_model(catalog: Manifest, run_id: str | None = None) -> Run:
-    """The given run of the catalog, or its active one."""
+def with_model(catalog: Manifest) -> Run:
+    """The run on show, whose model is to be lent or trained further."""
+    run = answering(catalog)
+    if not run.has_model:
+        raise GarmrecError(
+            f"The catalog {catalog.name!r} is shown with outside predictions, which have no model. "
+            "Put a trained run on show first."
+        )
+    return run
+
+
+def answering(catalog: Manifest, run_id: str | None = None) -> Run:
+    """The given run of the catalog, or the one on show."""
     run_id = run_id or active_id(catalog)
     if run_id is None:
         raise NotTrainedError(
@@ -193,7 +229,7 @@ def activate(run_id: str) -> None:
 
 
 def _finished(run: Run) -> Run:
-    if not run.has_model:
+    if not run.answers:
         why = "a sweep" if run.sweep else run.state
         raise GarmrecError(f"The run {run.id} has no model: it is {why}.")
     return run

@@ -10,9 +10,8 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from garmrec.recommender.answer import Answer, Garment, Limits
-from garmrec.recommender.recommender import Recommender
+from garmrec.recommender.method import Method, Who
 from garmrec.report import board
-from garmrec.store.profiles import Profile
 
 _THREAD = ThreadPoolExecutor(1, "boards")
 
@@ -25,14 +24,12 @@ class Drawn(NamedTuple):
     card: Markup
 
 
-def drawn(
-    recommender: Recommender, start: Garment, profiles: list[str | Profile | None], limits: Limits
-) -> Drawn:
+def drawn(method: Method, start: Garment, profiles: list[Who], limits: Limits) -> Drawn:
     """The board for one profile, or for two side by side."""
 
     def draw() -> Drawn:
-        answers = [recommender.recommend(start, profile, limits=limits) for profile in profiles]
-        markup = board.run_notice(recommender) + board.of(recommender, answers, profiles, live=True)
-        return Drawn(answers, markup, board.start_card(recommender, answers[0], profiles[0]))
+        answers = [method.recommend(start, profile, limits=limits) for profile in profiles]
+        markup = board.run_notice(method) + board.of(answers, live=True)
+        return Drawn(answers, markup, board.start_card(answers[0]))
 
     return _THREAD.submit(draw).result()

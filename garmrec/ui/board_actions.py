@@ -2,12 +2,11 @@
 
 import streamlit as st
 
-from garmrec.recommender.answer import Answer, Outfit
-from garmrec.recommender.recommender import Recommender
+from garmrec.errors import GarmrecError
+from garmrec.recommender.answer import Answer, Limits, Outfit
 from garmrec.report import trace
 from garmrec.slots import SLOTS, Slot
 from garmrec.store import catalogs, workspace
-from garmrec.store.profiles import Profile
 from garmrec.ui import access, gallery, question, saving, views, widgets
 
 
@@ -45,35 +44,33 @@ def rate(act: views.Act) -> None:
     profiles.rate(asked.profile, pieces, None if act["liked"] is None else bool(act["liked"]))
 
 
-def open_dialog(
-    recommender: Recommender, answers: list[Answer], profiles: list[str | Profile | None]
-) -> None:
+def open_dialog(answers: list[Answer]) -> None:
     """Show the dialog that was asked for, if any. All but Save are about the first answer."""
     act, answer = st.session_state.pop("dialog", {"do": ""}), answers[0]
     if act["do"] == "save":
-        saving.dialog(recommender, answers, profiles, workspace.new_id())
+        saving.dialog(answers, workspace.new_id())
     elif act["do"] == "why_not":
-        _why_not(recommender, answer)
+        _why_not(answer)
     elif act["do"] == "bottom":
-        _explain(trace.trace(recommender, answer, act["id"], outfit_first="outfit_first" in act))
+        _explain(trace.trace(answer, act["id"], outfit_first="outfit_first" in act))
     elif act["do"] == "other":
-        _explain(trace.trace(recommender, answer, act["id"], slot=act["slot"]))
+        _explain(trace.trace(answer, act["id"], slot=act["slot"]))
     elif act["do"] == "outfit":
-        outfit = _outfit(recommender, answer, act["ids"])
-        _explain(
-            trace.trace(recommender, answer, outfit.ids["bottom"], outfit=outfit, outfit_first=True)
-        )
+        outfit = _outfit(answer, act["ids"])
+        _explain(trace.trace(answer, outfit.ids["bottom"], outfit=outfit, outfit_first=True))
     elif act["do"] == "swap" and act["slot"] != answer.start.slot:
-        outfit = _outfit(recommender, answer, act["ids"])
-        _explain(trace.swaps(recommender, answer, outfit, act["slot"]))
+        _explain(trace.swaps(answer, _outfit(answer, act["ids"]), act["slot"]))
 
 
-def _outfit(recommender: Recommender, answer: Answer, ids: dict[Slot, str]) -> Outfit:
+def _outfit(answer: Answer, ids: dict[Slot, str]) -> Outfit:
     """The outfit that was clicked, which a like may since have moved or pushed off the board."""
-    if listed := next((outfit for outfit in answer.outfits if outfit.ids == ids), None):
-        return listed
-    rows = recommender.pinned(answer.start, ids)
-    return recommender.complete(answer.start, answer.taste, rows, 1, {})[0]
+    listed = [outfit for outfit in answer.outfits if outfit.ids == ids]
+    if not listed:
+        pinned = answer.method.recommend(answer.start, answer.profile, k=1, limits=Limits(ids))
+        listed = pinned.outfits
+    if not listed:
+        raise GarmrecError("That outfit is no longer in the list.")
+    return listed[0]
 
 
 @st.dialog("Why this?", width="medium", position="right")
@@ -83,11 +80,11 @@ def _explain(markup: views.Markup) -> None:
 
 
 @st.dialog("Why not that?", width="medium", position="right")
-def _why_not(recommender: Recommender, answer: Answer) -> None:
+def _why_not(answer: Answer) -> None:
     """Every outfit holds the start, so from a bottom the question is about a top."""
     words = widgets.search_box()
     gallery.show(
-        recommender.catalog,
+        answer.method.catalog,
         "top" if answer.start.slot == "bottom" else "bottom",
         words,
         "why_not",

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
-from garmrec.errors import GarmrecError
+from garmrec.errors import GarmrecError, NotTrainedError
+from garmrec.methods import opening
+from garmrec.recommender.method import Method
 from garmrec.store import catalogs, runs
 from garmrec.store.catalogs import Manifest
 from garmrec.store.profiles import Profile
@@ -47,7 +49,7 @@ def drop_missing_run() -> None:
     if asked.run:
         manifest = catalogs.manifest(asked.catalog)
         try:
-            runs.with_model(manifest, asked.run)
+            opening.checked_id(manifest, asked.run)
         except GarmrecError as error:
             asked.run = ""
             widgets.tell(f"{error} The model on show is used instead.", problem=True)
@@ -73,26 +75,22 @@ def title(text: str) -> Manifest:
         return catalog()
 
 
-def model_names(manifest: Manifest) -> dict[str, str]:
-    """The catalog's finished models by run id, the one on show first."""
-    active = runs.active_id(manifest)
-    found = sorted(
-        (run for run in runs.listed(manifest) if run.has_model), key=lambda run: run.id != active
+def run(manifest: Manifest, *, width: int, labelled: bool = False) -> None:
+    """The box of runs and baselines. Choosing here changes this tab alone."""
+    asked, names, on_show = question.current(), opening.titles(manifest), runs.active_id(manifest)
+    chosen = asked.run if asked.run in names else on_show
+    change = widgets.bound(
+        "run_box", chosen, lambda run: setattr(asked, "run", "" if run == on_show else run or "")
     )
-    return {run.id: f"{run.name} · {'on show' if run.id == active else run.id}" for run in found}
-
-
-def run(manifest: Manifest, **look: Any) -> None:
-    """The run box. Choosing here changes this tab alone."""
-    asked, names = question.current(), model_names(manifest)
-    if names:
-        first = next(iter(names))
-        change = widgets.bound(
-            "run_box",
-            asked.run if asked.run in names else first,
-            lambda run: setattr(asked, "run", "" if run == first else run),
-        )
-        st.selectbox("Run", **widgets.by_id(names), **change, **look)
+    st.selectbox(
+        "Run",
+        **widgets.by_id(names),
+        **change,
+        index=0 if chosen else None,
+        placeholder="Choose a simple rule",
+        width=width,
+        label_visibility="visible" if labelled else "collapsed",
+    )
 
 
 def device(**look: Any) -> str:
@@ -105,19 +103,28 @@ def device(**look: Any) -> str:
     return chosen
 
 
-def recommender(run_id: str | None = None) -> "Recommender":
-    """The model for this tab's question, or another run's."""
-    from garmrec.recommender import shared
-
+def method(wanted: str | None = None) -> Method:
+    """The method of this tab's question, or another of its catalog."""
     asked = question.current()
-    wanted = asked.catalog, run_id or asked.run or None
+    catalog, wanted = asked.catalog, wanted or asked.run or None
     place = st.empty()  # on every run, or what follows would move up and be built anew
-    if found := shared.loaded(*wanted):
+    if found := opening.loaded(catalog, wanted):
         return found
     with place.container(), st.spinner("Loading the model"), widgets.working() as progress:
-        found = shared.recommender(*wanted, progress)
+        found = opening.shared(catalog, wanted, progress)
         found.prepare()
     place.empty()
+    return found
+
+
+def recommender() -> "Recommender":
+    """This tab's method, for a page that needs a model that was trained on photos."""
+    from garmrec.recommender.recommender import Recommender
+
+    found = method()
+    found.catalog.require_photos()
+    if not isinstance(found, Recommender):
+        raise NotTrainedError("This needs a trained model. Choose one in the box of runs.")
     return found
 
 

@@ -13,7 +13,7 @@ from garmrec.catalog.builder import Contents
 from garmrec.errors import GarmrecError
 from garmrec.jobs import catalogs as catalog_jobs
 from garmrec.jobs.catalogs import Target
-from garmrec.report import export, html, pictures
+from garmrec.report import html, pictures, spreadsheet
 from garmrec.store import atomic, catalogs, runs
 from garmrec.store.catalogs import Manifest
 from garmrec.ui import question, views, widgets
@@ -94,7 +94,7 @@ def skipped(report: dict[str, Any]) -> None:
             )
             st.download_button(
                 "CSV",
-                lambda: export.csv(table.explode("cases")),
+                lambda: spreadsheet.csv(table.explode("cases")),
                 "skipped.csv",
                 "text/csv",
                 on_click="ignore",
@@ -174,7 +174,7 @@ def _target(preview: Preview) -> Target:
     replace = taken and st.checkbox("Replace the catalog of that name")
     borrow = None
     if not (preview.contents.counts["outfits"] or replace):  # a replaced one keeps its model
-        borrow = st.selectbox("Borrow the model of", runs.on_show(), width=220)
+        borrow = st.selectbox("Borrow the model of", runs.on_show(lenders=True), width=220)
     return Target(name, replace=replace, borrow=borrow)
 
 

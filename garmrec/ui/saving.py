@@ -7,7 +7,6 @@ from typing import Any
 import streamlit as st
 
 from garmrec.recommender.answer import Answer
-from garmrec.recommender.recommender import Recommender
 from garmrec.report import export, snapshots
 from garmrec.store import cases
 from garmrec.store.profiles import Profile
@@ -15,15 +14,10 @@ from garmrec.ui import access, question, views, widgets
 
 
 @st.dialog("Save this case")
-def dialog(
-    recommender: Recommender,
-    answers: list[Answer],
-    profiles: list[str | Profile | None],
-    case_id: str,
-) -> None:
+def dialog(answers: list[Answer], case_id: str) -> None:
     """The host can save it, and anyone download it. With its id given, it cannot be saved twice."""
-    asked, start = question.current(), answers[0].start
-    caption = "An uploaded photo" if asked.upload else recommender.catalog.caption(start.row)
+    asked, method, start = question.current(), answers[0].method, answers[0].start
+    caption = "An uploaded photo" if asked.upload else method.catalog.caption(start.row)
     title = st.text_input("Title", caption[:120], max_chars=120)
     note = st.text_area("Note", max_chars=5000)
     tags = cases.tags_of(st.text_input("Tags, with commas between", max_chars=200))
@@ -40,22 +34,22 @@ def dialog(
         saving = access.is_owner() and st.button("Save", type="primary")
         downloading = st.button("Download as HTML")
     if downloading:
-        shown = export.scene(recommender, answers, profiles)
+        shown = export.scene(answers)
         slide = export.framed(shown, title=title, note=note, tags=tags)
         views.download("outfits.html", export.page(title, [slide]))
     if saving:
         with widgets.plainly():
             case = cases.Case(
                 id=case_id,
-                catalog=recommender.catalog.manifest.uid,
-                run=recommender.run_id,
+                catalog=method.catalog.manifest.uid,
+                run=method.run_id,
                 title=title,
                 note=note,
                 tags=tags,
                 list_name=list_name or "",
-                **_question(asked, profiles),
+                **_question(asked, [answer.profile for answer in answers]),
                 limits=asdict(answers[0].limits),
-                shown=snapshots.take(export.scene(recommender, answers, profiles)),
+                shown=snapshots.take(export.scene(answers)),
             )
             cases.save(case)
             widgets.tell("Saved. It is on the Review page.")

@@ -7,7 +7,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from garmrec.errors import GarmrecError, PhotoError
 from garmrec.recommender.answer import Garment
-from garmrec.recommender.recommender import Recommender
+from garmrec.recommender.method import Method
 from garmrec.report import html, pictures
 from garmrec.ui import question, views, widgets
 from garmrec.ui.question import Question, Upload
@@ -33,19 +33,19 @@ def problem() -> None:
         st.error(widgets.literal(cause))
 
 
-def garment(recommender: Recommender, asked: Question, upload: Upload) -> Garment | None:
+def garment(method: Method, asked: Question, upload: Upload) -> Garment | None:
     """The uploaded garment; None while the user has yet to say whether to go on."""
     if upload.photo is None:
         raise GarmrecError(
             "This link is about an uploaded photo that is not here. A photo is shown only in the "
             "browser that uploaded it, and only until the app stops. Upload one, or pick a top."
         )
-    made_under = (upload.id, recommender.token, asked.slot, upload.crop, upload.clean)
+    made_under = (upload.id, method.token, asked.slot, upload.crop, upload.clean)
     if st.session_state.get("seen", (None,))[0] != made_under:
         with st.spinner("Looking at your photo. The first time, this loads a 90 MB model."):
             st.session_state["seen"] = (
                 made_under,
-                recommender.photo(upload.photo, asked.slot, crop=upload.crop, clean=upload.clean),
+                method.photo(upload.photo, asked.slot, crop=upload.crop, clean=upload.clean),
             )
     seen: Garment = st.session_state["seen"][1]
     if seen.looks_like != asked.slot and not upload.accepted:

@@ -96,7 +96,7 @@ def page_script() -> None:
 
 def chart(shown: "Chart", key: str, source: str) -> None:
     """A chart with how to read it, where it comes from, and its numbers."""
-    from garmrec.report import export
+    from garmrec.report import spreadsheet
 
     with st.container(border=True):
         st.subheader(shown.title, anchor=False)
@@ -106,7 +106,7 @@ def chart(shown: "Chart", key: str, source: str) -> None:
             st.caption(widgets.literal(source))
             st.download_button(
                 "CSV",
-                lambda: export.csv(shown.table),
+                lambda: spreadsheet.csv(shown.table),
                 f"{key}.csv",
                 "text/csv",
                 key=f"{key}_csv",

@@ -5,7 +5,7 @@ import re
 import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -34,6 +34,9 @@ _ALIASES = {
     "outfit": "outfitid",
     "item": "itemid",
     "id": "itemid",
+    "top": "topid",
+    "bottom": "bottomid",
+    "shoes": "shoesid",
 }
 
 #: Where a row is, as a spreadsheet shows it, and its cells by column name.
@@ -189,6 +192,13 @@ def keyword(cell: str) -> str:
     return unicodedata.normalize("NFKC", cell).strip(" \t.:*").casefold()
 
 
+def column_names(header: Iterable[str], known: Iterable[str]) -> list[str]:
+    """What each column is taken for. Another name counts only if the usual one is not there."""
+    typed = [keyword(cell) for cell in header]
+    aliases = {_ALIASES[name]: name for name in known if name in _ALIASES and name not in typed}
+    return [aliases.get(re.sub(r"[ _-]", "", name), name) for name in typed]
+
+
 def _tidy(cell: str) -> str:
     """Without stray spaces, and with each accent in one form, whichever system typed it."""
     return unicodedata.normalize("NFC", cell.replace("\xa0", " ").strip().strip("\0"))
@@ -215,9 +225,7 @@ def _find_header(rows: Cells, required: Columns, optional: Columns) -> _Header |
     """Read on to the first row that has the required columns."""
     for _, cells in islice(rows, _HEADER_WITHIN):
         typed = [keyword(cell) for cell in cells]
-        absent = (name for name in (*required, *optional) if name not in typed)
-        aliases = {_ALIASES[name]: name for name in absent if name in _ALIASES}
-        names = [aliases.get(re.sub(r"[ _-]", "", name), name) for name in typed]
+        names = column_names(cells, (*required, *optional))
         if set(required) <= set(names):
             return _Header(typed, names)
     return None

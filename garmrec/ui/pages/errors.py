@@ -9,8 +9,9 @@ import streamlit as st
 
 from garmrec.evaluation import cases, headline, held_out, mistakes
 from garmrec.evaluation.held_out import HeldOut
-from garmrec.recommender.recommender import Recommender
-from garmrec.report import case_tables, export, html, yardsticks
+from garmrec.methods import opening
+from garmrec.recommender.method import Method
+from garmrec.report import case_tables, html, spreadsheet, yardsticks
 from garmrec.store import runs
 from garmrec.ui import choosers, question, views, widgets
 from garmrec.ui.place import Place
@@ -33,27 +34,27 @@ class _Scored(NamedTuple):
     held: HeldOut
     row: cases.Row
 
-    def table(self, recommender: Recommender) -> pd.DataFrame:
+    def table(self, method: Method) -> pd.DataFrame:
         with widgets.working() as progress:
-            held = _held_out(recommender, self.held.split)
-            return cases.table(recommender, held, self.row, progress)
+            held = _held_out(method, self.held.split)
+            return cases.table(method, held, self.row, progress)
 
 
 def show() -> None:
     with (toolbar := st.container(horizontal=True, vertical_alignment="center")):
         manifest = choosers.title("Errors")
-        choosers.run(manifest, label_visibility="collapsed", width=230)
-    recommender = choosers.recommender()
-    recommender.require_photos()
+        choosers.run(manifest, width=230)
+    method = choosers.method()
+    method.catalog.require_photos()
     with toolbar:
         row = cast(cases.Row, _PLACE.switch("Row", "row", _ROWS))
-        splits = ["test"] if held_out.refused(recommender, "valid") else ["test", "valid"]
+        splits = ["test"] if method.why_not_scored("valid") else ["test", "valid"]
         split = _PLACE.switch("Split", "split", {name: name.title() for name in splits})
-    scored = _Scored(_held_out(recommender, split), row)
-    table = scored.table(recommender)
-    if not headline.stored(recommender):  # what the board quotes, for a catalog that has changed
+    scored = _Scored(_held_out(method, split), row)
+    table = scored.table(method)
+    if not headline.stored(method):  # what the board quotes, for a catalog that has changed
         with widgets.working() as progress, suppress(held_out.NothingHeldOutError):
-            headline.measure(recommender, progress)
+            headline.measure(method, progress)
     with toolbar:
         measures = {
             m: name for m, name in _MEASURES.items() if m != "shoes" or "shoes hits" in table
@@ -61,19 +62,19 @@ def show() -> None:
         measure = _PLACE.switch("A hit is", "measure", measures)
     wanted = {facet: _PLACE.values(facet) for facet in (*mistakes.FACETS, *_FIRST_SHOWN)}
     chosen = mistakes.select(table, wanted)
-    _totals(recommender, scored, table, chosen)
+    _totals(method, scored, table, chosen)
     _filters(table, wanted)
     tab = _PLACE.switch("View", "view", ["Weak spots", "Cases", "Two runs"])
     if chosen.empty:
         st.info("No case passes these filters.")
     elif tab == "Weak spots":
-        _weak_spots(recommender, chosen, measure)
+        _weak_spots(method, chosen, measure)
     elif tab == "Cases":
         with st.container(horizontal=True, vertical_alignment="center"):
             order = _PLACE.select("Order", "order", ["Worst first", "Best first"], 150)
             st.download_button(
                 "CSV",
-                lambda: export.csv(case_tables.readable(recommender.catalog, chosen)),
+                lambda: spreadsheet.csv(case_tables.readable(method.catalog, chosen)),
                 "cases.csv",
                 "text/csv",
                 icon=":material/download:",
@@ -81,26 +82,24 @@ def show() -> None:
             )
             st.caption(_LEGEND)
         ordered = mistakes.worst_first(chosen)[:: 1 if order == "Worst first" else -1]
-        _list(recommender, scored, {"": (recommender.run_id, ordered)})
+        _list(method, scored, {"": (method.run_id, ordered)})
     else:
-        _compare(recommender, scored, chosen, measure)
+        _compare(method, scored, chosen, measure)
 
 
 @lru_cache(4)
-def _held_out(recommender: Recommender, split: str) -> HeldOut:
-    return HeldOut(recommender, split)
+def _held_out(method: Method, split: str) -> HeldOut:
+    return HeldOut(method, split)
 
 
-def _totals(
-    recommender: Recommender, scored: _Scored, table: pd.DataFrame, chosen: pd.DataFrame
-) -> None:
+def _totals(method: Method, scored: _Scored, table: pd.DataFrame, chosen: pd.DataFrame) -> None:
     held = cases.scored(*scored)
     with st.container(horizontal=True):
         st.metric(
             "Held-out pairs",
             f"{len(chosen):,}" + f" of {len(table):,}" * (len(chosen) < len(table)),
         )
-        for figure in yardsticks.figures(held, scored.row, chosen):
+        for figure in yardsticks.figures(held, chosen):
             st.metric(
                 figure.label,
                 figure.value,
@@ -109,7 +108,7 @@ def _totals(
                 delta_arrow="off",
                 help=figure.meaning,
             )
-        for stage in cases.FAULTS[scored.row]:
+        for stage in cases.faults(method, scored.row):
             st.metric(stage.capitalize(), f"{(chosen['stage'] == stage).sum():,}")
     whose = "each user's own profile" if held.personal else "no profile"
     said = [f"Scored with {whose}, as by `garmrec evaluate`.", scored.held.described()]
@@ -118,7 +117,7 @@ def _totals(
     said.append("The counts on the right say what became of the exact bottom.")
     if held.split == "test":
         said.append("Choose settings on the valid split, not here.")
-    if recommender.catalog.manifest.drawn:
+    if method.catalog.manifest.drawn:
         said.append("These garments are drawn: no evidence of real quality.")
     st.caption(" ".join(said))
 
@@ -136,7 +135,7 @@ def _filters(table: pd.DataFrame, wanted: dict[str, list[str]]) -> None:
         st.button("Clear", disabled=not any(wanted.values()), on_click=clear)
 
 
-def _weak_spots(recommender: Recommender, table: pd.DataFrame, measure: str) -> None:
+def _weak_spots(method: Method, table: pd.DataFrame, measure: str) -> None:
     def narrow(act: views.Act) -> None:
         for facet, values in act["wanted"].items():
             _PLACE.set(facet, values)
@@ -158,7 +157,7 @@ def _weak_spots(recommender: Recommender, table: pd.DataFrame, measure: str) -> 
         )
         st.download_button(
             "CSV",
-            lambda: export.csv(slices),
+            lambda: spreadsheet.csv(slices),
             "slices.csv",
             "text/csv",
             icon=":material/download:",
@@ -172,7 +171,7 @@ def _weak_spots(recommender: Recommender, table: pd.DataFrame, measure: str) -> 
                 st.subheader(f"Most shown {name}", anchor=False)
                 st.caption("The share of the lists that hold each.")
                 shares = mistakes.most_shown(table, listed, 4)
-                views.view(case_tables.most_shown(recommender.catalog, shares), f"most_{name}")
+                views.view(case_tables.most_shown(method.catalog, shares), f"most_{name}")
     for column, facet in zip(right, ("category", "colour"), strict=True):
         if (table[facet] != "").any():
             with column:
@@ -183,9 +182,9 @@ def _weak_spots(recommender: Recommender, table: pd.DataFrame, measure: str) -> 
                 views.view(markup, f"confusion_{facet}", narrow)
 
 
-def _compare(recommender: Recommender, scored: _Scored, chosen: pd.DataFrame, measure: str) -> None:
-    others = choosers.model_names(recommender.catalog.manifest)
-    others.pop(recommender.run_id, None)
+def _compare(method: Method, scored: _Scored, chosen: pd.DataFrame, measure: str) -> None:
+    others = opening.titles(method.catalog.manifest)
+    others.pop(method.run_id, None)
     if not others:
         st.info(
             "This catalog has one model. Train another to see the cases that it fixes and breaks."
@@ -193,7 +192,7 @@ def _compare(recommender: Recommender, scored: _Scored, chosen: pd.DataFrame, me
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         run = _PLACE.select("Compare with", "other", others, 260)
-        after = scored.table(choosers.recommender(run)).loc[chosen.index]
+        after = scored.table(choosers.method(run)).loc[chosen.index]
         changed = dict(
             zip(("fixes", "breaks"), mistakes.changed(chosen, after, measure), strict=True)
         )
@@ -201,18 +200,16 @@ def _compare(recommender: Recommender, scored: _Scored, chosen: pd.DataFrame, me
         listed = changed[_PLACE.switch("Cases", "side", sides)]
         st.caption(_LEGEND)
     _list(
-        recommender,
+        method,
         scored,
         {
-            "This run": (recommender.run_id, chosen.loc[listed]),
+            "This run": (method.run_id, chosen.loc[listed]),
             "The other": (run, after.loc[listed]),
         },
     )
 
 
-def _list(
-    recommender: Recommender, scored: _Scored, rows: dict[str, tuple[str, pd.DataFrame]]
-) -> None:
+def _list(method: Method, scored: _Scored, rows: dict[str, tuple[str, pd.DataFrame]]) -> None:
     """Each case has these rows. A row has a name, the run that it opens under, and its table."""
 
     def open_case(act: views.Act) -> None:
@@ -223,7 +220,7 @@ def _list(
         st.session_state["dialog"] = {"do": "bottom", "id": str(act["bottom"]), **asked_about}
         widgets.go_to("recommend")
 
-    catalog = recommender.catalog
+    catalog = method.catalog
     tables = {name: table for name, (_, table) in rows.items()}
     total = len(next(iter(tables.values())))
     shown = _PLACE.page_of(total, 10 // len(tables))

@@ -1,20 +1,18 @@
-"""The Experiments page: charts of sweeps, and runs side by side."""
+"""The Experiments page: charts of sweeps."""
 
 import shlex
 from contextlib import suppress
 from functools import partial
 
-import pandas as pd
 import streamlit as st
 
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
 from garmrec.experiments import definitions, results
-from garmrec.jobs import control, monitor, requests
+from garmrec.jobs import control, requests
 from garmrec.presets import PRESETS
 from garmrec.report import experiment_charts
 from garmrec.report.charts import Chart
-from garmrec.settings import Settings
 from garmrec.store import runs
 from garmrec.store.catalogs import Manifest
 from garmrec.ui import access, choosers, run_panel, views, widgets
@@ -22,14 +20,12 @@ from garmrec.ui.place import Place
 
 _PLACE = Place("experiments")
 _ORDER = ("memory", "bits", "ranking", "fhn", "mann", "rivals", "likes", "folds")
-_SIDE_BY_SIDE = "runs"
 
 
 def show() -> None:
     manifest = choosers.title("Experiments")
     first = _ORDER[0] if manifest.has_photos else "likes"
     titles = {name: definitions.EXPERIMENTS[name].title for name in _ORDER}
-    titles[_SIDE_BY_SIDE] = "Runs side by side"
     name = next((name for name in _PLACE.values("name") if name in titles), first)
     st.pills(
         "Experiment",
@@ -43,7 +39,7 @@ def show() -> None:
             "These garments are drawn and their users simulated. The charts show how the "
             "models behave, and are no evidence of real quality."
         )
-    _side_by_side(manifest) if name == _SIDE_BY_SIDE else _experiment(manifest, name)
+    _experiment(manifest, name)
 
 
 def _experiment(manifest: Manifest, name: str) -> None:
@@ -118,45 +114,3 @@ def _follow(run_id: str, rows: int) -> None:
         if run.live and len(results.read(run)) == rows:
             return
     st.rerun()
-
-
-def _side_by_side(manifest: Manifest) -> None:
-    names = choosers.model_names(manifest)
-    chosen = st.multiselect(
-        "Runs", list(names), list(names)[:2], format_func=names.__getitem__, max_selections=6
-    )
-    if not chosen:
-        st.info("Choose finished runs of this catalog.")
-        return
-    settings = pd.DataFrame(
-        {names[run]: Settings.stored(runs.get(run).settings).flat() for run in chosen}
-    ).astype(str)
-    differing = settings[settings.nunique(axis=1) > 1]
-    st.subheader("Settings that differ", anchor=False)
-    st.dataframe(differing) if len(differing) else st.caption("None.")
-    scored = {}
-    for run in chosen:
-        try:
-            scored[run] = _scores(run).assign(method=names[run])
-        except GarmrecError as error:
-            st.warning(widgets.literal(f"{names[run]} is not scored. {error}"))
-    if not scored:
-        return
-    scores = pd.concat(scored.values())
-    curves = pd.DataFrame(
-        [
-            {"run": names[r], "part": part, **p}
-            for r in scored
-            for part, points in monitor.curves(runs.get(r)).items()
-            for p in points
-        ]
-    )
-    _grid(experiment_charts.of_runs(scores, curves), 2, "runs", "Runs " + ", ".join(scored))
-
-
-def _scores(run: str) -> pd.DataFrame:
-    from garmrec.evaluation import protocol
-
-    recommender = choosers.recommender(run)
-    with st.spinner("Scoring the run"), widgets.working() as progress:
-        return protocol.own_scores(recommender, progress)

@@ -11,9 +11,8 @@ from garmrec.ui import choosers, views, widgets
 def show() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         manifest = choosers.title("Memory")
-        choosers.run(manifest, label_visibility="collapsed", width=260)
+        choosers.run(manifest, width=260)
     recommender = choosers.recommender()
-    recommender.require_photos()
     key = (recommender.token, manifest.files)
     if st.session_state.get("reads", (None,))[0] != key:
         with widgets.working() as progress:

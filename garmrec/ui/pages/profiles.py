@@ -14,9 +14,10 @@ from garmrec.ui import access, board_actions, choosers, deleting, question, view
 
 
 def show() -> None:
-    manifest = choosers.title("Profiles")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        manifest = choosers.title("Profiles")
+        choosers.run(manifest, width=230)
     recommender, asked = choosers.recommender(), question.current()
-    recommender.require_photos()
     choosers.drop_missing_profiles(recommender.catalog)
     profiles = access.profiles(manifest.uid)
     profile = profiles.find(asked.profile)

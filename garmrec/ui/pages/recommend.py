@@ -7,6 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from garmrec.catalog.catalog import Catalog, Label
 from garmrec.recommender.answer import Limits
+from garmrec.recommender.method import Method
 from garmrec.recommender.recommender import Recommender
 from garmrec.settings import FHN_ALONE
 from garmrec.slots import SLOTS, Slot
@@ -40,10 +41,10 @@ def show() -> None:
     asked = question.current()
     with (toolbar := st.container(horizontal=True, vertical_alignment="center", key="toolbar")):
         choosers.catalog()
-    recommender = choosers.recommender()
-    recommender.require_photos()
+    method = choosers.method()
+    method.catalog.require_photos()
     with toolbar:
-        _toolbar(recommender, asked)
+        _toolbar(method, asked)
     _sides(_in_toolbar(asked))
 
 
@@ -55,8 +56,8 @@ def _sides(in_toolbar: tuple) -> None:
         st.rerun()
     with widgets.plainly():
         choosers.drop_missing_run()
-        recommender = choosers.recommender()
-        catalog = recommender.catalog
+        method = choosers.method()
+        catalog = method.catalog
         choosers.drop_missing_profiles(catalog)
         _follow_items(catalog, asked)
         if not asked.item and not asked.upload:
@@ -72,7 +73,7 @@ def _sides(in_toolbar: tuple) -> None:
         with notices, widgets.plainly():
             widgets.tell_pending(inline=True)
             uploading.problem()
-            _answer(recommender, asked, card, right)
+            _answer(method, asked, card, right)
 
 
 def _in_toolbar(asked: Question) -> tuple:
@@ -90,34 +91,33 @@ def _follow_items(catalog: Catalog, asked: Question) -> None:
             st.rerun()
 
 
-def _answer(
-    recommender: Recommender, asked: Question, card: DeltaGenerator, right: DeltaGenerator
-) -> None:
+def _answer(method: Method, asked: Question, card: DeltaGenerator, right: DeltaGenerator) -> None:
     adjustments, place = card.container(), card.container()
     if asked.upload:
         with adjustments:
             uploading.adjustments(asked.upload)
-        if (start := uploading.garment(recommender, asked, asked.upload)) is None:
+        if (start := uploading.garment(method, asked, asked.upload)) is None:
             return
     else:
-        start = recommender.item(asked.item, asked.slot)
+        start = method.item(asked.item, asked.slot)
     if start.slot != "top":
         with st.spinner("Preparing the search"), widgets.working() as progress:
-            recommender.prepare(start.slot, progress)
-    recommender = recommender.ranked_by(FHN_ALONE if asked.fhn_alone else {})
+            method.prepare(start.slot, progress)
+    if asked.fhn_alone and isinstance(method, Recommender):
+        method = method.ranked_by(FHN_ALONE)
     limits = Limits(asked.pins, asked.categories, asked.colours)
     keys = [asked.profile] if asked.beside is None else [asked.profile, asked.beside]
-    profiles = [choosers.resolved(recommender.catalog, key) for key in keys]
-    drawn = answering.drawn(recommender, start, profiles, limits)
+    profiles = [choosers.resolved(method.catalog, key) for key in keys]
+    drawn = answering.drawn(method, start, profiles, limits)
     with right:
         views.view(drawn.board, "board", board_actions.handle)
     with place:
         views.view(drawn.card, "start")
-    board_actions.open_dialog(recommender, drawn.answers, profiles)
+    board_actions.open_dialog(drawn.answers)
 
 
-def _toolbar(recommender: Recommender, asked: Question) -> None:
-    catalog = recommender.catalog
+def _toolbar(method: Method, asked: Question) -> None:
+    catalog = method.catalog
     choosers.profile(
         catalog,
         "Profile",
@@ -145,12 +145,12 @@ def _toolbar(recommender: Recommender, asked: Question) -> None:
                 placeholder="None",
                 width=280,
             )
-            choosers.run(catalog.manifest, width=280)
+            choosers.run(catalog.manifest, width=280, labelled=True)
     for verb, label, icon in (("why_not", "Why not that?", "help"), ("save", "Save", "bookmark")):
         st.button(
             label, icon=f":material/{icon}:", on_click=board_actions.handle, args=({"do": verb},)
         )
-    if recommender.ranking.outfits == "all":
+    if isinstance(method, Recommender) and method.ranking.outfits == "all":
         st.toggle(
             "FHN alone",
             help="Score outfits by the Fashion Hash Net only, as its paper does.",

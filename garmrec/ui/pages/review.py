@@ -6,11 +6,12 @@ from functools import partial
 
 import streamlit as st
 
+from garmrec.methods import opening
 from garmrec.report import export, html, replay
 from garmrec.store import cases, catalogs, formats, runs
 from garmrec.store.cases import Case
 from garmrec.store.profiles import Profile, Profiles
-from garmrec.ui import choosers, deleting, question, views, widgets
+from garmrec.ui import deleting, question, views, widgets
 from garmrec.ui.place import Place
 from garmrec.ui.question import Question, Upload
 
@@ -100,7 +101,7 @@ def _runs(listed: list[Case]) -> dict[str, str]:
     return {
         run: f"Replay on {m.name}: {name}"
         for m in manifests
-        for run, name in choosers.model_names(m).items()
+        for run, name in opening.titles(m).items()
     }
 
 

@@ -1,0 +1,74 @@
+"""How good the lists are when the held-out tops arrive as photos."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from PIL import Image
+
+from garmrec.encoding.encoded import Encoded
+from garmrec.encoding.item_reader import ItemReader
+from garmrec.errors import GarmrecError
+from garmrec.evaluation import bottoms, outfit_lists
+from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation.intervals import Scores
+from garmrec.progress import Progress, silent
+from garmrec.recommender.answer import Limits
+from garmrec.recommender.method import Method
+from garmrec.recommender.recommender import Recommender
+from garmrec.vision import clutter, decode
+
+
+def evaluate(
+    method: Method,
+    *,
+    split: str = "test",
+    scenery: list[np.ndarray] | None = None,
+    progress: Progress = silent,
+) -> Scores:
+    """Both rows' metrics for each top's own photo (`as-photo`), and pasted `on-clutter`.
+
+    Args:
+        method: A model that was trained on photos.
+        split: `valid` or `test`.
+        scenery: RGB photos to use as backdrops, in turn with made-up ones.
+        progress: Is told how many tops are done.
+    """
+    if not isinstance(method, Recommender):
+        raise GarmrecError("Only a model that was trained on photos can be given uploads.")
+    held = HeldOut(method, split).sample
+    tops, places = np.unique(held.pairs["top"], return_inverse=True)
+    seen: dict[str, list[Encoded]] = {"as-photo": [], "on-clutter": []}
+    for done, photos in enumerate(_photos(method, tops, scenery or [], progress), 1):
+        for garments, photo in zip(seen.values(), photos, strict=True):
+            garments.append(method.encoded(method.photo(photo)))
+        progress("Uploading held-out tops", done, len(tops))
+    scores, users = Scores(), held.asked(held.pairs)["user"]
+    codes = method.tastes.of_users(users).code
+    for name, garments in seen.items():
+        encoded = Encoded.joined(garments).take(places)
+        (lists,) = method.outfitter.lists(
+            encoded, codes, outfit_lists.K, Limits(), [method.ranking]
+        )
+        reordered = [
+            method.reordered(own, pool, users[batch], bottoms.KS[-1])
+            for batch, own, pool in method.pools(encoded)
+        ]
+        scores += outfit_lists.figures(held, lists.outfits).scores(name)
+        scores += bottoms.figures(held, np.concatenate(reordered)).scores(name)
+    return scores
+
+
+def _photos(
+    recommender: Recommender, tops: np.ndarray, scenery: list[np.ndarray], progress: Progress
+) -> Iterator[tuple[bytes, bytes]]:
+    """Each top's photo, and its cut-out on a busy backdrop."""
+    catalog, rng = recommender.catalog, np.random.default_rng(1)
+    reader = ItemReader(catalog, recommender.model.settings)
+    reader.prepare_view(tops, "plain", progress)
+    for number, row in enumerate(tops):
+        backdrop = clutter.busy_backdrop(rng, 400, 320)
+        if scenery and number % 2:
+            chosen = Image.fromarray(scenery[rng.integers(len(scenery))])
+            backdrop = np.asarray(chosen.resize((320, 400)))
+        pasted, _ = clutter.paste(reader.cutouts(np.array([row]), side=336)[0], backdrop, rng)
+        yield catalog.photo(row), decode.encode(Image.fromarray(pasted), quality=88)

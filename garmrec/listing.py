@@ -1,0 +1,109 @@
+"""What the workspace holds, as lists of dicts. Nothing here loads torch."""
+
+from typing import Any
+
+from garmrec.errors import GarmrecError
+from garmrec.store import catalogs, runs
+from garmrec.store.profiles import Profiles
+from garmrec.store.workspace import SAMPLE
+
+
+def list_catalogs() -> list[dict[str, Any]]:
+    """Each catalog with its counts and the run on show."""
+    return [
+        {
+            "id": m.name,
+            "layout": m.layout,
+            "drawn": m.drawn,
+            **m.counts,
+            "active_run": runs.active_id(m),
+        }
+        for m in catalogs.listed()
+    ]
+
+
+def list_tops(catalog: str = SAMPLE) -> list[dict[str, Any]]:
+    """Each top with its text and labels."""
+    return _rows(catalog, "items", ["id", "text", "category", "colour"], slot="top")
+
+
+def list_items(catalog: str = SAMPLE) -> list[dict[str, Any]]:
+    """Each top, bottom and pair of shoes, with its slot, text and labels."""
+    return _rows(catalog, "items", ["id", "slot", "text", "category", "colour", "group", "model"])
+
+
+def list_outfits(catalog: str = SAMPLE, *, split: str | None = None) -> list[dict[str, Any]]:
+    """Each outfit's pieces and user by id, or None, and its split.
+
+    Args:
+        catalog: The catalog's name.
+        split: Only `train`, `valid` or `test`. A recommender that is to be scored here must learn
+            from train alone.
+    """
+    from garmrec.catalog.catalog import SPLITS, Catalog
+    from garmrec.rows import gather
+    from garmrec.slots import PIECES
+
+    if split not in (None, *SPLITS):
+        raise GarmrecError(f"A split is train, valid or test, not {split!r}.")
+    opened = Catalog.open(catalog)
+    outfits = opened.split(split) if split else opened.outfits
+    columns = {piece: gather(opened.ids, outfits[piece], None) for piece in PIECES}
+    columns["user"] = gather(opened.users["id"].to_numpy(object), outfits["user"], None)
+    columns["split"] = outfits["split"].to_numpy(object)
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def list_baselines(catalog: str = SAMPLE) -> list[dict[str, Any]]:
+    """The simple rules that the catalog has the data for. Each id can stand for a run's."""
+    from garmrec.methods import baselines
+
+    usable = baselines.for_catalog(catalogs.manifest(catalog))
+    return [{"id": name, "recommends": own.description} for name, own in usable.items()]
+
+
+def list_users(catalog: str = SAMPLE) -> list[dict[str, Any]]:
+    """The catalog's users, and the profiles that were built from likes."""
+    built = Profiles(catalogs.manifest(catalog).uid).all()
+    users = _rows(catalog, "users", ["id", "name", "simulated"])
+    return users + [{"id": p.id, "name": p.name, "simulated": False} for p in built]
+
+
+def list_runs(catalog: str | None = None) -> list[dict[str, Any]]:
+    """The runs of one catalog or of all, newest first. A `current` one is of its present data."""
+    manifests = [catalogs.manifest(catalog)] if catalog else catalogs.listed()
+    return [
+        {
+            "id": run.id,
+            "catalog": manifest.name,
+            "name": run.name,
+            "kind": run.type,
+            "state": run.state,
+            "active": run.id == runs.active_id(manifest),
+            "current": runs.is_current(run, manifest),
+            "device": run.device,
+            "progress": round(run.progress, 3),
+            "seconds": round(run.seconds),
+            **(
+                {"pid": run.pid, "stage": run.stage, "seconds_left": run.seconds_left}
+                if run.live
+                else {}
+            ),
+            **({"error": run.error} if run.error else {}),
+        }
+        for manifest in manifests
+        for run in runs.listed(manifest)
+    ]
+
+
+def _rows(catalog: str, table: str, columns: list[str], slot: str = "") -> list[dict[str, Any]]:
+    from pyarrow.parquet import ParquetFile
+
+    with catalogs.manifest(catalog).table(table) as path:
+        file = ParquetFile(path)
+        rows = file.read(columns)
+        if slot:
+            from pyarrow.compute import equal
+
+            rows = rows.filter(equal(file.read(["slot"])["slot"], slot))
+    return rows.to_pylist()

@@ -1,0 +1,1 @@
+"""The methods that are not trained here, and the one way to open any method."""

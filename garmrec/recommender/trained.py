@@ -1,0 +1,34 @@
+"""What every method with a trained model has."""
+
+from abc import abstractmethod
+from functools import cached_property
+
+import numpy as np
+
+from garmrec.encoding.item_index import ItemIndex
+from garmrec.encoding.item_reader import rows_of
+from garmrec.encoding.tastes import Tastes
+from garmrec.models.model import Model
+from garmrec.recommender.method import Method
+from garmrec.slots import SLOTS
+
+
+class Trained(Method):
+    """One catalog under one model."""
+
+    def __init__(self, index: ItemIndex, *, run_id: str = "", token: str = "") -> None:
+        self.index, self.tastes = index, Tastes(index)
+        self.model: Model = index.model
+        fingerprint = self.model.facts.fingerprint
+        super().__init__(index.catalog, run_id=run_id, token=token, fingerprint=fingerprint)
+        if self.model.settings.fit_valid:
+            self.learned_splits = ("train", "valid")
+
+    @abstractmethod
+    def score_pairs(self, outfits: np.ndarray) -> np.ndarray:
+        """How well each outfit's bottom suits its user and its top."""
+
+    @cached_property
+    def top_rows(self) -> np.ndarray:
+        """The catalog rows of the model's training tops."""
+        return rows_of(self.catalog, SLOTS.index("top"), self.model.facts.tops)

@@ -1,0 +1,56 @@
+"""Every top's outfits as one table, in the form that `garmrec add-run` reads."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from garmrec.errors import GarmrecError
+from garmrec.progress import Progress, silent
+from garmrec.recommender.answer import Limits
+from garmrec.recommender.method import Method
+from garmrec.report import spreadsheet
+from garmrec.rows import ABSENT, gather
+from garmrec.store import atomic
+
+
+def table(
+    method: Method,
+    user: str | None = None,
+    *,
+    k: int = 10,
+    limits: Limits | None = None,
+    progress: Progress = silent,
+) -> pd.DataFrame:
+    """A row for each top and rank, with the outfits that `recommend` would give one by one."""
+    catalog, tops = method.catalog, method.catalog.rows("top")
+    lists = method.best_outfits(tops, user, k=k, limits=limits, progress=progress)
+    top, rank = np.nonzero(lists.outfits["bottom"] != ABSENT)
+    outfits = lists.outfits[top, rank]
+    found = pd.DataFrame(
+        {
+            "top": catalog.ids[tops[top]],
+            "rank": rank + 1,
+            "bottom": catalog.ids[outfits["bottom"]],
+            "shoes": gather(catalog.ids, outfits["shoes"], None),
+            "score": lists.scores[top, rank],
+        }
+    )
+    # A profile that was built from likes is no user of the catalog, so its lists are for anyone.
+    return found.assign(user=user) if user in catalog.user_names else found
+
+
+def check_path(path: Path) -> None:
+    """Refuse a file that `write` could not make, before the work is done."""
+    if path.suffix.casefold() not in (".csv", ".parquet"):
+        raise GarmrecError(f"The file to write must end in .csv or .parquet, unlike {path.name!r}.")
+
+
+def write(outfits: pd.DataFrame, path: Path) -> None:
+    """Write CSV or Parquet, by the file's ending."""
+    check_path(path)
+    with atomic.replacing(path) as draft:
+        if path.suffix.casefold() == ".csv":
+            spreadsheet.defused(outfits).to_csv(draft, index=False)
+        else:
+            outfits.to_parquet(draft, index=False)
