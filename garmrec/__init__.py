@@ -7,6 +7,7 @@ print(answer.outfits[0])
 
 from garmrec.api import (
     activate,
+    add_run,
     cancel,
     delete_catalog,
     evaluate,
@@ -33,6 +34,7 @@ from garmrec.listing import (
 __all__ = [
     "GarmrecError",
     "activate",
+    "add_run",
     "cancel",
     "delete_catalog",
     "evaluate",

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from garmrec.evaluation.intervals import Scores
+    from garmrec.jobs.outside_runs import Source
     from garmrec.recommender.answer import Answer
     from garmrec.recommender.method import Method
     from garmrec.slots import Slot
@@ -142,6 +143,34 @@ def cancel(run: str) -> runs.Run:
 def activate(run: str) -> None:
     """Show the run's catalog with its model."""
     runs.activate(run)
+
+
+def add_run(
+    catalog: str,
+    predictions: Source,
+    *,
+    name: str | None = None,
+    encoding: str | None = None,
+    progress: Progress = silent,
+) -> runs.Run:
+    """Make a run of another recommender's predictions.
+
+    Args:
+        catalog: The catalog whose ids the predictions use.
+        predictions: A file or a data frame with the columns `top`, `rank` and `bottom`, and
+            optionally `shoes`, `score` and `user`. Or a function, which is called here and now
+            with each top's id and, if it takes one, a user's id or None. It returns outfits, best
+            first: each a bottom's id, a tuple `(bottom, shoes)`, or a dict that may add `score`.
+        name: What to call the run. By default, the name of the file or the function.
+        encoding: That of a text file. By default it is detected.
+        progress: Is called with a label, the work done and the total.
+
+    Returns:
+        The run. Its `predictions` say what was kept and left out, and which tops have no list.
+    """
+    from garmrec.jobs import outside_runs
+
+    return outside_runs.add(catalog, predictions, name=name, encoding=encoding, progress=progress)
 
 
 def load(catalog: str = SAMPLE, *, run: str | None = None, progress: Progress = silent) -> Method:

@@ -90,6 +90,13 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add("--html", metavar="FILE", help="also write a self-contained page")
     _json(add)
 
+    add = verb("add-run", recommending.add_run, "make a run of another recommender's predictions")
+    add("catalog")
+    add("file", help="a table with top, rank and bottom, and optionally shoes, score and user")
+    add("--name", help="what to call the run (default: the file's name)")
+    add("--encoding", help="of a text table, such as cp1250 (default: detected)")
+    _json(add)
+
     add = verb("evaluate", commands.evaluate, "score a model on held-out outfits, beside baselines")
     add("catalog")
     add("--run", metavar="ID", help=_RUN_HELP)

@@ -27,6 +27,27 @@ def recommend(options: Namespace) -> None:
         )
 
 
+def add_run(options: Namespace) -> None:
+    """Only the run's id goes to standard output, so that a script can take it."""
+    from garmrec.jobs import outside_runs
+
+    with progress.terminal() as bar:
+        run = api.add_run(
+            options.catalog,
+            options.file,
+            name=options.name,
+            encoding=options.encoding,
+            progress=bar,
+        )
+    summary = run.predictions or {}
+    if options.json:
+        printing.json_lines([{"id": run.id, **summary}])
+        return
+    for line in (*outside_runs.described(run), *printing.report_lines(summary)):
+        print(printing.plain(line), file=sys.stderr)
+    print(run.id)
+
+
 def _write_all(options: Namespace) -> None:
     if not (options.all and options.out):
         raise GarmrecError("--all and --out FILE go together.")
