@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from garmrec import skipped
+
 _HEADLINES = (
     ("outfit_recall@10", "shoes_recall@10", "outfit_accuracy@5", "outfit_recall_unworn@10"),
     ("exposure@10", "shoes_exposure@10", "outfit_coverage@10"),
@@ -62,16 +64,5 @@ def import_report(counts: dict[str, int], report: dict[str, Any]) -> None:
         "Kept {top:,} tops, {bottom:,} bottoms, {shoes:,} pairs of shoes, {users:,} profiles and "
         "{outfits:,} outfits ({train:,} train, {valid:,} valid, {test:,} test).".format(**counts)
     )
-    for line in report_lines(report):
+    for line in skipped.lines(report):
         print(plain(line))
-
-
-def report_lines(report: dict[str, Any]) -> list[str]:
-    """Each cause of skipping with a few cases, and then the notes."""
-    lines = []
-    for skipped in report["skipped"]:
-        cases = skipped["cases"][: 20 if skipped["count"] <= 20 else 3]
-        more = ", …" if skipped["count"] > len(cases) else ""
-        cause = skipped["cause"].rstrip(".")
-        lines.append(f"Skipped {skipped['count']:,} {cause} ({', '.join(cases)}{more}).")
-    return lines + report["notes"]

@@ -43,7 +43,7 @@ def add_run(options: Namespace) -> None:
     if options.json:
         printing.json_lines([{"id": run.id, **summary}])
         return
-    for line in (*outside_runs.described(run), *printing.report_lines(summary)):
+    for line in outside_runs.described(run):
         print(printing.plain(line), file=sys.stderr)
     print(run.id)
 

@@ -55,13 +55,18 @@ class ItemIndex:
 
     def load(self, run_folder: Path, token: str, progress: Progress = silent) -> None:
         """Start from the stored index, if there is one, and store what had to be added."""
-        self._path = workspace.home() / "cache" / "index" / f"{run_folder.name}-{token}"
+        self._path = _cached(run_folder, token)
         for place in (self._path, run_folder / SHIPPED):
             if stored := _read(place):
                 self.arrays = stored
                 break
         if self.update(progress):
             self._keep()
+
+    def keep_for(self, run_folder: Path, token: str) -> None:
+        """Cache a copy for another run with the same weights."""
+        with suppress(OSError, SafetensorError):
+            self.write(_cached(run_folder, token))
 
     def write(self, path: Path) -> None:
         with atomic.replacing(path) as draft:
@@ -164,6 +169,10 @@ class ItemIndex:
             # A full or read-only disk must not stop an answer. Windows keeps a file that is mapped.
             with suppress(OSError, SafetensorError):
                 self.write(self._path)
+
+
+def _cached(run_folder: Path, token: str) -> Path:
+    return workspace.home() / "cache" / "index" / f"{run_folder.name}-{token}"
 
 
 def _read(path: Path) -> dict[str, np.ndarray] | None:

@@ -1,6 +1,7 @@
 """A table of every held-out pair, with what one row of the board shows for it."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -9,13 +10,17 @@ import pandas as pd
 
 from garmrec.arrays import slices
 from garmrec.catalog import records
+from garmrec.encoding.encoded import Encoded
+from garmrec.encoding.item_index import ItemIndex
 from garmrec.evaluation import bottoms, cache, outfit_lists
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.progress import Progress, silent
-from garmrec.recommender import explain
+from garmrec.recommender import explain, recall
 from garmrec.recommender.method import Method
+from garmrec.recommender.recall import Pool, Recall
 from garmrec.recommender.recommender import Recommender
 from garmrec.rows import ABSENT, gather
+from garmrec.settings import RankingSettings
 
 Row = Literal["outfits", "bottoms"]
 K = outfit_lists.K
@@ -115,11 +120,20 @@ def _searched_outfits(recommender: Recommender, pairs: np.ndarray) -> _Listed:
 
 
 def _reordered_bottoms(recommender: Recommender, pairs: np.ndarray) -> _Listed:
-    tops = recommender.index.encoded(pairs["top"])
-    pool = recommender.recall.pools(tops, recommender.ranking)
+    settings = recall.settings_of(recommender.ranking)
+    tops, pool = _pool(recommender.index, recommender.recall, tuple(pairs["top"]), settings)
     whole = recommender.reordered(tops, pool, pairs["user"], max(K, pool.rows.shape[1]))
     stages = explain.faults(recommender, pool.entries, whole, pairs["bottom"], K)
     return _Listed(records.of_columns(bottom=whole[:, :K]), stages)
+
+
+@lru_cache(8)
+def _pool(
+    index: ItemIndex, stage: Recall, tops: tuple[int, ...], settings: RankingSettings
+) -> tuple[Encoded, Pool]:
+    """The last pools are kept, because trying other weights asks for the same ones again."""
+    encoded = index.encoded(np.array(tops))
+    return encoded, stage.pools(encoded, settings)
 
 
 def _described(held: HeldOut, listed: _Listed, *, with_shoes: bool) -> pd.DataFrame:

@@ -1,13 +1,14 @@
 """The few held-out figures that the board quotes, beside the best trivial method for each."""
 
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from garmrec.errors import GarmrecError
-from garmrec.evaluation import bottoms, cache, outfit_lists
+from garmrec.evaluation import bottoms, cache, held_out, outfit_lists
 from garmrec.evaluation.held_out import HeldOut
-from garmrec.evaluation.intervals import Figures, Score
+from garmrec.evaluation.intervals import Outcomes
 from garmrec.progress import Progress, silent
 from garmrec.recommender.method import Method
 from garmrec.recommender.recommender import Recommender
@@ -38,25 +39,33 @@ def measure(method: Method, progress: Progress = silent) -> dict[str, Headline]:
     return {own.token: stored(own) or _measured(own, progress) for own in variants}
 
 
+@lru_cache(8)
+def best_trivial(held: HeldOut) -> dict[str, float]:
+    """By metric, the best figure that any baseline reaches on these cases."""
+    best: dict[str, float] = {}
+    for baseline in held.baselines:
+        for metric, outcomes in _outcomes(baseline, held, silent).items():
+            best[metric] = max(best.get(metric, 0), float(outcomes.values.mean()))
+    return best
+
+
+def _outcomes(method: Method, held: HeldOut, progress: Progress) -> dict[str, Outcomes]:
+    outfits = outfit_lists.listed(method, held.asked(held.sample.pairs), progress)
+    figures = outfit_lists.figures(held.sample, outfits)
+    figures |= bottoms.figures(held, bottoms.listed(method, held, progress))
+    return {metric: own for metric, own in figures.items() if isinstance(own, Outcomes)}
+
+
 def _measured(method: Method, progress: Progress) -> Headline:
-    held = HeldOut(method).sample
-
-    def rates(own: Method) -> dict[str, Score]:
-        figures = outfit_lists.figures(
-            held, outfit_lists.listed(own, held.asked(held.pairs), progress)
-        )
-        figures |= bottoms.figures(held, bottoms.listed(own, held, progress))
-        wanted = Figures({metric: figures[metric] for metric in _METRICS if metric in figures})
-        return {score.metric: score for score in wanted.scores("")}
-
-    trivial = [rates(baseline) for baseline in held.baselines]
+    held = held_out.of(method, "test").sample
     headline: Headline = {
         metric: {
-            "value": own.value,
-            "cases": own.cases,
-            "trivial": max(baseline[metric].value for baseline in trivial),
+            "value": float(own.values.mean()),
+            "cases": own.resampler.cases,
+            "trivial": best_trivial(held)[metric],
         }
-        for metric, own in rates(method).items()
+        for metric, own in _outcomes(method, held, progress).items()
+        if metric in _METRICS
     }
     with suppress(OSError):  # a cache that cannot be written stops nothing
         formats.write(_path(method), headline)

@@ -1,7 +1,7 @@
 """The outfits that a method is judged on."""
 
 import copy
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -166,3 +166,9 @@ class HeldOut:
     def _distinct(self, outfits: np.ndarray, *pieces: str) -> np.ndarray:
         """The first outfit with each combination of these pieces and, where they are real, user."""
         return records.distinct(outfits, *pieces, *(["user"] if self.personal else []))
+
+
+@lru_cache(8)
+def of(method: Method, split: str) -> HeldOut:
+    """The same, made once, for pages that ask again on every click."""
+    return HeldOut(method, split)

@@ -10,7 +10,7 @@ from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Figures, Outcomes, Resampler
 from garmrec.progress import Progress, silent
 from garmrec.recommender.method import Method
-from garmrec.rows import ABSENT
+from garmrec.rows import ABSENT, gather
 
 K = 10
 
@@ -47,6 +47,7 @@ def figures(held: HeldOut, lists: np.ndarray) -> Figures:
     if bottoms.has_labels(held, "both"):
         relevant = bottoms.relevance(held, shown, "both")
         found["outfit_accuracy@5"] = Outcomes(metrics.hit(relevant, 5), by_pair)
+        found["outfit_variety@10"] = Outcomes(_distinct_kinds(held, shown) / K, by_pair)
     if len(held.shod.shoes):
         by_shod_pair = Resampler(held.units(held.pairs)[held.shod.pairs])
         found["shoes_recall@10"] = Outcomes(shoe_hits(held, lists["shoes"]), by_shod_pair)
@@ -66,3 +67,9 @@ def shared(held: HeldOut, lists: np.ndarray, ranked: np.ndarray) -> Outcomes:
     shown = lists["bottom"]
     in_both = (shown[:, :, None] == ranked[:, None, :K]).any(2) & (shown != ABSENT)
     return Outcomes(in_both.mean(1), held.resampler)
+
+
+def _distinct_kinds(held: HeldOut, shown: np.ndarray) -> np.ndarray:
+    """For each list, how many combinations of category and colour its bottoms have."""
+    kinds = np.sort(gather(held.catalog.classes["both"], shown, ABSENT), axis=1)
+    return np.count_nonzero(np.diff(kinds, axis=1, prepend=ABSENT), axis=1)

@@ -38,7 +38,7 @@ def evaluate(
     """
     held = HeldOut(method, split)
     others: dict[str, Method] = {baseline.name: baseline for baseline in held.baselines}
-    against_name = f"run {against.run_id}" if against else ""
+    against_name = name_of_other(against) if against else ""
     if against:
         held.check(against)
         others[against_name] = against
@@ -55,6 +55,11 @@ def evaluate(
             scores += report["garmrec"].less(report[against_name])
     scores.append(held.overlap())
     return scores
+
+
+def name_of_other(against: Method) -> str:
+    """What a report calls the method that it is compared against."""
+    return f"run {against.run_id}"
 
 
 def as_scores(report: Report) -> Scores:
@@ -105,11 +110,10 @@ def _scored_outfits(
 ) -> Report:
     """How well true outfits are told from false ones, if the method can score any outfit."""
     reports: list[Report] = []
-    if isinstance(method, Trained) and "mf" in method.model:
-        scorers = outfits.pair_scorers(method, held)
-        for name, other in others.items():
-            if isinstance(other, Trained) or other.can_score:
-                scorers[name] = other.score_pairs if isinstance(other, Trained) else other.score
+    if _pair_scorer(method):
+        scorers = outfits.pair_scorers(method, held) if isinstance(method, Trained) else {}
+        named = {"garmrec": method, **others}
+        scorers |= {name: score for name, own in named.items() if (score := _pair_scorer(own))}
         reports.append(outfits.pairwise(held, scorers))
     if method.can_score:
         scorers = outfits.scorers(method, held, stages=stages)
@@ -122,3 +126,10 @@ def _scored_outfits(
         for name, figures in report.items():
             merged[name] |= figures
     return merged
+
+
+def _pair_scorer(method: Method) -> outfits.Scorer | None:
+    """How the method scores a bottom for a user and a top, if it can."""
+    if isinstance(method, Trained):
+        return method.score_pairs if "mf" in method.model else None
+    return method.score if method.can_score else None

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from garmrec import skipped
 from garmrec.catalog import overlap, records
 from garmrec.catalog.catalog import Catalog
 from garmrec.catalog.draft import Report
@@ -68,7 +69,7 @@ def described(run: Run) -> list[str]:
             said.append(
                 f"{missed:,} of the {total:,} {split} pairs have no list, and count as misses."
             )
-    return said
+    return said + skipped.lines(summary)
 
 
 def _read(

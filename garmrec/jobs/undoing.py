@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 from garmrec.catalog import replacing
 from garmrec.errors import GarmrecError
 from garmrec.jobs import control
-from garmrec.store import atomic, catalogs, runs, workspace
+from garmrec.store import atomic, catalogs, flags, runs, workspace
 from garmrec.store.catalogs import MANIFEST, Manifest
 from garmrec.store.profiles import Profiles
 
@@ -116,4 +116,6 @@ def _remove_for_good(folder: Path) -> None:
         profiles = Profiles(uid)
         for profile in profiles.all():
             profiles.delete(profile.id)
+        for flag in flags.listed(uid):
+            flags.delete(flag)
     atomic.remove_folder(folder.parent)

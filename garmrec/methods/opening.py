@@ -33,6 +33,19 @@ def titles(manifest: Manifest) -> dict[str, str]:
     return named | {name: own.title() for name, own in baselines.for_catalog(manifest).items()}
 
 
+def usual_pair(manifest: Manifest) -> tuple[str, str]:
+    """What to compare at first: the newest run against the run on show, or else against the run
+    before it. A single run stands against the strongest baseline.
+    """
+    current = [r.id for r in runs.listed(manifest) if r.answers and runs.is_current(r, manifest)]
+    on_show = [run for run in current[1:] if run == runs.active_id(manifest)]
+    usable = baselines.for_catalog(manifest)
+    strongest = "same-group" if manifest.has_photos else "worn-before"
+    simple = sorted(usable, key=lambda name: name != strongest)
+    first, second, *_ = *current[:1], *on_show, *current[1:], *simple, "random", "random"
+    return first, second
+
+
 def opened(catalog: Catalog, wanted: str | None = None, progress: Progress = silent) -> Method:
     """A new copy of a method."""
     method_id = checked_id(catalog.manifest, wanted)

@@ -38,6 +38,14 @@ class Pool(NamedTuple):
         return self._replace(rows=np.where(self.entries >= 0, self.rows, -1))
 
 
+def settings_of(ranking: RankingSettings) -> RankingSettings:
+    """Only what a pool depends on. Rankings that agree in it have the same pools."""
+    has_twins = float(ranking.cloth > 0)
+    return RankingSettings(
+        pool=ranking.pool, per_kind=ranking.per_kind, habit=ranking.habit, cloth=has_twins
+    )
+
+
 class Recall:
     """Each sketch brings the nearest real bottom that no earlier sketch has brought."""
 

@@ -11,7 +11,7 @@ from garmrec.store import atomic, workspace
 from garmrec.store.documents import Skipped, StoredShelf, readable
 
 DEFAULT_LIST = "Review"
-_LIMITS = {"title": 120, "note": 5000, "list_name": 60}
+LIMITS = {"title": 120, "note": 5000, "list_name": 60}
 _SHELF = StoredShelf("cases")
 
 
@@ -36,6 +36,10 @@ class Case:
     built_beside: dict[str, Any] | None = None
     limits: dict[str, Any] = field(default_factory=dict)
     fhn_alone: bool = False
+    #: For two methods on one top, the id of the second.
+    against: str = ""
+    #: A verdict, a chart or a vote's result. It has no question that could be asked again.
+    exhibit: bool = False
     #: The board as it was saved, from `report.snapshots`. A case of format 1 has none.
     shown: dict[str, Any] | None = None
     note: str = ""
@@ -51,7 +55,7 @@ class Case:
 
 def save(case: Case) -> Case:
     """Store a new or changed case."""
-    for name, most in _LIMITS.items():
+    for name, most in LIMITS.items():
         if len(getattr(case, name)) > most:
             raise GarmrecError(f"A case's {name.replace('_', ' ')} has at most {most} characters.")
     case = replace(case, list_name=case.list_name.strip() or DEFAULT_LIST)

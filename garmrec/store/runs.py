@@ -42,6 +42,8 @@ class Run:
     activate: bool = False
     #: The fingerprint of the data that the run was made on. Format 1 did not record it.
     fingerprint: str = ""
+    #: The run whose model this one keeps under other ranking settings.
+    reranked_from: str = ""
     #: For outside predictions: how many were kept, and what was left out and why.
     predictions: dict[str, Any] | None = None
     state: State = "queued"

@@ -1,0 +1,175 @@
+"""Two methods on the same held-out cases: which is better, where, and on which tops."""
+
+from functools import cached_property, lru_cache
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from garmrec.evaluation import bottoms, cases, held_out, mistakes, outfit_lists, protocol
+from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation.intervals import LEAST_UNITS, Figures, Resampler, Score
+from garmrec.progress import Progress, silent
+from garmrec.recommender.ids_only import PairScorer
+from garmrec.recommender.method import Method
+from garmrec.rows import ABSENT
+
+#: The metrics that get a verdict. More is better in each.
+HEADLINE = (
+    "outfit_recall@10",
+    "shoes_recall@10",
+    "outfit_accuracy@5",
+    "recall@10",
+    "accuracy@5",
+    "pairwise_auc",
+    "pairwise_auc_new",
+)
+#: The metrics that say how the lists spread over the catalog. They get no verdict.
+SPREAD = ("exposure@10", "shoes_exposure@10", "outfit_coverage@10", "outfit_variety@10")
+Finding = Literal["better", "worse", "too close"]
+#: One method's tables of cases, by the row of the board.
+Tables = dict[cases.Row, pd.DataFrame]
+_ROWS: tuple[cases.Row, ...] = ("outfits", "bottoms")
+
+
+class Paired(NamedTuple):
+    """One metric of both methods, and the first's less the second's."""
+
+    ours: Score
+    theirs: Score
+    difference: Score
+
+
+def finding(low: float | None, high: float | None) -> Finding:
+    """What the interval of a difference allows one to say."""
+    if low is not None and low > 0:
+        return "better"
+    return "worse" if high is not None and high < 0 else "too close"
+
+
+def paired(scores: list[Score], other: str, metrics: tuple[str, ...] = HEADLINE) -> list[Paired]:
+    """Those of the metrics that a report has differences for. `other` names the second method."""
+    by_name = {(score.method, score.metric): score for score in scores}
+    return [
+        Paired(*(by_name[method, metric] for method in ("garmrec", other, "difference")))
+        for metric in metrics
+        if ("difference", metric) in by_name
+    ]
+
+
+class Comparison:
+    """The lists of two methods for one split. Its figures are those of `evaluate --against`."""
+
+    def __init__(self, held: HeldOut, ours: Tables, theirs: Tables) -> None:
+        self.held, self.ours, self.theirs = held, ours, theirs
+
+    def figures(self, metrics: tuple[str, ...] = HEADLINE) -> list[Paired]:
+        ours, theirs = (
+            Figures({metric: own[metric] for metric in metrics if metric in own})
+            for own in self._figures
+        )
+        scores = ours.scores("garmrec") + theirs.scores("other") + ours.less(theirs)
+        return paired(scores, "other", metrics)
+
+    def slices(self, row: cases.Row, measure: str) -> pd.DataFrame:
+        """The difference in each slice, the surest first.
+
+        Among many slices some differ by chance. So each interval is widened until all of them
+        hold at once in 95% of samples. A finding is a slice whose interval leaves out zero.
+        """
+        table, ours, theirs = self._single_cases(row, measure)
+        members = {
+            (facet, value): places
+            for facet in mistakes.SLICES
+            for value, places in table.groupby(facet).indices.items()
+            if value != "" and table["unit"].iloc[places].nunique() >= LEAST_UNITS
+        }
+        lines = []
+        for (facet, value), places in members.items():
+            resampler = Resampler(table["unit"].to_numpy()[places])
+            gap = resampler.difference(ours[places], theirs[places], among=len(members))
+            lines.append((facet, value, gap.cases, gap.value, gap.low, gap.high))
+        found = pd.DataFrame(
+            lines, columns=["facet", "value", "cases", "difference", "low", "high"]
+        )
+        found["finding"] = list(map(finding, found["low"], found["high"]))
+        size = found["difference"].abs()
+        margin = (found["difference"] - found["low"]).where(
+            found["difference"] > 0, found["high"] - found["difference"]
+        )
+        return found.iloc[np.argsort(-(size / margin).to_numpy(float), kind="stable")]
+
+    def won_and_lost(self, row: cases.Row, measure: str) -> tuple[pd.Index, pd.Index]:
+        """The cases where only the first method has a hit, and those where only the second has."""
+        ours, theirs = (mistakes.counted(t[row], measure)["hits"] for t in (self.ours, self.theirs))
+        return ours.index[ours > theirs], ours.index[ours < theirs]
+
+    @cached_property
+    def most_different(self) -> pd.DataFrame:
+        """A case for each top and user. First come those where the outfits' hits differ most, and
+        among equals those whose lists share the fewest bottoms.
+        """
+        ours, theirs = self.ours["outfits"], self.theirs["outfits"]
+        weights = {"exact": 4, "shoes hits": 2, "hit in five": 1}
+        gap = sum(
+            weight * (ours[column].astype(int) - theirs[column].astype(int))
+            for column, weight in weights.items()
+            if column in ours
+        )
+        first, second = (table[cases.SHOWN].to_numpy() for table in (ours, theirs))
+        shared = ((first[:, :, None] == second[:, None]).any(2) & (first != ABSENT)).sum(1)
+        order = np.lexsort((shared, -np.abs(gap)))
+        return ours.iloc[order].drop_duplicates(["top", "user"])
+
+    @cached_property
+    def _figures(self) -> list[Figures]:
+        return [
+            Figures(
+                outfit_lists.figures(self.held.sample, cases.outfits(tables["outfits"]))
+                | bottoms.figures(self.held, cases.outfits(tables["bottoms"])["bottom"])
+            )
+            for tables in (self.ours, self.theirs)
+        ]
+
+    def _single_cases(
+        self, row: cases.Row, measure: str
+    ) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+        """A line for each case, as a pair may stand for several shoes, and each method's hits."""
+        ours, theirs = (mistakes.counted(t[row], measure) for t in (self.ours, self.theirs))
+        lines = ours.index.repeat(ours["cases"])
+        turn = pd.Series(lines).groupby(lines).cumcount().to_numpy()
+        hits = (turn < table["hits"].loc[lines].to_numpy() for table in (ours, theirs))
+        return (ours.loc[lines], *hits)
+
+
+def of(first: Method, second: Method, split: str, progress: Progress = silent) -> Comparison:
+    """Compare two methods. Each one's lists are computed once, and stored."""
+    ours, theirs = (
+        {row: cases.table(method, held_out.of(method, split), row, progress) for row in _ROWS}
+        for method in (first, second)
+    )
+    return Comparison(held_out.of(first, split), ours, theirs)
+
+
+def headline(
+    first: Method, second: Method, split: str, progress: Progress = silent
+) -> list[Paired]:
+    """The figures that get a verdict, also for a model that scores pairs and lists nothing."""
+    if isinstance(first, PairScorer) or isinstance(second, PairScorer):
+        scores = protocol.evaluate(first, split=split, against=second, progress=progress)
+        return paired(scores, protocol.name_of_other(second))
+    return of(first, second, split, progress).figures()
+
+
+def of_a_try(tried: Method, unchanged: Method, progress: Progress = silent) -> Comparison:
+    """A model under other ranking settings against itself, on the valid split."""
+    held = held_out.of(unchanged, "valid").sample
+    ours = {row: cases.computed(tried, held, row, progress) for row in _ROWS}
+    return Comparison(held, ours, unchanged_tables(unchanged))
+
+
+@lru_cache(2)
+def unchanged_tables(method: Method) -> Tables:
+    """The tables that tries are compared with. In a large catalog they hold a sample."""
+    held = held_out.of(method, "valid").sample
+    return {row: cases.computed(method, held, row) for row in _ROWS}
