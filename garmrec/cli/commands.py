@@ -5,7 +5,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TextIO
 
 from garmrec import api, listing, progress
 from garmrec.cli import printing
@@ -79,6 +79,8 @@ def evaluate(options: Namespace) -> None:
     else:
         printing.scores(rows)
         print(f"{cases} Brackets are 95% intervals. --json prints every metric.")
+    if options.against:
+        _print_verdict(scores, options, sys.stderr if options.json else sys.stdout)
     manifest = catalogs.manifest(options.catalog)
     if manifest.drawn:
         print(
@@ -87,6 +89,23 @@ def evaluate(options: Namespace) -> None:
         )
     if not manifest.has_photos:
         print("This catalog has ids only. It cannot show pictures.", file=sys.stderr)
+
+
+def _print_verdict(scores: list, options: Namespace, file: TextIO) -> None:
+    from garmrec.evaluation import comparison, protocol
+    from garmrec.report import board, verdicts
+
+    methods = [api.load(options.catalog, run=run) for run in (options.run, options.against)]
+    figures = comparison.paired(scores, protocol.name_of_other(methods[1]))
+    ours, theirs = map(printing.plain, board.short_names(methods))
+    changed = ", with the changed ranking," if options.set else ""
+    if not figures:
+        print(f"\n{ours} and {theirs} have no measure in common.", file=file)
+        return
+    between, after = verdicts.summary(figures)
+    print(f"\n“{ours}”{changed} {between} “{theirs}” {after}", file=file)
+    for figure in figures:
+        print(f"- {verdicts.line(figure)}", file=file)
 
 
 def list_(options: Namespace) -> None:

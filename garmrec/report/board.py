@@ -1,5 +1,6 @@
 """The board: every stage of one answer, in pictures."""
 
+from collections.abc import Collection
 from functools import cache
 from typing import Any
 
@@ -13,18 +14,29 @@ from garmrec.recommender.answer import Answer, Garment
 from garmrec.recommender.method import Method
 from garmrec.recommender.recommender import Recommender
 from garmrec.report import honesty, html, people, pictures
-from garmrec.slots import SLOTS
+from garmrec.rows import ABSENT
+from garmrec.slots import COMPLETING, SLOTS, Slot
 from garmrec.store import runs
 from garmrec.store.profiles import Profile
 
 
-def of(answers: list[Answer], *, live: bool = False) -> Markup:
+def of(answers: list[Answer], *, live: bool = False, flagged: Collection[int] = ()) -> Markup:
     """The board for one profile, or for two side by side."""
-    return board(answers[0], live=live) if len(answers) == 1 else side_by_side(answers)
+    return (
+        board(answers[0], live=live, flagged=flagged)
+        if len(answers) == 1
+        else side_by_side(answers)
+    )
 
 
-def board(answer: Answer, *, live: bool = False) -> Markup:
-    """The stages that the answer's method has. With `live`, it has buttons for the app."""
+def board(answer: Answer, *, live: bool = False, flagged: Collection[int] = ()) -> Markup:
+    """The stages that the answer's method has.
+
+    Args:
+        answer: What to show.
+        live: Whether it has buttons for the app.
+        flagged: The ranks of the outfits to mark as flagged.
+    """
     method = answer.method
     method.catalog.require_photos()
     values = _common(answer) | {
@@ -32,6 +44,7 @@ def board(answer: Answer, *, live: bool = False) -> Markup:
         "who": people.name(method.catalog, answer.profile),
         "built": answer.profile if isinstance(answer.profile, Profile) else None,
         "live": live,
+        "flagged": flagged,
         "honesty": honesty.footer(answer),
     }
     if not isinstance(method, Recommender):
@@ -64,14 +77,40 @@ def side_by_side(answers: list[Answer]) -> Markup:
     return html.render("side_by_side", **_common(*answers), sides=sides, live=False, built=None)
 
 
+def two_methods(answers: list[Answer], names: list[str]) -> Markup:
+    """Two methods' outfits for one top. Worn pieces and differences are marked."""
+    catalog, start = answers[0].method.catalog, answers[0].start
+    worn = {slot: set(_worn_with(catalog, start, slot)) for slot in COMPLETING}
+    sides = [
+        {
+            "answer": answer,
+            "name": name,
+            "found": _found(answer, worn),
+            "their_items": {row for outfit in other.outfits for row in outfit.rows.values()},
+        }
+        for answer, other, name in zip(answers, answers[::-1], names, strict=True)
+    ]
+    first, second = ({outfit.rows["bottom"] for outfit in own.outfits} for own in answers)
+    return html.render(
+        "two_methods",
+        **_common(*answers),
+        sides=sides,
+        worn=set().union(*worn.values()),
+        shared=len(first & second),
+        drawn=catalog.manifest.drawn,
+        live=False,
+    )
+
+
 def start_card(answer: Answer) -> Markup:
     """The garment asked about, what it was really worn with, and the profile in pictures."""
     catalog, start = answer.method.catalog, answer.start
+    worn = [row for slot in COMPLETING for row in _worn_with(catalog, start, slot)]
     return html.render(
         "start",
         start=pictures.item(catalog, start.row, start),
         standing=_standing(answer.method, start),
-        truth=pictures.items(catalog, _worn_with(catalog, start)[:5]),
+        truth=pictures.items(catalog, worn[:5]),
         who=people.name(catalog, answer.profile),
         wardrobe=pictures.items(catalog, people.wardrobe(catalog, answer.profile, 5)),
         drawn=catalog.manifest.drawn,
@@ -86,6 +125,21 @@ def run_name(method: Method) -> str:
         return f"run “{runs.get(method.run_id).name}” ({method.run_id})"
     except GarmrecError:
         return f"run {method.run_id}"
+
+
+def short_names(methods: list[Method]) -> list[str]:
+    """What to call methods in a sentence. Runs of one name are told apart by their ids."""
+    names = []
+    for method in methods:
+        try:
+            names.append(
+                method.title() if isinstance(method, Baseline) else runs.get(method.run_id).name
+            )
+        except GarmrecError:
+            names.append(method.run_id)
+    if len(set(names)) < len(names):
+        return [f"{name} ({own.run_id})" for name, own in zip(names, methods, strict=True)]
+    return names
 
 
 def run_notice(method: Method) -> Markup:
@@ -104,10 +158,20 @@ def _standing(method: Method, start: Garment) -> str:
     return "A training top" if (learned == start.row).any() else "Not a training top"
 
 
-def _worn_with(catalog: Catalog, start: Garment) -> list[int]:
-    """The bottoms of the catalog's outfits with this top."""
-    tops, bottoms = (catalog.outfits[slot].to_numpy() for slot in ("top", "bottom"))
-    return list(dict.fromkeys(bottoms[tops == start.row].tolist()))
+def _worn_with(catalog: Catalog, start: Garment, slot: Slot = "bottom") -> list[int]:
+    """The items of one slot in the catalog's outfits with this top."""
+    tops, others = (catalog.outfits[column].to_numpy() for column in ("top", slot))
+    return [row for row in dict.fromkeys(others[tops == start.row].tolist()) if row != ABSENT]
+
+
+def _found(answer: Answer, worn: dict[Slot, set[int]]) -> str:
+    """Where an answer first has a piece that was worn with its top, for each slot."""
+    said = []
+    for slot in (slot for slot in worn if worn[slot]):
+        hits = (n for n, own in enumerate(answer.outfits, 1) if own.rows.get(slot) in worn[slot])
+        rank = next(hits, None)
+        said.append(f"Worn {slot}: {f'in outfit {rank}' if rank else 'missed'}.")
+    return " ".join(said)
 
 
 def _limits(catalog: Catalog, answer: Answer) -> list[str]:

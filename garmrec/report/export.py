@@ -7,6 +7,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from garmrec.recommender.answer import Answer
+from garmrec.recommender.method import Method
 from garmrec.report import board, html
 from garmrec.store import atomic
 
@@ -21,10 +22,20 @@ class Scene(NamedTuple):
 
 def scene(answers: list[Answer]) -> Scene:
     """The answer for one profile, or for two side by side."""
-    method = answers[0].method
-    source = f"{method.catalog.name}, {board.run_name(method)}"
     shown = board.of(answers)
-    return Scene(board.start_card(answers[0]), shown, source)
+    return Scene(board.start_card(answers[0]), shown, source([answers[0].method]))
+
+
+def scene_of_methods(answers: list[Answer]) -> Scene:
+    """Two methods' answers for one top."""
+    methods = [answer.method for answer in answers]
+    shown = board.two_methods(answers, board.short_names(methods))
+    return Scene(board.start_card(answers[0]), shown, source(methods))
+
+
+def source(methods: list[Method]) -> str:
+    """The catalog and the methods that something comes from."""
+    return f"{methods[0].catalog.name}, {' against '.join(map(board.run_name, methods))}"
 
 
 def framed(

@@ -12,7 +12,7 @@ _DRAWN = "These garments are drawn and the profiles simulated: no evidence of re
 _BORROWED = (
     "This run was made on other outfits than this catalog's. How good it is here is unknown."
 )
-OUTSIDE = "That holds only if the outside recommender never saw the held-out outfits."
+OUTSIDE = "The figures of outside predictions hold only if their maker never saw these outfits."
 
 
 def footer(answer: Answer) -> str:

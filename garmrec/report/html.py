@@ -31,6 +31,10 @@ def _fixed(value: float, places: int = 2) -> str:
     return f"{round(value, places) + 0.0:.{places}f}".replace("-", "−")
 
 
+def _percent(value: float, places: int = 0) -> str:
+    return f"{value:.{places}%}"
+
+
 def _signed(value: float) -> str:
     return "0.0" if abs(value) < 0.05 else f"{value:+.1f}".replace("-", "−")
 
@@ -49,7 +53,7 @@ def _environment() -> jinja2.Environment:
     environment.filters |= {
         "signed": _signed,
         "fixed": _fixed,
-        "percent": lambda value: f"{value:.0%}",
+        "percent": _percent,
         "count": lambda value: f"{value:,}",
     }
     return environment

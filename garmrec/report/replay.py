@@ -20,7 +20,7 @@ def slide(case: Case, run: str | None = None) -> Markup:
     """The case as it is presented and exported. With a run of its catalog, a replay on that."""
     replay = ""
     try:
-        if case.shown and not _has_run(case, run):
+        if case.shown and (case.exhibit or not _has_run(case, run)):
             scene = snapshots.scene(case.shown)
         else:
             scene, replay = _replayed(case, run), _why_replayed(case, run)
@@ -60,6 +60,10 @@ def _replayed(case: Case, run: str | None) -> Scene:
     else:
         start = method.item(case.item, case.slot)
     limits = Limits(**case.limits)
+    if case.against:
+        other = opening.shared(method.catalog.name, case.against)
+        both = [own.recommend(start, case.profile) for own in (method, other)]
+        return export.scene_of_methods(both)
     return export.scene([method.recommend(start, who, limits=limits) for who in profiles_of(case)])
 
 

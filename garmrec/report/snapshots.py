@@ -35,8 +35,8 @@ _ATTRIBUTES = {
 }
 
 
-def take(scene: Scene) -> dict[str, Any]:
-    """A scene as JSON values. Each picture is kept once."""
+def take(scene: Scene, *, shrink: bool = True) -> dict[str, Any]:
+    """A scene as JSON values. Each picture is kept once, and with `shrink` made small."""
     numbers: dict[str, int] = {}
 
     def mark(picture: re.Match[str]) -> str:
@@ -47,7 +47,10 @@ def take(scene: Scene) -> dict[str, Any]:
     return {
         "card": in_markup.sub(mark, str(scene.card)),
         "board": in_markup.sub(mark, str(scene.board)),
-        "pictures": [_small(picture) for picture in numbers],
+        "pictures": [
+            _small(data) if shrink else pictures.uri(data)
+            for data in map(base64.b64decode, numbers)
+        ],
         "source": scene.source,
         "date": time.strftime("%Y-%m-%d"),
     }
@@ -74,8 +77,8 @@ def scene(snapshot: dict[str, Any]) -> Scene:
         raise GarmrecError("What this case showed is damaged.") from error
 
 
-def _small(encoded: str) -> str:
-    picture, file = Image.open(io.BytesIO(base64.b64decode(encoded))), io.BytesIO()
+def _small(data: bytes) -> str:
+    picture, file = Image.open(io.BytesIO(data)), io.BytesIO()
     picture.thumbnail((_SIDE, _SIDE))
     picture.save(file, "WEBP", quality=_QUALITY, method=2)
     return pictures.uri(file.getvalue())

@@ -38,6 +38,7 @@ def trace(
     slot: Slot = "bottom",
     outfit: Outfit | None = None,
     outfit_first: bool = False,
+    can_flag: bool = False,
 ) -> Markup:
     """The parts of an outfit's score, and its bottom's way through the stages.
 
@@ -46,7 +47,7 @@ def trace(
     recommender, catalog, start = answer.method, answer.method.catalog, answer.start
     row = start.row if outfit and slot == start.slot else catalog.row(slot, item_id, follow=False)
     if not isinstance(recommender, Recommender):
-        return _place_in_list(answer, slot, row, outfit)
+        return _place_in_list(answer, slot, row, outfit, can_flag)
     asked, outfit = outfit, outfit or _outfit_with(recommender, answer, slot, row)
     rank = answer.outfits.index(outfit) + 1 if outfit in answer.outfits else None
     bottom = next((bottom for bottom in answer.pool if bottom.row == row), None)
@@ -76,10 +77,13 @@ def trace(
         rank=rank,
         start=start,
         terms=TERMS,
+        can_flag=can_flag,
     )
 
 
-def _place_in_list(answer: Answer, slot: Slot, row: int, given: Outfit | None) -> Markup:
+def _place_in_list(
+    answer: Answer, slot: Slot, row: int, given: Outfit | None, can_flag: bool
+) -> Markup:
     """All that a method without stages can say: where its whole list has the item."""
     whole = answer.method.recommend(answer.start, answer.profile, k=MAX_K).outfits
     outfit = given or next((own for own in whole if own.rows.get(slot) == row), None)
@@ -91,6 +95,7 @@ def _place_in_list(answer: Answer, slot: Slot, row: int, given: Outfit | None) -
         given=given is not None,
         rank=whole.index(outfit) + 1 if outfit else None,
         length=len(whole),
+        can_flag=can_flag,
     )
 
 
