@@ -79,9 +79,3 @@ def most_shown(table: pd.DataFrame, columns: list[str], count: int) -> pd.Series
     """By row, the share of the table's distinct lists that hold each of the most shown items."""
     first = exposure.distinct_lists(table["top"].to_numpy(), table["user"].to_numpy())
     return exposure.shares(table[columns].to_numpy()[first]).head(count)
-
-
-def changed(before: pd.DataFrame, after: pd.DataFrame, measure: str) -> tuple[pd.Index, pd.Index]:
-    """The cases that the second run fixed, and those that it broke."""
-    was, now = (counted(table, measure)["hits"] for table in (before, after))
-    return was.index[now > was], was.index[now < was]

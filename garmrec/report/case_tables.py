@@ -11,9 +11,9 @@ from garmrec.report import html, pictures, trace
 from garmrec.rows import ABSENT, gather
 
 
-def cases(catalog: Catalog, tables: dict[str, pd.DataFrame]) -> Markup:
-    """The same cases under one run or two. Hits are marked."""
-    kinds, first = catalog.classes["both"], next(iter(tables.values()))
+def cases(catalog: Catalog, tables: list[tuple[str, pd.DataFrame]]) -> Markup:
+    """The same cases under one named method or two. Hits are marked."""
+    kinds, first = catalog.classes["both"], tables[0][1]
 
     def mark(row: int, truth: int) -> str:
         return "exact" if row == truth else "kind" if kinds[row] == kinds[truth] >= 0 else ""
@@ -23,7 +23,7 @@ def cases(catalog: Catalog, tables: dict[str, pd.DataFrame]) -> Markup:
         return [(pictures.item(catalog, row), mark(row, truth)) for row in rows if row >= 0]
 
     def lists(number: int) -> list[dict]:
-        own = {run: table.loc[number] for run, table in tables.items()}
+        own = [(name, table.loc[number]) for name, table in tables]
         return [
             {
                 "run": run,
@@ -31,7 +31,7 @@ def cases(catalog: Catalog, tables: dict[str, pd.DataFrame]) -> Markup:
                 "bottoms": marked(case, SHOWN, case["bottom"]),
                 "shoes": marked(case, SHOES, case["true shoes"]),
             }
-            for run, case in own.items()
+            for run, case in own
         ]
 
     users = catalog.users["id"].to_numpy(object)

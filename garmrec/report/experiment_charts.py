@@ -35,32 +35,6 @@ def of(name: str, table: pd.DataFrame) -> list[Chart]:
     return [chart for chart in _CHARTS[name](table) if len(chart.table)]
 
 
-def of_runs(scores: pd.DataFrame, curves: pd.DataFrame) -> list[Chart]:
-    """Several runs' test scores and curves."""
-    metrics = ("outfit_recall@10", "shoes_recall@10", "accuracy@5", "recall@10", "pairwise_auc")
-    found = [_compared(scores, metric, "method", "On the test split.") for metric in metrics]
-    for part, name, title, x, reading in (
-        (
-            "fhn",
-            "valid AUC",
-            "FHN: valid AUC",
-            "Epoch",
-            "How well each run told real outfits from shuffled ones as it trained.",
-        ),
-        (
-            "memory",
-            "entries",
-            "Memory growth",
-            "Pairs seen",
-            "A flatter curve keeps fewer of the pairs.",
-        ),
-    ):
-        own = curves[(curves["part"] == part) & (curves["name"] == name)] if len(curves) else curves
-        if len(own):
-            found.append(Chart(title, reading, lines(own, "x", "y", "run", titles=(x, name)), own))
-    return [chart for chart in found if len(chart.table)]
-
-
 def _only(table: pd.DataFrame, metric: str, *methods: str) -> pd.DataFrame:
     return table[(table["metric"] == metric) & (table["method"].isin(methods) if methods else True)]
 

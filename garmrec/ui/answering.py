@@ -4,15 +4,18 @@ Streamlit starts a thread for each click. On a new thread torch first has to set
 threads and buffers, and many of them at once only slow each other down.
 """
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from markupsafe import Markup
 
 from garmrec.recommender.answer import Answer, Garment, Limits
 from garmrec.recommender.method import Method, Who
-from garmrec.report import board
+from garmrec.report import board, flags
+from garmrec.ui import access
 
+Made = TypeVar("Made")
 _THREAD = ThreadPoolExecutor(1, "boards")
 
 
@@ -26,10 +29,18 @@ class Drawn(NamedTuple):
 
 def drawn(method: Method, start: Garment, profiles: list[Who], limits: Limits) -> Drawn:
     """The board for one profile, or for two side by side."""
+    sees_flags = access.is_owner()
 
     def draw() -> Drawn:
         answers = [method.recommend(start, profile, limits=limits) for profile in profiles]
-        markup = board.run_notice(method) + board.of(answers, live=True)
+        outfits = enumerate(answers[0].outfits if sees_flags else [], 1)
+        flagged = [rank for rank, outfit in outfits if flags.on(answers[0], outfit)]
+        markup = board.run_notice(method) + board.of(answers, live=True, flagged=flagged)
         return Drawn(answers, markup, board.start_card(answers[0]))
 
+    return on_its_thread(draw)
+
+
+def on_its_thread(draw: Callable[[], Made]) -> Made:
+    """Make a board on the lasting thread, and wait for it."""
     return _THREAD.submit(draw).result()

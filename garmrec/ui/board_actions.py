@@ -1,13 +1,15 @@
 """What the board's buttons do, and the dialogs that they open."""
 
+from functools import partial
+
 import streamlit as st
 
 from garmrec.errors import GarmrecError
 from garmrec.recommender.answer import Answer, Limits, Outfit
 from garmrec.report import trace
 from garmrec.slots import SLOTS, Slot
-from garmrec.store import catalogs, workspace
-from garmrec.ui import access, gallery, question, saving, views, widgets
+from garmrec.store import catalogs
+from garmrec.ui import access, flagging, gallery, question, saving, views, widgets
 
 
 def handle(act: views.Act) -> None:
@@ -47,17 +49,20 @@ def rate(act: views.Act) -> None:
 def open_dialog(answers: list[Answer]) -> None:
     """Show the dialog that was asked for, if any. All but Save are about the first answer."""
     act, answer = st.session_state.pop("dialog", {"do": ""}), answers[0]
+    why = partial(trace.trace, answer, can_flag=access.is_owner())
     if act["do"] == "save":
-        saving.dialog(answers, workspace.new_id())
+        saving.board_dialog(answers)
+    elif act["do"] == "flag":
+        flagging.dialog(answer, _outfit(answer, act["ids"]))
     elif act["do"] == "why_not":
         _why_not(answer)
     elif act["do"] == "bottom":
-        _explain(trace.trace(answer, act["id"], outfit_first="outfit_first" in act))
+        _explain(why(act["id"], outfit_first="outfit_first" in act))
     elif act["do"] == "other":
-        _explain(trace.trace(answer, act["id"], slot=act["slot"]))
+        _explain(why(act["id"], slot=act["slot"]))
     elif act["do"] == "outfit":
         outfit = _outfit(answer, act["ids"])
-        _explain(trace.trace(answer, outfit.ids["bottom"], outfit=outfit, outfit_first=True))
+        _explain(why(outfit.ids["bottom"], outfit=outfit, outfit_first=True))
     elif act["do"] == "swap" and act["slot"] != answer.start.slot:
         _explain(trace.swaps(answer, _outfit(answer, act["ids"]), act["slot"]))
 

@@ -13,6 +13,7 @@ from garmrec.store import catalogs, runs
 from garmrec.store.catalogs import Manifest
 from garmrec.store.profiles import Profile
 from garmrec.ui import access, question, widgets
+from garmrec.ui.place import Place
 from garmrec.ui.question import Question
 
 if TYPE_CHECKING:
@@ -91,6 +92,13 @@ def run(manifest: Manifest, *, width: int, labelled: bool = False) -> None:
         width=width,
         label_visibility="visible" if labelled else "collapsed",
     )
+
+
+def split(place: Place, *methods: Method) -> str:
+    """The switch between the splits that all these methods can be scored on."""
+    can_be_valid = not any(method.why_not_scored("valid") for method in methods)
+    splits = ["test", "valid"] if can_be_valid else ["test"]
+    return place.switch("Split", "split", {name: name.title() for name in splits})
 
 
 def device(**look: Any) -> str:

@@ -1,4 +1,4 @@
-"""Deleting a case or a profile, and taking that back."""
+"""Deleting a case, a profile or a flag, and taking that back."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,23 +7,31 @@ from typing import Any
 import streamlit as st
 
 from garmrec.store.cases import Case
+from garmrec.store.flags import Flag
 from garmrec.store.profiles import Profile
 from garmrec.ui import visitors, widgets
 
+Deletable = Case | Flag | Profile
 
-def button(kind: str, key: str, delete: Callable[[], Case | Profile]) -> None:
+
+def delete(remove: Callable[[], Deletable]) -> None:
+    """Remove something, so that this browser can undo that."""
+    visitors.current().deleted.append(remove())
+
+
+def button(what: str, key: str, remove: Callable[[], Deletable]) -> None:
     """A menu that confirms. It belongs to one id, so a second click cannot reach another."""
-    deleted = visitors.current().deleted
     with st.popover("Delete", icon=":material/delete:", key=f"delete_menu_{key}"):
         st.button(
-            f"Delete this {kind}",
+            f"Delete this {what}",
             type="primary",
             key=f"delete_{key}",
-            on_click=widgets.guarded(lambda: deleted.append(delete())),
+            on_click=widgets.guarded(delete),
+            args=(remove,),
         )
 
 
-def undo_button(wanted: Callable[[Case | Profile], bool], restore: Callable[[Any], Any]) -> None:
+def undo_button(wanted: Callable[[Deletable], bool], restore: Callable[[Any], Any]) -> None:
     """Offer to bring back the last wanted thing that was deleted from this browser."""
     deleted = visitors.current().deleted
     last = next((gone for gone in reversed(list(deleted)) if wanted(gone)), None)
@@ -36,10 +44,16 @@ def undo_button(wanted: Callable[[Case | Profile], bool], restore: Callable[[Any
             with suppress(ValueError):
                 deleted.remove(last)
 
-    name = last.title if isinstance(last, Case) else last.name
+    name = _name(last)
     st.button(
         widgets.literal(f"Undo deleting “{name if len(name) <= 30 else name[:29] + '…'}”"),
         icon=":material/restore_from_trash:",
         key=f"restore_{last.id}",
         on_click=widgets.guarded(undo),
     )
+
+
+def _name(gone: Deletable) -> str:
+    if isinstance(gone, Flag):
+        return gone.reason
+    return gone.title if isinstance(gone, Case) else gone.name

@@ -1,4 +1,4 @@
-"""The Memory page: what the memory network holds, and what it uses."""
+"""What the memory network holds, and what it uses."""
 
 import numpy as np
 import streamlit as st
@@ -9,10 +9,8 @@ from garmrec.ui import choosers, views, widgets
 
 
 def show() -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        manifest = choosers.title("Memory")
-        choosers.run(manifest, width=260)
     recommender = choosers.recommender()
+    manifest = recommender.catalog.manifest
     key = (recommender.token, manifest.files)
     if st.session_state.get("reads", (None,))[0] != key:
         with widgets.working() as progress:

@@ -6,7 +6,9 @@ import streamlit as st
 
 from garmrec.ui import access, address, loading, views, widgets
 
-_PAGES = ("recommend", "profiles", "review", "errors", "memory", "experiments", "train", "data")
+_PAGES = ("recommend", "profiles", "review", "errors", "compare", "experiments", "train", "data")
+#: Addresses without an entry of their own, and the page that each is a view of.
+_VIEWS = {"memory": "errors"}
 _OWNERS = ("review", "train", "data")
 _STYLE = """<style>
 [data-testid=stMainBlockContainer] {padding: 3.9rem 1.6rem 0.6rem; max-width: 1700px}
@@ -29,7 +31,11 @@ def main() -> None:
         for name in _PAGES
         if name not in _OWNERS or access.is_owner()
     }
-    current = st.navigation(list(pages.values()), position="top")
+    unlisted = [
+        st.Page(_runner(name), title=name.title(), url_path=name, visibility="hidden")
+        for name in _VIEWS
+    ]
+    current = st.navigation([*pages.values(), *unlisted], position="top")
     if (wanted := st.session_state.pop("go_to", None)) in pages and pages[wanted] is not current:
         st.switch_page(pages[wanted])
     current.run()
@@ -46,7 +52,7 @@ def _page_script() -> None:
 
 def _runner(name: str) -> Callable[[], None]:
     def run() -> None:
-        address.follow(name)
+        address.follow(_VIEWS.get(name, name))
         with widgets.plainly():
             if name in _OWNERS:
                 access.require_owner()

@@ -1,6 +1,7 @@
 """Where the user is on a page. It outlasts a visit to another page, a reload and Back."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -21,9 +22,25 @@ class Place:
     def values(self, name: str) -> list[str]:
         return question.current().places.get(self._prefix + name, [])
 
-    def value(self, name: str, options: Sequence[str] | Mapping[str, str]) -> str:
-        """The chosen option, or the first if that is not on offer."""
-        return next((value for value in self.values(name) if value in options), next(iter(options)))
+    def value(
+        self, name: str, options: Sequence[str] | Mapping[str, str], default: str | None = None
+    ) -> str:
+        """The chosen option or, if that is not on offer, the default or else the first."""
+        wanted = [*self.values(name), default]
+        return next(
+            value for value in (*wanted, *options) if value is not None and value in options
+        )
+
+    def number(self, name: str, count: int) -> int:
+        """A chosen place among so many, from 0."""
+        return int(self.decimal(name, default=0, most=count - 1))
+
+    def decimal(self, name: str, *, default: float, most: float) -> float:
+        """A chosen number from 0 to `most`. Anything else in the URL is passed over."""
+        with suppress(ValueError, IndexError):
+            if 0 <= (value := float(self.values(name)[0])) <= most:
+                return value
+        return default
 
     def set(self, name: str, value: str | list[str]) -> None:
         """An empty value forgets the choice."""
@@ -38,14 +55,25 @@ class Place:
         for name in [name for name in places if name.startswith(self._prefix)]:
             del places[name]
 
-    def switch(self, label: str, name: str, options: Sequence[str] | Mapping[str, str]) -> str:
-        return self._choose(widgets.switch, label, name, options)
+    def switch(
+        self,
+        label: str,
+        name: str,
+        options: Sequence[str] | Mapping[str, str],
+        default: str | None = None,
+    ) -> str:
+        return self._choose(widgets.switch, label, name, options, default)
 
     def select(
-        self, label: str, name: str, options: Sequence[str] | Mapping[str, str], width: int
+        self,
+        label: str,
+        name: str,
+        options: Sequence[str] | Mapping[str, str],
+        width: int,
+        default: str | None = None,
     ) -> str:
         box = partial(st.selectbox, label_visibility="collapsed", width=width)
-        return self._choose(box, label, name, options)
+        return self._choose(box, label, name, options, default)
 
     def multiselect(self, label: str, name: str, options: Sequence[str], **look: Any) -> list[str]:
         chosen = self.values(name)
@@ -54,8 +82,7 @@ class Place:
 
     def page_of(self, total: int, size: int) -> slice:
         """The part of a long list that is on show. Give `turn` to `views.paged` with it."""
-        pages = [str(page) for page in range(max(1, -(-total // size)))]
-        page = int(self.value("page", pages))
+        page = self.number("page", -(-total // size))
         return slice(page * size, (page + 1) * size)
 
     def turn(self, page: int) -> None:
@@ -67,9 +94,10 @@ class Place:
         label: str,
         name: str,
         options: Sequence[str] | Mapping[str, str],
+        default: str | None,
     ) -> str:
         names = options if isinstance(options, Mapping) else {option: option for option in options}
-        chosen = self.value(name, names)
+        chosen = self.value(name, names, default)
         widget(label, **widgets.by_id(names), **self._bound(name, chosen))
         return chosen
 

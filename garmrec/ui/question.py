@@ -1,12 +1,18 @@
 """What this tab is asking. It lives in the tab's session, and can be written as a URL."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import streamlit as st
 
 from garmrec.slots import SLOTS, Slot
 from garmrec.store import runs
-from garmrec.ui import visitors
+from garmrec.ui import visitors, widgets
+
+if TYPE_CHECKING:
+    from garmrec.recommender.method import Method
 
 Url = dict[str, list[str]]
 
@@ -23,7 +29,7 @@ class Upload:
     accepted: bool = False
 
     @classmethod
-    def of(cls, photo: bytes) -> "Upload":
+    def of(cls, photo: bytes) -> Upload:
         return cls(visitors.photos.keep(visitors.browser_id(), photo), photo)
 
     def to_url(self) -> dict[str, str]:
@@ -35,7 +41,7 @@ class Upload:
         }
 
     @classmethod
-    def from_url(cls, url: dict[str, str]) -> "Upload":
+    def from_url(cls, url: dict[str, str]) -> Upload:
         return cls(
             url["photo"],
             visitors.photos.find(visitors.browser_id(), url["photo"]),
@@ -80,7 +86,7 @@ class Question:
         return url | {name: v for name, v in self.places.items() if name.startswith(f"{page}.")}
 
     @classmethod
-    def from_url(cls, url: Url) -> "Question":
+    def from_url(cls, url: Url) -> Question:
         one = {name: values[-1] for name, values in url.items()}
         slot = next((slot for slot in SLOTS if slot in one or slot == one.get("slot")), SLOTS[0])
         return cls(
@@ -110,6 +116,17 @@ def ask(question: Question) -> None:
     if before and before.catalog == question.catalog:
         question.places = before.places | question.places
     st.session_state["question"] = question
+
+
+def open_on_board(method: Method, top: str, user: str) -> None:
+    """Go to the Recommend page, with one top under one method."""
+    is_on_show = method.run_id == runs.active_id(method.catalog.manifest)
+    ask(
+        Question(
+            method.catalog.name, item=top, profile=user, run="" if is_on_show else method.run_id
+        )
+    )
+    widgets.go_to("recommend")
 
 
 def crop_of(text: str) -> list[float] | None:

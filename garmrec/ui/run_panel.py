@@ -6,7 +6,7 @@ from garmrec.jobs import control, monitor, requests
 from garmrec.report import charts, html, pictures
 from garmrec.store import cases, catalogs, runs
 from garmrec.store.catalogs import Manifest
-from garmrec.ui import access, views, widgets
+from garmrec.ui import access, adding_runs, views, widgets
 from garmrec.ui.place import Place
 
 
@@ -19,7 +19,7 @@ def live(manifest: Manifest) -> None:
         if not listed:
             st.info(
                 "No run yet. A catalog's first model goes on show by itself; later ones "
-                "wait until you activate them."
+                "wait until you put them on show."
             )
             return
         chosen = [run for run in listed if run.id == st.session_state.get("watched")]
@@ -72,11 +72,11 @@ def _watch(run: runs.Run, manifest: Manifest) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(widgets.literal(run.name), anchor=False, width="content")
         st.caption(
-            f"{run.state} · {run.device} · {widgets.duration(run.seconds)}"
+            f"{run.state} · {run.device or run.type} · {widgets.duration(run.seconds)}"
             + " · drawn garments, simulated users" * manifest.drawn
         )
         if (
-            run.has_model
+            run.answers
             and run.id == runs.active_id(manifest)
             and manifest.has_photos
             and st.button("See recommendations", type="primary")
@@ -89,6 +89,9 @@ def _watch(run: runs.Run, manifest: Manifest) -> None:
             widgets.go_to("experiments")
             st.rerun()
     status(run)
+    if run.predictions is not None:
+        adding_runs.summary(run)
+        return
     figures = charts.training(monitor.curves(run))
     for start in range(0, len(figures), 4):
         for column, (title, figure) in zip(st.columns(4), figures[start : start + 4], strict=False):
@@ -142,8 +145,8 @@ def _delete(run: runs.Run) -> None:
     st.write(widgets.literal(f"“{run.name}” and its results will be gone for good."))
     if run.id == runs.active_id(catalogs.manifest(catalogs.name_of(run.catalog))):
         st.warning(
-            "This model is on show. Without it the catalog has none until you activate or "
-            "train another."
+            "This model is on show. Without it the catalog has none until you train "
+            "another, or put one on show."
         )
     if using := cases.using(run.id):
         titles = ", ".join(case.title for case in using[:5])

@@ -1,68 +1,106 @@
-"""The dialog that saves the board as a case."""
+"""The dialogs that save something for a review: a board, a figure, or several cases at once."""
 
 import base64
-from dataclasses import asdict
+from collections.abc import Callable
+from dataclasses import asdict, replace
 from typing import Any
 
 import streamlit as st
+from markupsafe import Markup
 
 from garmrec.recommender.answer import Answer
-from garmrec.report import export, snapshots
-from garmrec.store import cases
+from garmrec.report import export, held_out_slides, replay, snapshots
+from garmrec.store import cases, catalogs
+from garmrec.store.cases import Case
 from garmrec.store.profiles import Profile
 from garmrec.ui import access, question, views, widgets
 
 
-@st.dialog("Save this case")
-def dialog(answers: list[Answer], case_id: str) -> None:
-    """The host can save it, and anyone download it. With its id given, it cannot be saved twice."""
+def board_dialog(answers: list[Answer]) -> None:
+    """Save the board of the Recommend page."""
     asked, method, start = question.current(), answers[0].method, answers[0].start
-    caption = "An uploaded photo" if asked.upload else method.catalog.caption(start.row)
-    title = st.text_input("Title", caption[:120], max_chars=120)
-    note = st.text_area("Note", max_chars=5000)
-    tags = cases.tags_of(st.text_input("Tags, with commas between", max_chars=200))
-    lists = (
-        list(dict.fromkeys(case.list_name for case in cases.listed())) if access.is_owner() else []
+    case = Case(
+        catalog=method.catalog.manifest.uid,
+        run=method.run_id,
+        title="An uploaded photo" if asked.upload else method.catalog.caption(start.row),
+        **_question(asked, answers),
+        limits=asdict(answers[0].limits),
+        shown=snapshots.take(export.scene(answers)),
     )
-    list_name = st.selectbox(
-        "List",
-        lists or [cases.DEFAULT_LIST],
-        accept_new_options=True,
-        disabled=not access.is_owner(),
+    dialog(case)
+
+
+def exhibit_button(
+    label: str, key: str, title: str, make: Callable[[], Markup], source: str
+) -> None:
+    """A button that saves a verdict, a chart or a vote's result as a slide.
+
+    Args:
+        label: The button's text.
+        key: Tells it from the page's other buttons.
+        title: The slide's title, which the user can change.
+        make: Gives the slide's HTML.
+        source: Says where the figures come from.
+    """
+    if st.button(label, key=key, icon=":material/bookmark:"):
+        shown = snapshots.take(export.Scene(Markup(), make(), source), shrink=False)
+        catalog = catalogs.manifest(question.current().catalog)
+        dialog(Case(catalog.uid, "", title, exhibit=True, shown=shown))
+
+
+@st.dialog("Save for a review")
+def dialog(case: Case) -> None:
+    """The host can save it, and anyone download it. As it has its id, it cannot be saved twice."""
+    most = cases.LIMITS
+    case = replace(
+        case,
+        title=st.text_input("Title", case.title[: most["title"]], most["title"]),
+        note=st.text_area("Note", max_chars=most["note"]),
+        tags=cases.tags_of(st.text_input("Tags, with commas between", max_chars=200)),
+        list_name=_list_box(),
     )
     with st.container(horizontal=True):
         saving = access.is_owner() and st.button("Save", type="primary")
         downloading = st.button("Download as HTML")
     if downloading:
-        shown = export.scene(answers)
-        slide = export.framed(shown, title=title, note=note, tags=tags)
-        views.download("outfits.html", export.page(title, [slide]))
+        views.download("outfits.html", export.page(case.title, [replay.slide(case)]))
     if saving:
         with widgets.plainly():
-            case = cases.Case(
-                id=case_id,
-                catalog=method.catalog.manifest.uid,
-                run=method.run_id,
-                title=title,
-                note=note,
-                tags=tags,
-                list_name=list_name or "",
-                **_question(asked, [answer.profile for answer in answers]),
-                limits=asdict(answers[0].limits),
-                shown=snapshots.take(export.scene(answers)),
-            )
             cases.save(case)
             widgets.tell("Saved. It is on the Review page.")
             st.rerun()
 
 
-def _question(asked: question.Question, profiles: list[str | Profile | None]) -> dict[str, Any]:
+@st.dialog("Save these cases")
+def many_dialog(batch: held_out_slides.Batch) -> None:
+    """Save the first cases of a list, each as a slide."""
+    most = min(len(batch.questions), held_out_slides.MOST)
+    count = st.number_input(f"How many, from the top of the list (up to {most})", 1, most, most)
+    tags = st.text_input("Tags, with commas between", ", ".join(batch.tags)[:200], 200)
+    list_name = _list_box()
+    if st.button("Save", type="primary"):
+        with widgets.plainly():
+            access.require_owner()
+            with widgets.working() as progress:
+                batch.save(count, list_name, cases.tags_of(tags), progress)
+            widgets.tell(f"Saved {count}. They are on the Review page.")
+            st.rerun()
+
+
+def _list_box() -> str:
+    is_owner = access.is_owner()
+    names = list(dict.fromkeys(case.list_name for case in cases.listed())) if is_owner else []
+    options = names or [cases.DEFAULT_LIST]
+    return st.selectbox("List", options, accept_new_options=True, disabled=not is_owner) or ""
+
+
+def _question(asked: question.Question, answers: list[Answer]) -> dict[str, Any]:
     """The fields from which a case can be asked again."""
     copies = [
         {"name": profile.name, "opinions": profile.opinions}
         if isinstance(profile, Profile)
         else None
-        for profile in profiles
+        for profile in (answer.profile for answer in answers)
     ]
     fields: dict[str, Any] = {
         "slot": asked.slot,

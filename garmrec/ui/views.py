@@ -6,16 +6,13 @@ from collections import deque
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import streamlit as st
 from markupsafe import Markup
 
 from garmrec.report import html
 from garmrec.ui import widgets
-
-if TYPE_CHECKING:
-    from garmrec.report.charts import Chart
 
 Act = dict[str, Any]
 #: Each click runs on a thread of its own, and two quick likes must not pass each other.
@@ -92,28 +89,6 @@ def download(name: str, text: str) -> None:
 def page_script() -> None:
     """Set up what page.js does for the whole page."""
     _page_component(id(st.runtime.get_instance()))(key="page_script")
-
-
-def chart(shown: "Chart", key: str, source: str) -> None:
-    """A chart with how to read it, where it comes from, and its numbers."""
-    from garmrec.report import spreadsheet
-
-    with st.container(border=True):
-        st.subheader(shown.title, anchor=False)
-        st.caption(shown.reading)
-        st.plotly_chart(shown.figure, key=key, config={"displaylogo": False})
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(widgets.literal(source))
-            st.download_button(
-                "CSV",
-                lambda: spreadsheet.csv(shown.table),
-                f"{key}.csv",
-                "text/csv",
-                key=f"{key}_csv",
-                type="tertiary",
-                icon=":material/download:",
-                on_click="ignore",
-            )
 
 
 @cache

@@ -13,6 +13,7 @@ import streamlit as st
 
 from garmrec.store.cases import Case
 from garmrec.store.documents import PassingShelf
+from garmrec.store.flags import Flag
 from garmrec.store.profiles import Profile
 from garmrec.ui import gate
 
@@ -27,7 +28,7 @@ class Visitor:
     #: A guest's profiles.
     profiles: PassingShelf = field(default_factory=PassingShelf)
     #: What Undo can bring back, the latest last.
-    deleted: deque[Case | Profile] = field(default_factory=lambda: deque(maxlen=MAX_DELETED))
+    deleted: deque[Case | Flag | Profile] = field(default_factory=lambda: deque(maxlen=MAX_DELETED))
 
 
 class Photos:

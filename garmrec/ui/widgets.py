@@ -125,6 +125,20 @@ def switch(label: str, options: Sequence[Any], **look: Any) -> Any:
     return st.segmented_control(label, options, required=True, label_visibility="collapsed", **look)
 
 
+def csv_button(name: str, make: Callable[[], bytes]) -> None:
+    """A quiet button that downloads a table."""
+    st.download_button(
+        "CSV",
+        make,
+        f"{name}.csv",
+        "text/csv",
+        key=f"{name}_csv",
+        type="tertiary",
+        icon=":material/download:",
+        on_click="ignore",
+    )
+
+
 def search_box(width: Any = "stretch") -> str:
     """Words to find items by, reported as they are typed."""
     return st.text_input(

@@ -5,17 +5,18 @@ from contextlib import suppress
 from functools import partial
 
 import streamlit as st
+from markupsafe import Markup
 
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
 from garmrec.experiments import definitions, results
 from garmrec.jobs import control, requests
 from garmrec.presets import PRESETS
-from garmrec.report import experiment_charts
+from garmrec.report import experiment_charts, spreadsheet
 from garmrec.report.charts import Chart
 from garmrec.store import runs
 from garmrec.store.catalogs import Manifest
-from garmrec.ui import access, choosers, run_panel, views, widgets
+from garmrec.ui import access, choosers, run_panel, saving, widgets
 from garmrec.ui.place import Place
 
 _PLACE = Place("experiments")
@@ -103,7 +104,25 @@ def _grid(shown: list[Chart], across: int, key: str, source: str) -> None:
     for start in range(0, len(shown), across):
         for place, column in enumerate(st.columns(across)[: len(shown) - start], start):
             with column:
-                views.chart(shown[place], f"{key}-{place + 1}", source)
+                _chart(shown[place], f"{key}-{place + 1}", source)
+
+
+def _chart(chart: Chart, key: str, source: str) -> None:
+    """A chart with how to read it, where it comes from, and its numbers."""
+
+    def picture() -> Markup:
+        from garmrec.report import chart_pictures  # matplotlib takes half a second to load
+
+        return chart_pictures.markup(chart)
+
+    with st.container(border=True):
+        st.subheader(chart.title, anchor=False)
+        st.caption(chart.reading)
+        st.plotly_chart(chart.figure, key=key, config={"displaylogo": False})
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(widgets.literal(source))
+            widgets.csv_button(key, lambda: spreadsheet.csv(chart.table))
+            saving.exhibit_button("Save", f"{key}_save", chart.title, picture, source)
 
 
 @st.fragment(run_every=2)

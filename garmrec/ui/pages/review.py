@@ -128,12 +128,13 @@ def _edit(case: Case, run: str) -> None:
     if exporting:
         views.download("case.html", export.page(case.title, [replay.slide(case, run)]))
     with st.container(horizontal=True):
-        st.button(
-            "Open on the board",
-            key=f"open_{case.id}",
-            on_click=widgets.guarded(_open),
-            args=(case, run),
-        )
+        if not case.exhibit:
+            st.button(
+                "Open on the board",
+                key=f"open_{case.id}",
+                on_click=widgets.guarded(_open),
+                args=(case, run),
+            )
         deleting.button("case", case.id, partial(cases.delete, case))
 
 
