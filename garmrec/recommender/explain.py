@@ -127,11 +127,11 @@ def why_not(recommender: Recommender, answer: Answer, bottom_id: str) -> Verdict
     if stage in (SHOWN, "pushed down"):
         own = next(bottom for bottom in pool if bottom.row == row)
         came = (
-            "It joined the pool for its cloth"
+            "It became a candidate for its fabric"
             if own.entry is None
-            else f"It was number {own.pool_rank} in the pool"
+            else f"It was candidate number {own.pool_rank}"
         )
-        text = f"{came}, and re-ranking made it number {own.rank} of {len(pool)}."
+        text = f"{came}, and reordering made it number {own.rank} of {len(pool)}."
         if stage != SHOWN:
             against = min(
                 own.terms, key=lambda term: own.terms[term] - pool[answer.k - 1].terms[term]
@@ -152,7 +152,7 @@ def why_not(recommender: Recommender, answer: Answer, bottom_id: str) -> Verdict
             stage,
             rank,
             len(memory),
-            f"{text} The pool took {entries.size} entries, few of any one kind.",
+            f"{text} Only {entries.size} entries are sketched, and few of any one kind.",
         )
     own_entries = entries[0][recall.remembered[entries[0]] == row]
     sketches = own_entries if stage == "sketch far off" else entries[0]

@@ -20,22 +20,25 @@ from garmrec.store import runs
 from garmrec.store.profiles import Profile
 
 
-def of(answers: list[Answer], *, live: bool = False, flagged: Collection[int] = ()) -> Markup:
+def of(
+    answers: list[Answer], *, live: bool = False, flagged: Collection[int] = (), large: bool = False
+) -> Markup:
     """The board for one profile, or for two side by side."""
-    return (
-        board(answers[0], live=live, flagged=flagged)
-        if len(answers) == 1
-        else side_by_side(answers)
-    )
+    if len(answers) > 1:
+        return side_by_side(answers)
+    return board(answers[0], live=live, flagged=flagged, large=large)
 
 
-def board(answer: Answer, *, live: bool = False, flagged: Collection[int] = ()) -> Markup:
+def board(
+    answer: Answer, *, live: bool = False, flagged: Collection[int] = (), large: bool = False
+) -> Markup:
     """The stages that the answer's method has.
 
     Args:
         answer: What to show.
         live: Whether it has buttons for the app.
         flagged: The ranks of the outfits to mark as flagged.
+        large: Show the outfits alone, large and with their names.
     """
     method = answer.method
     method.catalog.require_photos()
@@ -47,6 +50,8 @@ def board(answer: Answer, *, live: bool = False, flagged: Collection[int] = ()) 
         "flagged": flagged,
         "honesty": honesty.footer(answer),
     }
+    if large:
+        return html.render("large_outfits", **values)
     if not isinstance(method, Recommender):
         source = method.title() if isinstance(method, Baseline) else "Outside predictions"
         return html.render("listed_board", **values, source=f"{source}.")

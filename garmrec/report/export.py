@@ -20,9 +20,9 @@ class Scene(NamedTuple):
     source: str
 
 
-def scene(answers: list[Answer]) -> Scene:
+def scene(answers: list[Answer], *, large: bool = False) -> Scene:
     """The answer for one profile, or for two side by side."""
-    shown = board.of(answers)
+    shown = board.of(answers, large=large)
     return Scene(board.start_card(answers[0]), shown, source([answers[0].method]))
 
 

@@ -31,6 +31,11 @@ def _fixed(value: float, places: int = 2) -> str:
     return f"{round(value, places) + 0.0:.{places}f}".replace("-", "−")
 
 
+def _ordinal(number: int) -> str:
+    is_teen = number % 100 in (11, 12, 13)
+    return f"{number}{'th' if is_teen else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
+
+
 def _percent(value: float, places: int = 0) -> str:
     return f"{value:.{places}%}"
 
@@ -53,6 +58,7 @@ def _environment() -> jinja2.Environment:
     environment.filters |= {
         "signed": _signed,
         "fixed": _fixed,
+        "ordinal": _ordinal,
         "percent": _percent,
         "count": lambda value: f"{value:,}",
     }

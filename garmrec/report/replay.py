@@ -64,7 +64,8 @@ def _replayed(case: Case, run: str | None) -> Scene:
         other = opening.shared(method.catalog.name, case.against)
         both = [own.recommend(start, case.profile) for own in (method, other)]
         return export.scene_of_methods(both)
-    return export.scene([method.recommend(start, who, limits=limits) for who in profiles_of(case)])
+    answers = [method.recommend(start, who, limits=limits) for who in profiles_of(case)]
+    return export.scene(answers, large=case.large)
 
 
 def _why_replayed(case: Case, run: str | None) -> str:

@@ -15,18 +15,18 @@ from garmrec.slots import Slot
 TERMS = {
     "memory": "Its remembered top is like this one",
     "match": "It goes with this top (FHN)",
-    "cloth": "Its cloth is like this top's",
+    "cloth": "Its fabric is like this top's (cloth)",
     "popularity": "How often it is worn",
-    "group": "Whether it shares this top's group",
+    "group": "It is of this top's season or range (group)",
     "taste": "The profile likes it (MF)",
-    "variety": "Its kind was not in the list yet",
+    "variety": "Its category and colour were not in the list yet (variety)",
 }
 #: The parts of an outfit's score, in the order in which they are shown.
 _PARTS = {
     "match": "How the {} and the {} go together (FHN)",
     "popularity": "How often the {} {verb} worn",
-    "group": "Whether the {} and the {} share a group",
-    "cloth": "How alike the {} and the {} are in cloth",
+    "group": "Whether the {} and the {} share a season or range (group)",
+    "cloth": "How alike the {} and the {} are in fabric (cloth)",
     "taste": "How the profile likes the {} (FHN)",
 }
 

@@ -12,13 +12,16 @@ from garmrec.methods.baselines import BASELINES
 
 #: By measure, a label and what it means.
 _MEASURES = {
-    "exact": ("Recall@10", "How often the ten hold the very bottom."),
-    "shoes": ("Shoes@10", "How often the ten outfits hold the very shoes."),
+    "exact": ("Exact bottom found (Recall@10)", "How often the ten hold the exact bottom."),
+    "shoes": ("Exact shoes found", "How often the ten outfits hold the exact shoes."),
     "hit in five": (
-        "Accuracy@5",
+        "Right kind in five (Accuracy@5)",
         "How often the first five hold a bottom of its category and colour.",
     ),
-    "hit": ("Accuracy@10", "How often the ten hold a bottom of its category and colour."),
+    "hit": (
+        "Right kind in ten (Accuracy@10)",
+        "How often the ten hold a bottom of its category and colour.",
+    ),
 }
 
 

@@ -36,6 +36,8 @@ class Case:
     built_beside: dict[str, Any] | None = None
     limits: dict[str, Any] = field(default_factory=dict)
     fhn_alone: bool = False
+    #: Whether it shows the outfits alone.
+    large: bool = False
     #: For two methods on one top, the id of the second.
     against: str = ""
     #: A verdict, a chart or a vote's result. It has no question that could be asked again.

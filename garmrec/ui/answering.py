@@ -27,7 +27,9 @@ class Drawn(NamedTuple):
     card: Markup
 
 
-def drawn(method: Method, start: Garment, profiles: list[Who], limits: Limits) -> Drawn:
+def drawn(
+    method: Method, start: Garment, profiles: list[Who], limits: Limits, *, large: bool
+) -> Drawn:
     """The board for one profile, or for two side by side."""
     sees_flags = access.is_owner()
 
@@ -35,7 +37,8 @@ def drawn(method: Method, start: Garment, profiles: list[Who], limits: Limits) -
         answers = [method.recommend(start, profile, limits=limits) for profile in profiles]
         outfits = enumerate(answers[0].outfits if sees_flags else [], 1)
         flagged = [rank for rank, outfit in outfits if flags.on(answers[0], outfit)]
-        markup = board.run_notice(method) + board.of(answers, live=True, flagged=flagged)
+        markup = board.run_notice(method)
+        markup += board.of(answers, live=True, flagged=flagged, large=large)
         return Drawn(answers, markup, board.start_card(answers[0]))
 
     return on_its_thread(draw)

@@ -12,7 +12,7 @@ from garmrec.ui import access, question, saving, views
 from garmrec.ui.place import Place
 
 ROWS = {"outfits": "Best outfits", "bottoms": "Best bottoms"}
-MEASURES = {"exact": "The very bottom", "hit": "Same category and colour", "shoes": "The shoes"}
+MEASURES = {"exact": "The exact bottom", "hit": "Same category and colour", "shoes": "The shoes"}
 _LEGEND = (
     "Each row: the top, what it was really worn with, then the ten recommended. A solid frame is "
     "that very piece, a dashed one its category and colour. Click a row to open it on the board."

@@ -53,7 +53,7 @@ def drop_missing_run() -> None:
             opening.checked_id(manifest, asked.run)
         except GarmrecError as error:
             asked.run = ""
-            widgets.tell(f"{error} The model on show is used instead.", problem=True)
+            widgets.tell(f"{error} The run on show is used instead.", problem=True)
             st.rerun()
 
 

@@ -6,6 +6,7 @@ import streamlit as st
 
 from garmrec.recommender.answer import Answer, Outfit
 from garmrec.recommender.method import Method
+from garmrec.report import board
 from garmrec.report import flags as shown_flags
 from garmrec.store import flags
 from garmrec.store.flags import Flag
@@ -48,7 +49,8 @@ def listing(method: Method, place: Place) -> None:
     if not listed:
         st.info("No outfit is flagged. Click an outfit on the board, and press Flag.")
         return
-    st.caption(widgets.literal(shown_flags.still_shown(listed, {"This run": method})))
+    (name,) = board.short_names([method])
+    st.caption(widgets.literal(shown_flags.still_shown(listed, {name: method})))
 
     def handle(act: views.Act) -> None:
         for flag in (flag for flag in listed if flag.id == act["id"]):

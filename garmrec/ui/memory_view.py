@@ -26,9 +26,10 @@ def show() -> None:
             st.metric("Never read", f"{(reads == 0).sum():,}")
         drawn = " These garments are drawn." * manifest.drawn
         st.caption(
-            "An entry is a remembered top and bottom; ×3 means that three training pairs "
-            f"were merged into it. A read is one of {tops:,} catalog tops taking the entry "
-            f"into its pool.{drawn}"
+            "The memory network (MANN) keeps outfits to sketch from. An entry is a remembered top "
+            "and bottom; ×3 means that three training pairs "
+            f"were merged into it. A read is one of {tops:,} catalog tops making a sketch "
+            f"from the entry.{drawn}"
         )
     right.plotly_chart(
         charts.histogram(reads.tolist(), ("Reads", "Entries")), config={"displayModeBar": False}

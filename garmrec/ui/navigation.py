@@ -6,12 +6,23 @@ import streamlit as st
 
 from garmrec.ui import access, address, loading, views, widgets
 
-_PAGES = ("recommend", "profiles", "review", "errors", "compare", "experiments", "train", "data")
+#: Each page, and the line that says what it is for.
+_PAGES = {
+    "recommend": "garmrec suggests what to wear with a top, and shows how it got there. Pick a "
+    "top, or give it a photo of one.",
+    "profiles": "Teach garmrec someone's taste by liking and rejecting a few garments.",
+    "review": "Put the results that you have saved in order, present them, or export them.",
+    "errors": "See how often, and where, the suggestions miss what people really wore.",
+    "compare": "Find out whether one model is better than another, or than a simple rule.",
+    "experiments": "See what each design choice does to the quality of the suggestions.",
+    "train": "Let a model learn from a catalog's outfits, and choose the one that is on show.",
+    "data": "Bring in your own garments and outfits, and look after your catalogs.",
+}
 #: Addresses without an entry of their own, and the page that each is a view of.
 _VIEWS = {"memory": "errors"}
 _OWNERS = ("review", "train", "data")
 _STYLE = """<style>
-[data-testid=stMainBlockContainer] {padding: 3.9rem 1.6rem 0.6rem; max-width: 1700px}
+[data-testid=stMainBlockContainer] {padding: 3.55rem 1.6rem 0.6rem; max-width: 1700px}
 [data-testid=stVerticalBlock] {gap: 0.55rem}
 [data-testid=stElementContainer][data-stale=true] {opacity: 1 !important}
 [data-testid=stMetricValue] {font-size: 1.7rem}
@@ -27,7 +38,7 @@ def main() -> None:
     with st.container(key="unseen_page"):
         _page_script()
     pages = {
-        name: st.Page(_runner(name), title=name.title(), url_path=name, default=name == _PAGES[0])
+        name: st.Page(_runner(name), title=name.title(), url_path=name, default=name == "recommend")
         for name in _PAGES
         if name not in _OWNERS or access.is_owner()
     }
@@ -52,7 +63,9 @@ def _page_script() -> None:
 
 def _runner(name: str) -> Callable[[], None]:
     def run() -> None:
-        address.follow(_VIEWS.get(name, name))
+        page = _VIEWS.get(name, name)
+        address.follow(page)
+        st.caption(_PAGES[page])
         with widgets.plainly():
             if name in _OWNERS:
                 access.require_owner()

@@ -62,6 +62,8 @@ class Question:
     beside: str | None = None
     run: str = ""
     fhn_alone: bool = False
+    #: Whether the board shows the outfits alone.
+    large: bool = False
     pins: dict[Slot, str] = field(default_factory=dict)
     categories: dict[Slot, list[str]] = field(default_factory=dict)
     colours: dict[Slot, list[str]] = field(default_factory=dict)
@@ -77,6 +79,7 @@ class Question:
         if self.upload:
             single |= self.upload.to_url() | {"slot": self.slot}
         single |= {"profile": self.profile, "run": self.run, "score": "fhn" * self.fhn_alone}
+        single["show"] = "outfits" if self.large else ""
         single |= {f"pin_{slot}": item for slot, item in self.pins.items()}
         if self.beside is not None:
             single["beside"] = self.beside or "none"
@@ -98,6 +101,7 @@ class Question:
             beside="" if one.get("beside") == "none" else one.get("beside"),
             run=one.get("run", ""),
             fhn_alone=one.get("score") == "fhn",
+            large=one.get("show") == "outfits",
             pins={s: one[f"pin_{s}"] for s in SLOTS if f"pin_{s}" in one},
             categories={s: url[f"{s}_category"] for s in SLOTS if f"{s}_category" in url},
             colours={s: url[f"{s}_colour"] for s in SLOTS if f"{s}_colour" in url},

@@ -25,7 +25,7 @@ def board_dialog(answers: list[Answer]) -> None:
         title="An uploaded photo" if asked.upload else method.catalog.caption(start.row),
         **_question(asked, answers),
         limits=asdict(answers[0].limits),
-        shown=snapshots.take(export.scene(answers)),
+        shown=snapshots.take(export.scene(answers, large=asked.large)),
     )
     dialog(case)
 
@@ -108,6 +108,7 @@ def _question(asked: question.Question, answers: list[Answer]) -> dict[str, Any]
         "profile": asked.profile,
         "built_profile": copies[0],
         "fhn_alone": asked.fhn_alone,
+        "large": asked.large,
     }
     if asked.beside is not None:
         fields |= {"beside": asked.beside, "built_beside": copies[1]}

@@ -18,10 +18,6 @@ _VIEWS = {
 def show() -> None:
     with (heading := st.container(horizontal=True, vertical_alignment="center")):
         manifest = choosers.title("Compare")
-    st.caption(
-        "Is one way of recommending better than another? Choose two: trained runs, simple rules, "
-        "or another recommender's predictions."
-    )
     views = _VIEWS if manifest.has_photos else {"verdict": _VIEWS["verdict"]}
     with (toolbar := st.container(horizontal=True, vertical_alignment="center")):
         view = PLACE.switch("View", "view", views)

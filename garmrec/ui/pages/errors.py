@@ -24,7 +24,6 @@ def show(first_view: str | None = None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         manifest = choosers.title("Errors")
         choosers.run(manifest, width=230)
-        st.caption("How often, and where, the recommendations miss what was really worn.")
     method = choosers.method()
     method.catalog.require_photos()
     offered = ["Weak spots", "Cases", *(["Flags"] if access.is_owner() else []), "Memory"]
@@ -75,7 +74,7 @@ def _totals(
     held = cases.scored(whole, row)
     with st.container(horizontal=True):
         st.metric(
-            "Held-out pairs",
+            "Unseen outfits (held-out pairs)",
             f"{len(chosen):,}" + f" of {len(table):,}" * (len(chosen) < len(table)),
         )
         for figure in yardsticks.figures(held, chosen):
@@ -125,8 +124,11 @@ def _weak_spots(method: Method, table: pd.DataFrame, measure: str) -> None:
     slices = mistakes.slices(table, measure)
     left, *right = st.columns([5, 3, 4], gap="medium")
     with left:
-        st.subheader("Weakest slices", anchor=False)
-        st.caption("The share with a hit among ten, and its 95% interval. Click one for its cases.")
+        st.subheader("Where it is weakest", anchor=False)
+        st.caption(
+            "For each slice of the cases, the share with a hit among ten and its 95% interval. "
+            "Click one for its cases."
+        )
         shown = _PLACE.page_of(len(slices), 14)
         views.paged(
             html.render("slices", rows=slices[shown].itertuples()),
@@ -148,7 +150,7 @@ def _weak_spots(method: Method, table: pd.DataFrame, measure: str) -> None:
     for column, facet in zip(right, ("category", "colour"), strict=True):
         if (table[facet] != "").any():
             with column:
-                st.subheader(f"{facet.title()} confusion", anchor=False)
+                st.subheader(f"Which {facet} is mistaken for which", anchor=False)
                 st.caption("Rows: the true bottom. Columns: the first one shown.")
                 counts = mistakes.confusion(table, facet)
                 markup = html.render("confusion", counts=counts, facet=facet, other=mistakes.OTHER)

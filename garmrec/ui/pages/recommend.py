@@ -6,6 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from garmrec.catalog.catalog import Catalog, Label
+from garmrec.errors import NotTrainedError
 from garmrec.recommender.answer import Limits
 from garmrec.recommender.method import Method
 from garmrec.recommender.recommender import Recommender
@@ -40,8 +41,13 @@ def show() -> None:
     st.html(_NARROW)
     asked = question.current()
     with (toolbar := st.container(horizontal=True, vertical_alignment="center", key="toolbar")):
-        choosers.catalog()
-    method = choosers.method()
+        manifest = choosers.catalog()
+    try:
+        method = choosers.method()
+    except NotTrainedError:
+        with toolbar:  # a simple rule needs no training
+            choosers.run(manifest, width=230)
+        raise
     method.catalog.require_photos()
     with toolbar:
         _toolbar(method, asked)
@@ -108,7 +114,7 @@ def _answer(method: Method, asked: Question, card: DeltaGenerator, right: DeltaG
     limits = Limits(asked.pins, asked.categories, asked.colours)
     keys = [asked.profile] if asked.beside is None else [asked.profile, asked.beside]
     profiles = [choosers.resolved(method.catalog, key) for key in keys]
-    drawn = answering.drawn(method, start, profiles, limits)
+    drawn = answering.drawn(method, start, profiles, limits, large=asked.large)
     with right:
         views.view(drawn.board, "board", board_actions.handle)
     with place:
@@ -134,7 +140,7 @@ def _toolbar(method: Method, asked: Question) -> None:
     ):
         _filters(catalog, asked)
     with st.popover(
-        "Compare", icon=":material/compare_arrows:", key="compare_menu", on_change="rerun"
+        "Two profiles", icon=":material/group:", key="profiles_menu", on_change="rerun"
     ) as menu:
         if menu.open:
             choosers.profile(
@@ -145,17 +151,18 @@ def _toolbar(method: Method, asked: Question) -> None:
                 placeholder="None",
                 width=280,
             )
-            choosers.run(catalog.manifest, width=280, labelled=True)
+    with st.popover("Model", icon=":material/tune:", key="model_menu", on_change="rerun") as menu:
+        if menu.open:
+            _model_menu(method, asked)
     for verb, label, icon in (("why_not", "Why not that?", "help"), ("save", "Save", "bookmark")):
         st.button(
             label, icon=f":material/{icon}:", on_click=board_actions.handle, args=({"do": verb},)
         )
-    if isinstance(method, Recommender) and method.ranking.outfits == "all":
-        st.toggle(
-            "FHN alone",
-            help="Score outfits by the Fashion Hash Net only, as its paper does.",
-            **widgets.bound("fhn_alone", asked.fhn_alone, partial(setattr, asked, "fhn_alone")),
-        )
+    st.toggle(
+        "Outfits only",
+        disabled=asked.beside is not None,
+        **widgets.bound("large", asked.large, partial(setattr, asked, "large")),
+    )
     for slot in list(asked.pins):
         st.button(
             f"Unpin the {slot}",
@@ -174,7 +181,17 @@ def _toolbar(method: Method, asked: Question) -> None:
         )
     if asked.run:
         st.button(
-            "Back to the model on show", type="primary", on_click=setattr, args=(asked, "run", "")
+            "Back to the run on show", type="primary", on_click=setattr, args=(asked, "run", "")
+        )
+
+
+def _model_menu(method: Method, asked: Question) -> None:
+    choosers.run(method.catalog.manifest, width=320, labelled=True)
+    if isinstance(method, Recommender) and method.ranking.outfits == "all":
+        st.toggle(
+            "Judge only by what goes together (FHN alone)",
+            help="As the Fashion Hash Net's paper does. This favours rare and loud pieces.",
+            **widgets.bound("fhn_alone", asked.fhn_alone, partial(setattr, asked, "fhn_alone")),
         )
 
 

@@ -164,7 +164,12 @@ def _restore(case: Case) -> None:
 def _open(case: Case, run: str) -> None:
     manifest = catalogs.manifest(catalogs.name_of(case.catalog))
     asked = Question(
-        manifest.name, case.slot, case.item, fhn_alone=case.fhn_alone, **deepcopy(case.limits)
+        manifest.name,
+        case.slot,
+        case.item,
+        fhn_alone=case.fhn_alone,
+        large=case.large,
+        **deepcopy(case.limits),
     )
     if case.photo:
         asked.upload = replace(
@@ -177,7 +182,7 @@ def _open(case: Case, run: str) -> None:
     asked.beside = next(iter(beside), None)
     chosen = replay.run_of(case, run)
     if chosen is None:
-        widgets.tell("The case's run has been deleted, so this is the model on show.", problem=True)
+        widgets.tell("The case's run has been deleted, so this is the run on show.", problem=True)
     elif chosen != runs.active_id(manifest):
         asked.run = chosen
     question.ask(asked)
