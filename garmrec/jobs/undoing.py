@@ -1,7 +1,7 @@
 """Delete a catalog, and take back the last delete or a catalog's last replace.
 
-A deleted catalog's folder waits in `deleted/`. Its runs and profiles stay where they are, and
-nothing lists them, until the next delete removes them all for good.
+A deleted catalog's folder waits in `deleted/`. Its runs, profiles and votes stay where they are,
+and nothing lists them, until the next delete removes them all for good.
 """
 
 import shutil
@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 from garmrec.catalog import replacing
 from garmrec.errors import GarmrecError
 from garmrec.jobs import control
-from garmrec.store import atomic, catalogs, flags, runs, workspace
+from garmrec.store import atomic, catalogs, flags, runs, votes, workspace
 from garmrec.store.catalogs import MANIFEST, Manifest
 from garmrec.store.profiles import Profiles
 
@@ -30,7 +30,7 @@ class Undoable(NamedTuple):
 
 
 def delete_catalog(name: str) -> None:
-    """Remove a catalog with its runs and profiles. Saved cases keep their notes."""
+    """Remove a catalog with its runs, profiles and votes. Saved cases keep their notes."""
     with atomic.lock("records"), atomic.lock("catalogs"):
         manifest = catalogs.editable(name)
         if any(run.live for run in runs.listed(manifest)):
@@ -113,6 +113,7 @@ def _remove_for_good(folder: Path) -> None:
             if run.catalog == uid:
                 control.delete(run.id)
         shutil.rmtree(workspace.home() / "cache" / "sweeps" / uid, ignore_errors=True)
+        votes.delete_all(uid)
         profiles = Profiles(uid)
         for profile in profiles.all():
             profiles.delete(profile.id)
