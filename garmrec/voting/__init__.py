@@ -1,0 +1,1 @@
+"""Blind votes: which pairs are shown, what each voter sees, and what the ballots say."""
