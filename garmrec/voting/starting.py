@@ -1,0 +1,229 @@
+"""Start a vote: draw held-out tops, and pair the two contenders' outfits for each.
+
+Both contenders are treated alike. Each shows the first outfit of its list, both show shoes or
+neither does, and a top is left out if either has nothing for it or both have the same.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from garmrec.catalog import records
+from garmrec.catalog.catalog import Catalog
+from garmrec.errors import GarmrecError
+from garmrec.evaluation.held_out import HeldOut
+from garmrec.methods import baselines, opening
+from garmrec.progress import Progress, silent
+from garmrec.recommender.method import Method
+from garmrec.rows import ABSENT
+from garmrec.slots import COMPLETING
+from garmrec.store import runs, votes
+from garmrec.store.catalogs import Manifest
+from garmrec.store.votes import Contender, Item, Pair, Vote
+
+#: The id of the contender that shows the held-out outfits themselves.
+STYLISTS = "stylists"
+DEFAULT_PAIRS = 60
+#: The search for pairs ends after this many tops, so two contenders that agree are refused soon.
+_MOST_TOPS = 1000
+_BATCH = 50
+#: A bottom that is in more than this share of a contender's outfits may give it away.
+_RECOGNISABLE = 0.3
+
+
+class _Rows(NamedTuple):
+    """A pair as rows of the catalog."""
+
+    top: int
+    first: list[int]
+    second: list[int]
+
+
+@dataclass
+class _Draw:
+    """The pairs so far, and what became of the other tops."""
+
+    pairs: list[_Rows] = field(default_factory=list)
+    tops: int = 0
+    identical: int = 0
+    shoes_hidden: int = 0
+    #: How many tops the first and the second contender had no outfit for.
+    unanswered: list[int] = field(default_factory=lambda: [0, 0])
+
+
+def contenders(manifest: Manifest) -> dict[str, str]:
+    """What can stand in a vote, by id: the catalog's methods, and its own outfits."""
+    own = "The simulated outfits" if manifest.drawn else "The stylists' real outfits"
+    return opening.titles(manifest) | {STYLISTS: own}
+
+
+def start(
+    manifest: Manifest,
+    first: str,
+    second: str,
+    *,
+    pairs: int = DEFAULT_PAIRS,
+    seed: int | None = None,
+    progress: Progress = silent,
+) -> Vote:
+    """Open a vote between two of `contenders`.
+
+    Args:
+        manifest: The catalog.
+        first: The id of the contender whose win rate is reported.
+        second: The id of the other.
+        pairs: How many pairs to draw. There are fewer if the held-out tops run out.
+        seed: Fixes which tops are drawn.
+        progress: Is told how many pairs are found.
+    """
+    if first == second:
+        raise GarmrecError("Choose two different contenders.")
+    if not 1 <= pairs <= votes.MAX_PAIRS:
+        raise GarmrecError(f"A vote has from 1 to {votes.MAX_PAIRS} pairs.")
+    votes.require_none_open(manifest.uid)
+    named = _named(manifest, first, second)
+    methods = [
+        None if own.id == STYLISTS else opening.shared(manifest.name, own.id, progress)
+        for own in named
+    ]
+    held_out = _held_out(named, methods)
+    catalog = held_out.catalog
+    catalog.require_photos()
+    cases, tops_are_unseen = _cases(held_out, np.random.default_rng(seed))
+
+    def first_outfits(batch: np.ndarray) -> list[np.ndarray]:
+        users = held_out.asked(batch)["user"]
+        return [
+            method.best_outfits(batch["top"], users, k=1).outfits[:, 0] if method else batch
+            for method in methods
+        ]
+
+    draw = _draw(catalog, cases[:_MOST_TOPS], first_outfits, pairs, progress)
+    notes = _notes(draw, named)
+    if not draw.pairs:
+        raise GarmrecError(" ".join(["There is nothing to vote on.", *notes]))
+    if not tops_are_unseen:
+        notes.append("The outfits were held out, but their tops are in training outfits too.")
+    return _store(catalog, named, draw.pairs, notes)
+
+
+def _named(manifest: Manifest, *ids: str) -> list[Contender]:
+    """Names that stay true. A run's title says whether it is on show, which changes."""
+    titles = contenders(manifest)
+    if any(own not in titles for own in ids):
+        raise GarmrecError("One of these contenders has been deleted. Choose another.")
+    is_run = {own: own != STYLISTS and own not in baselines.BASELINES for own in ids}
+    names = [runs.get(own).name if is_run[own] else titles[own] for own in ids]
+    if len(set(names)) < len(names):
+        names = [f"{name} · {own}" for name, own in zip(names, ids, strict=True)]
+    return [Contender(own, name) for own, name in zip(ids, names, strict=True)]
+
+
+def _held_out(named: list[Contender], methods: list[Method | None]) -> HeldOut:
+    """The test split, provided that neither contender has seen it."""
+    for contender, method in zip(named, methods, strict=True):
+        if method and (refusal := method.why_not_scored("test")):
+            raise GarmrecError(f"“{contender.name}” cannot stand in a vote. {refusal}")
+    present = [method for method in methods if method]
+    if present[0].catalog.manifest.files != present[-1].catalog.manifest.files:
+        raise GarmrecError("The catalog has changed meanwhile. Try again.")
+    return HeldOut(present[0], "test")
+
+
+def _cases(held_out: HeldOut, rng: np.random.Generator) -> tuple[np.ndarray, bool]:
+    """One held-out outfit for each top, in random order, and whether those tops are unseen.
+
+    A source's own split can have the same top on both sides. Such tops are used only if there
+    are no others. Of a top's outfits, one with shoes is preferred.
+    """
+    seen = held_out.catalog.split("train", "valid")[["top", "top2"]].to_numpy()
+    is_unseen = ~np.isin(held_out.outfits["top"], seen)
+    outfits = rng.permutation(held_out.outfits[is_unseen] if is_unseen.any() else held_out.outfits)
+    shod_first = outfits[np.argsort(outfits["shoes"] == ABSENT, kind="stable")]
+    return rng.permutation(records.distinct(shod_first, "top")), bool(is_unseen.any())
+
+
+def _draw(
+    catalog: Catalog,
+    cases: np.ndarray,
+    first_outfits: Callable[[np.ndarray], list[np.ndarray]],
+    wanted: int,
+    progress: Progress,
+) -> _Draw:
+    draw = _Draw()
+    photos = catalog.items["digest"].to_numpy(object)
+    while len(draw.pairs) < wanted and draw.tops < len(cases):
+        progress("Drawing pairs", len(draw.pairs), wanted)
+        batch = cases[draw.tops : draw.tops + _BATCH]
+        for top, *outfits in zip(batch["top"].tolist(), *first_outfits(batch), strict=True):
+            if len(draw.pairs) < wanted:
+                _add(draw, top, outfits, photos)
+    return draw
+
+
+def _add(draw: _Draw, top: int, outfits: list[np.void], photos: np.ndarray) -> None:
+    """Make a pair of two outfits for a top, or count why there is none."""
+    draw.tops += 1
+    lacking = [place for place, outfit in enumerate(outfits) if outfit["bottom"] == ABSENT]
+    for place in lacking:
+        draw.unanswered[place] += 1
+    if lacking:
+        return
+    has_shoes = [outfit["shoes"] != ABSENT for outfit in outfits]
+    slots = COMPLETING if all(has_shoes) else ("bottom",)
+    first, second = ([int(outfit[slot]) for slot in slots] for outfit in outfits)
+    if (photos[first] == photos[second]).all():
+        draw.identical += 1
+        return
+    if any(has_shoes) and not all(has_shoes):
+        draw.shoes_hidden += 1
+    draw.pairs.append(_Rows(top, first, second))
+
+
+def _notes(draw: _Draw, named: list[Contender]) -> list[str]:
+    notes = [
+        f"“{contender.name}” has no outfit for {count:,} of the {draw.tops:,} tops drawn. Those "
+        "are left out, and do not count against it."
+        for contender, count in zip(named, draw.unanswered, strict=True)
+        if count
+    ]
+    if draw.identical:
+        notes.append(
+            f"Both give the same outfit for {draw.identical:,} of the {draw.tops:,} tops drawn. "
+            "Those are left out."
+        )
+    if draw.shoes_hidden:
+        notes.append(
+            f"In {draw.shoes_hidden:,} of the {len(draw.pairs):,} pairs only one outfit has "
+            "shoes, so both are shown without."
+        )
+    bottoms = ([pair.first[0] for pair in draw.pairs], [pair.second[0] for pair in draw.pairs])
+    for contender, own in zip(named, bottoms, strict=True):
+        commonest = max(Counter(own).values(), default=0)
+        if commonest > max(2, _RECOGNISABLE * len(own)):
+            notes.append(
+                f"“{contender.name}” shows one bottom in {commonest:,} of the {len(own):,} "
+                "pairs, so voters may come to recognise it."
+            )
+    return notes
+
+
+def _store(catalog: Catalog, named: list[Contender], pairs: list[_Rows], notes: list[str]) -> Vote:
+    rows = sorted({row for pair in pairs for row in (pair.top, *pair.first, *pair.second)})
+    place = {row: number for number, row in enumerate(rows)}
+    vote = Vote(
+        catalog=catalog.manifest.uid,
+        first=named[0],
+        second=named[1],
+        items=[Item(catalog.slot_of(row), catalog.ids[row], catalog.caption(row)) for row in rows],
+        pairs=[
+            Pair(place[top], [place[row] for row in first], [place[row] for row in second])
+            for top, first, second in pairs
+        ],
+        drawn=catalog.manifest.drawn,
+        notes=notes,
+    )
+    return votes.create(vote, [catalog.thumbnail(row) for row in rows])
