@@ -9,6 +9,8 @@ from garmrec.ui.gate import Sharing
 
 #: Set once, before the server starts.
 sharing: Sharing | None = None
+#: Where guests can reach a shared app, as `http://HOST:PORT`.
+guest_origins: list[str] = []
 
 
 def is_owner() -> bool:

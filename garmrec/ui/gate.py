@@ -1,6 +1,7 @@
 """Who may reach the server at all. It stands in front of every request and websocket."""
 
 import ipaddress
+import re
 import secrets
 from dataclasses import dataclass, field
 from urllib.parse import parse_qs, urlsplit
@@ -12,7 +13,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 #: Tells browsers apart, so that each gets only its own uploads back. It admits nobody.
 VISITOR_COOKIE = "garmrec-visitor"
-_LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
+#: A vote's page is at this path, followed by its id.
+VOTE_PATH = "/vote/"
+_VOTE_PAGE = re.compile(VOTE_PATH + "[0-9a-f-]{1,40}")
+LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
 _SIGN_IN = """<!doctype html><html lang="en"><meta charset="utf-8"><title>garmrec</title>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <body style="font:16px system-ui;color-scheme:light dark;max-width:22rem;margin:20vh auto">
@@ -97,9 +101,7 @@ class Gate:
                     break
             offered = parse_qs(body[:1024].decode(errors="replace")).get("secret", [""])[0].strip()
         if offered and self.sharing.role(offered):
-            welcome = RedirectResponse("/", 303)
-            welcome.set_cookie(self.sharing.cookie, offered, httponly=True, samesite="lax")
-            return welcome
+            return _welcome(request, self.sharing, offered)
         return HTMLResponse(
             _SIGN_IN.format(problem="" if offered is None else "That is not the secret."), 401
         )
@@ -107,6 +109,17 @@ class Gate:
 
 def new_visitor_id() -> str:
     return secrets.token_urlsafe(24)
+
+
+def _welcome(request: HTTPConnection, sharing: Sharing, secret: str) -> Response:
+    """Trade a secret for a cookie. A vote's link leads on to the vote, and any other to the app."""
+    path = request.scope["path"]
+    is_vote = _VOTE_PAGE.fullmatch(path) is not None
+    welcome = RedirectResponse(path if is_vote else "/", 303)
+    # A host who tries the voters' link stays the host.
+    if not (is_vote and sharing.role(request.cookies.get(sharing.cookie)) == "owner"):
+        welcome.set_cookie(sharing.cookie, secret, httponly=True, samesite="lax")
+    return welcome
 
 
 def _is_first_page(request: HTTPConnection) -> bool:
@@ -118,7 +131,7 @@ def _is_local(host: str, client: str) -> bool:
     try:
         named = urlsplit(f"//{host}")
         return (
-            named.hostname in _LOCAL_NAMES
+            named.hostname in LOCAL_NAMES
             and named.username is None
             and ipaddress.ip_address(client).is_loopback
         )

@@ -15,12 +15,13 @@ from starlette.middleware import Middleware
 from garmrec.errors import GarmrecError
 from garmrec.store import workspace
 from garmrec.ui import access, navigation, warm_up
+from garmrec.ui.booth import Booth
 from garmrec.ui.gate import Gate, Sharing
 
 
 def middleware() -> list[Middleware]:
-    """What stands in front of Streamlit."""
-    return [Middleware(Gate, sharing=access.sharing)]
+    """What stands in front of Streamlit, the outermost first."""
+    return [Middleware(Gate, sharing=access.sharing), Middleware(Booth)]
 
 
 @asynccontextmanager
@@ -49,8 +50,10 @@ def serve(
     if access.sharing:
         link += f"/?secret={access.sharing.owner}"
         print(f"For you alone: {link}")
-        for host in _own_addresses() if address == "0.0.0.0" else [address]:
-            print(f"For guests:    http://{host}:{port}/?secret={access.sharing.guest}", flush=True)
+        hosts = _own_addresses() if address == "0.0.0.0" else [address]
+        access.guest_origins = [f"http://{host}:{port}" for host in hosts]
+        for origin in access.guest_origins:
+            print(f"For guests:    {origin}/?secret={access.sharing.guest}", flush=True)
     else:
         print(f"garmrec is at {link}", flush=True)
 

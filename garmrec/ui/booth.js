@@ -1,0 +1,157 @@
+// The voter's page. It holds the next few pairs, so an answer shows the next one without waiting.
+
+const KEYS = { ArrowLeft: "left", ArrowRight: "right", ArrowUp: "both good", ArrowDown: "both bad" };
+const PIECES = ["Top", "Bottom", "Shoes"];
+// An answer that comes sooner after the last is the second half of a double tap.
+const DOUBLE_TAP_MS = 300;
+const RETRY_MS = 1500;
+const LEAST_HELD = 5;
+// While this many answers wait for the network, no more are taken.
+const MOST_UNSENT = 5;
+const OFFLINE = "No connection to the host. Keep this page open: it keeps trying.";
+
+const element = (id) => document.getElementById(id);
+const state = {
+  held: [], // the pairs to come; the first is on show
+  unsent: [], // answers that the server has not confirmed
+  answeredHere: new Set(),
+  isComplete: false, // whether `held` has every pair that is left
+  isStale: true, // whether another tab may have answered some of `held`
+  total: 0,
+  answered: 0,
+  answeredAt: -Infinity,
+  isSyncing: false,
+  ending: "", // why there is no voting on
+};
+
+class Refusal extends Error {}
+
+function answer(choice) {
+  const isTooSoon = performance.now() - state.answeredAt < DOUBLE_TAP_MS;
+  if (element("pair").hidden || isTooSoon) return;
+  const { token } = state.held.shift();
+  state.answeredAt = performance.now();
+  state.answeredHere.add(token);
+  state.unsent.push({ token, answer: choice });
+  state.answered += 1;
+  if (element("notice").textContent !== OFFLINE) element("notice").textContent = "";
+  flash(document.querySelector(`[data-answer="${choice}"]`));
+  draw();
+  sync();
+}
+
+function flash(button) {
+  button.classList.add("chosen");
+  setTimeout(() => button.classList.remove("chosen"), DOUBLE_TAP_MS);
+}
+
+function draw() {
+  const [pair] = state.held;
+  const message = messageInstead(pair);
+  element("message").textContent = message;
+  element("pair").hidden = Boolean(message);
+  if (state.total) {
+    element("count").textContent = `${state.answered} of ${state.total} done`;
+    document.querySelector("progress").value = state.answered / state.total;
+  }
+  if (message || element("pair").dataset.token === pair.token) return;
+  element("pair").dataset.token = pair.token;
+  element("left").replaceChildren(...pair.left);
+  element("right").replaceChildren(...pair.right);
+}
+
+function messageInstead(pair) {
+  if (state.ending) return state.ending;
+  if (state.unsent.length >= (pair ? MOST_UNSENT : 1)) return "Sending your answers";
+  if (pair) return "";
+  return state.isComplete ? "That was the last pair. Thank you!" : "Loading";
+}
+
+// Sends what is unsent and fetches what is lacking, one request at a time.
+async function sync() {
+  if (state.isSyncing) return;
+  state.isSyncing = true;
+  for (let step = nextStep(); step; step = nextStep()) {
+    try {
+      await step();
+      if (element("notice").textContent === OFFLINE) element("notice").textContent = "";
+    } catch (error) {
+      if (error instanceof Refusal) {
+        state.ending = error.message;
+      } else {
+        element("notice").textContent = OFFLINE;
+        await new Promise((resume) => setTimeout(resume, RETRY_MS));
+      }
+    }
+    draw();
+  }
+  state.isSyncing = false;
+}
+
+function nextStep() {
+  if (state.ending) return null;
+  if (state.unsent.length) return sendAnswer;
+  const isShort = !state.isComplete && state.held.length < LEAST_HELD;
+  return state.isStale || isShort ? fetchPairs : null;
+}
+
+async function sendAnswer() {
+  const { counted } = await request("answers", {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(state.unsent[0]),
+    keepalive: true, // it arrives even if the page is reloaded or left
+  });
+  state.unsent.shift();
+  if (!counted) {
+    element("notice").textContent = "You had answered that pair before. Your first answer stands.";
+    state.isStale = true;
+  }
+}
+
+async function fetchPairs() {
+  const startsOver = state.isStale;
+  const after = startsOver ? "" : (state.held.at(-1)?.token ?? "");
+  const reply = await request(`pairs?after=${after}`);
+  const pairs = await Promise.all(reply.pairs.map(decoded));
+  const fresh = pairs.filter((pair) => !state.answeredHere.has(pair.token));
+  state.held = startsOver ? fresh : [...state.held, ...fresh];
+  if (startsOver) state.isStale = false;
+  state.isComplete = !reply.more;
+  state.total = reply.total;
+  state.answered = Math.min(reply.total, reply.answered + state.unsent.length);
+}
+
+// All of a pair's pictures are ready before any is shown, so neither side comes first.
+async function decoded({ token, top, left, right }) {
+  const outfit = (pieces) => [top, ...pieces].map((src, place) => Object.assign(new Image(), { src, alt: PIECES[place] }));
+  const pair = { token, left: outfit(left), right: outfit(right) };
+  await Promise.allSettled([...pair.left, ...pair.right].map((image) => image.decode()));
+  return pair;
+}
+
+async function request(path, options = {}) {
+  const response = await fetch(`${location.pathname}/${path}`, { ...options, signal: AbortSignal.timeout?.(15_000) });
+  if (response.status === 401) throw new Refusal("The app has been restarted. Scan the new code to go on.");
+  if (response.status >= 500) throw new Error(response.statusText);
+  if (!response.ok) throw new Refusal(await response.text());
+  return response.json();
+}
+
+function catchUp() {
+  if (document.hidden) return;
+  Object.assign(state, { isStale: true, ending: "" });
+  sync();
+}
+
+element("pair").addEventListener("click", (event) => {
+  const button = event.target.closest("[data-answer]");
+  if (button && event.detail < 2) answer(button.dataset.answer);
+});
+addEventListener("keydown", (event) => {
+  if (event.altKey || event.ctrlKey || event.metaKey) return;
+  if (event.key in KEYS || (event.repeat && event.key === "Enter")) event.preventDefault();
+  if (event.key in KEYS && !event.repeat) answer(KEYS[event.key]);
+});
+addEventListener("pageshow", catchUp);
+document.addEventListener("visibilitychange", catchUp);
