@@ -8,7 +8,7 @@ const RETRY_MS = 1500;
 const LEAST_HELD = 5;
 // While this many answers wait for the network, no more are taken.
 const MOST_UNSENT = 5;
-const OFFLINE = "No connection to the host. Keep this page open: it keeps trying.";
+const ANSWERED_BEFORE = "You had answered that pair before. Your first answer stands.";
 
 const element = (id) => document.getElementById(id);
 const state = {
@@ -22,9 +22,14 @@ const state = {
   answeredAt: -Infinity,
   isSyncing: false,
   ending: "", // why there is no voting on
+  trouble: "", // why the last request failed, if another may not
+  wasRepeat: false,
 };
 
+// The server will not take this voter's answers.
 class Refusal extends Error {}
+// The server cannot take them just now.
+class Trouble extends Error {}
 
 function answer(choice) {
   const isTooSoon = performance.now() - state.answeredAt < DOUBLE_TAP_MS;
@@ -34,7 +39,7 @@ function answer(choice) {
   state.answeredHere.add(token);
   state.unsent.push({ token, answer: choice });
   state.answered += 1;
-  if (element("notice").textContent !== OFFLINE) element("notice").textContent = "";
+  state.wasRepeat = false;
   flash(document.querySelector(`[data-answer="${choice}"]`));
   draw();
   sync();
@@ -50,9 +55,11 @@ function draw() {
   const message = messageInstead(pair);
   element("message").textContent = message;
   element("pair").hidden = Boolean(message);
+  element("notice").textContent = state.trouble || (state.wasRepeat ? ANSWERED_BEFORE : "");
   if (state.total) {
-    element("count").textContent = `${state.answered} of ${state.total} done`;
-    document.querySelector("progress").value = state.answered / state.total;
+    const done = state.answered - (state.ending ? state.unsent.length : 0);
+    element("count").textContent = `${done} of ${state.total} done`;
+    document.querySelector("progress").value = done / state.total;
   }
   if (message || element("pair").dataset.token === pair.token) return;
   element("pair").dataset.token = pair.token;
@@ -72,20 +79,26 @@ async function sync() {
   if (state.isSyncing) return;
   state.isSyncing = true;
   for (let step = nextStep(); step; step = nextStep()) {
-    try {
-      await step();
-      if (element("notice").textContent === OFFLINE) element("notice").textContent = "";
-    } catch (error) {
-      if (error instanceof Refusal) {
-        state.ending = error.message;
-      } else {
-        element("notice").textContent = OFFLINE;
-        await new Promise((resume) => setTimeout(resume, RETRY_MS));
-      }
-    }
+    state.trouble = await troubleWith(step);
     draw();
+    if (state.trouble) await new Promise((resume) => setTimeout(resume, RETRY_MS));
   }
   state.isSyncing = false;
+}
+
+// Takes a step, and says why it has to be tried again, if it has.
+async function troubleWith(step) {
+  try {
+    await step();
+  } catch (error) {
+    if (error instanceof Refusal) {
+      state.ending = error.message;
+    } else {
+      const cause = error instanceof Trouble ? error.message : "No connection to the host.";
+      return `${cause} Keep this page open: it keeps trying.`;
+    }
+  }
+  return "";
 }
 
 function nextStep() {
@@ -103,10 +116,7 @@ async function sendAnswer() {
     keepalive: true, // it arrives even if the page is reloaded or left
   });
   state.unsent.shift();
-  if (!counted) {
-    element("notice").textContent = "You had answered that pair before. Your first answer stands.";
-    state.isStale = true;
-  }
+  if (!counted) Object.assign(state, { wasRepeat: true, isStale: true });
 }
 
 async function fetchPairs() {
@@ -133,7 +143,7 @@ async function decoded({ token, top, left, right }) {
 async function request(path, options = {}) {
   const response = await fetch(`${location.pathname}/${path}`, { ...options, signal: AbortSignal.timeout?.(15_000) });
   if (response.status === 401) throw new Refusal("The app has been restarted. Scan the new code to go on.");
-  if (response.status >= 500) throw new Error(response.statusText);
+  if (response.status >= 500) throw new Trouble("The host cannot read or store this vote just now.");
   if (!response.ok) throw new Refusal(await response.text());
   return response.json();
 }
