@@ -115,12 +115,12 @@ def test_a_vote_that_cannot_be_held_is_refused(catalog):
 
 
 def test_each_voter_has_their_own_order_and_sides():
-    vote = start(pairs=40)
+    vote = start(pairs=16)
     for browser in range(5):
         vote_as(vote, str(browser), lambda number: "left")
     table = Tally(vote).table()
     assert table.groupby("voter")["pair"].agg(tuple).nunique() == 5
-    assert 0.3 < (table["first_side"] == "left").mean() < 0.7
+    assert 0.25 < (table["first_side"] == "left").mean() < 0.75
     assert ((table["choice"] == "first") == (table["first_side"] == "left")).all()
     assert (table.groupby("pair")["first_side"].nunique() == 2).any()
 

@@ -54,7 +54,7 @@ def slide(answer: Answer) -> Markup:
 
 def page(title: str, slides: list[Markup]) -> str:
     """One file that needs no network, with a slide on each printed page."""
-    style, script = Markup(html.static("board.css")), Markup(html.static("board.js"))
+    style, script = Markup(html.board_style()), Markup(html.static("board.js"))
     return str(html.render("page", title=title, slides=slides, style=style, script=script))
 
 

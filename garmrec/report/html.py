@@ -22,6 +22,11 @@ def static(name: str) -> str:
     return (_HERE / "static" / name).read_text(encoding="utf-8")
 
 
+def board_style() -> str:
+    """The styles of everything that a slide can hold."""
+    return static("board.css") + static("votes.css")
+
+
 def _act(verb: str, **details: Any) -> Markup:
     """The attribute that makes a button tell the app what was asked."""
     return Markup('data-act="{}"').format(json.dumps({"do": verb, **details}, default=int))

@@ -97,7 +97,7 @@ def _view_component(runtime: int, *, isolated: bool) -> Any:
     return st.components.v2.component(
         "garmrec_view" if isolated else "garmrec_dialog_view",
         js=html.static("board.js") + _script("crop.js") + _script("view.js"),
-        css=html.static("board.css") + html.static("app.css"),
+        css=html.board_style() + html.static("app.css"),
         isolate_styles=isolated,
     )
 

@@ -1,5 +1,7 @@
 import http.client
 
+import cv2
+import numpy as np
 import psutil
 import pytest
 from driving import button, outfits
@@ -90,3 +92,17 @@ def test_guests_need_the_secret_and_cannot_change_anything(serve, visit, home):
     host = visit(f"{server.url}/?secret={owner}")
     host.get_by_role("link", name="Train").click()
     expect(button(host, "Start training")).to_be_visible()
+
+    for visitor in (page, host):
+        visitor.goto(f"{server.url}/compare?compare.view=vote")
+    expect(page.get_by_text("No vote is open")).to_be_visible()
+    button(host, "Start the vote").click()
+    join = page.get_by_role("link", name="Join the vote")
+    expect(join).to_be_visible()
+    expect(page.locator(".tally, .invitation").or_(button(page, "Close the vote"))).to_have_count(0)
+    link = f"{server.url}{join.get_attribute('href')}?secret={guest}"
+    expect(host.locator("code")).to_have_text(link)
+    code = np.frombuffer(host.get_by_alt_text("A QR code").screenshot(), np.uint8)
+    assert (
+        cv2.QRCodeDetectorAruco().detectAndDecode(cv2.imdecode(code, cv2.IMREAD_COLOR))[0] == link
+    )

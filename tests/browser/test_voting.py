@@ -1,7 +1,8 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
-from driving import button
+import pandas as pd
+from driving import button, choose, go, settled
 from playwright.sync_api import expect
 
 from garmrec.store import catalogs, votes
@@ -81,3 +82,35 @@ def test_a_room_votes_and_nothing_is_lost_or_counted_twice(serve, visit):
     phone.keyboard.press("ArrowRight")
     expect(phone.get_by_text("This vote is closed.")).to_be_visible()
     assert len(own_choices()) == 3
+
+
+def test_the_host_runs_a_vote_and_takes_it_to_the_review(app, visit):
+    host = visit(f"{app}/compare?catalog=tiny&compare.view=vote")
+    choose(host, "Second contender", "The stylists' real outfits")
+    settled(host)
+    button(host, "Start the vote").dblclick()
+    expect(host.get_by_text("Nobody has voted yet.")).to_be_visible()
+    with host.context.expect_page() as opened:
+        host.get_by_role("link", name="Vote on this computer").click()
+    done(opened.value, 0)
+    opened.value.keyboard.press("ArrowDown")
+    expect(host.locator(".tally")).to_contain_text("1 vote from 1 voter so far")
+    expect(host.locator(".disliked li")).to_have_count(2)
+
+    button(host, "Close the vote").dblclick()
+    expect(button(host, "Reopen")).to_be_visible()
+    settled(host)
+    with host.expect_download() as download:
+        button(host, "CSV").click()
+    rows = pd.read_csv(download.value.path())[["choice", "second"]].to_numpy().tolist()
+    assert rows == [["both bad", "The stylists' real outfits"]]
+    button(host, "Save for the review").click()
+    host.get_by_role("button", name="Save", exact=True).click()
+    expect(host.get_by_role("dialog")).to_have_count(0)
+    button(host, "Delete").click()
+    button(host, "Delete this vote").click()
+    expect(button(host, "Start the vote")).to_be_visible()
+    assert votes.ids(catalogs.manifest("tiny").uid) == []
+    go(host, "Review")
+    expect(host.locator(".tally-rate")).to_have_css("height", "22px")
+    expect(host.locator(".disliked li")).to_have_count(2)

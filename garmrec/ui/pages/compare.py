@@ -3,7 +3,7 @@
 import streamlit as st
 
 from garmrec.methods import opening
-from garmrec.ui import access, adding_runs, choosers, compare_views, trying, widgets
+from garmrec.ui import access, adding_runs, choosers, compare_views, trying, voting, widgets
 from garmrec.ui.compare_views import PLACE, Pair
 
 _VIEWS = {
@@ -12,6 +12,7 @@ _VIEWS = {
     "cases": "Cases",
     "see": "See it",
     "try": "Try a fix",
+    "vote": "Blind vote",
 }
 
 
@@ -22,6 +23,10 @@ def show() -> None:
     with (toolbar := st.container(horizontal=True, vertical_alignment="center")):
         view = PLACE.switch("View", "view", views)
     titles, (first, second) = opening.titles(manifest), opening.usual_pair(manifest)
+    if view == "vote":  # it has its own boxes, which offer the stylists too
+        first, second = PLACE.value("first", titles, first), PLACE.value("second", titles, second)
+        voting.panel(manifest, first, second)
+        return
     with heading:
         first = PLACE.select("This one", "first", titles, 300, default=first)
         if view != "try":
