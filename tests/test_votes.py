@@ -93,6 +93,21 @@ def test_what_would_be_unfair_is_left_out_and_said(catalog):
     assert "“Steady” shows one bottom" in notes and "“Steady” has no" not in notes
 
 
+def test_a_rule_with_one_first_outfit_is_hidden_among_its_first_ten(sample):
+    vote = start("sample", "popular", pairs=30, seed=0)
+    popular, ranks = garmrec.load("sample", run="popular"), []
+    for pair in vote.pairs:
+        top = vote.items[pair.top].id
+        places = [
+            [own.ids["bottom"] for own in method.recommend(top).outfits].index(ids(vote, shown)[0])
+            for method, shown in ((sample, pair.first), (popular, pair.second))
+        ]
+        assert places[0] == places[1]
+        ranks.append(places[0])
+    assert len(set(ranks)) > 5
+    assert "first 10 places" in vote.notes[-1]
+
+
 def test_a_vote_that_cannot_be_held_is_refused(catalog):
     bottom = catalog.ids[catalog.rows("bottom")[0]]
     twins = [outside_run("Twin", lambda top: [bottom]) for _ in range(2)]

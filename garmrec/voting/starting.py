@@ -1,12 +1,12 @@
 """Start a vote: draw held-out tops, and pair the two contenders' outfits for each.
 
-Both contenders are treated alike. Each shows the first outfit of its list, both show shoes or
-neither does, and a top is left out if either has nothing for it or both have the same.
+Both contenders are treated alike. Both show the outfit at the same rank of their lists, both show
+shoes or neither does, and a top is left out if either has nothing for it or both have the same.
 """
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.methods import baselines, opening
+from garmrec.methods.predictions import Predictions
 from garmrec.progress import Progress, silent
 from garmrec.recommender.method import Method
 from garmrec.rows import ABSENT
@@ -32,6 +33,8 @@ _MOST_TOPS = 1000
 _BATCH = 50
 #: A bottom that is in more than this share of a contender's outfits may give it away.
 _RECOGNISABLE = 0.3
+#: Pairs then come from this many of the first ranks, as many as the board shows.
+_VARIED_RANKS = 10
 
 
 class _Rows(NamedTuple):
@@ -46,12 +49,42 @@ class _Rows(NamedTuple):
 class _Draw:
     """The pairs so far, and what became of the other tops."""
 
+    #: The digest of each item's photo. Two items with one photo are the same to a voter.
+    photos: np.ndarray
+    #: How many of a list's first ranks the outfits come from.
+    ranks: int
     pairs: list[_Rows] = field(default_factory=list)
     tops: int = 0
     identical: int = 0
     shoes_hidden: int = 0
     #: How many tops the first and the second contender had no outfit for.
     unanswered: list[int] = field(default_factory=lambda: [0, 0])
+
+    def add(self, top: int, outfits: list[np.void]) -> None:
+        """Make a pair of two outfits for a top, or count why there is none."""
+        self.tops += 1
+        lacking = [place for place, outfit in enumerate(outfits) if outfit["bottom"] == ABSENT]
+        for place in lacking:
+            self.unanswered[place] += 1
+        if lacking:
+            return
+        has_shoes = [outfit["shoes"] != ABSENT for outfit in outfits]
+        slots = COMPLETING if all(has_shoes) else ("bottom",)
+        first, second = ([int(outfit[slot]) for slot in slots] for outfit in outfits)
+        if (self.photos[first] == self.photos[second]).all():
+            self.identical += 1
+            return
+        if any(has_shoes) and not all(has_shoes):
+            self.shoes_hidden += 1
+        self.pairs.append(_Rows(top, first, second))
+
+    def repeats(self) -> list[int]:
+        """How often each contender shows its commonest bottom, or 0 if too rarely to notice."""
+        firsts = Counter(pair.first[0] for pair in self.pairs)
+        seconds = Counter(pair.second[0] for pair in self.pairs)
+        commonest = [max(bottoms.values(), default=0) for bottoms in (firsts, seconds)]
+        noticed = max(2, _RECOGNISABLE * len(self.pairs))
+        return [count if count > noticed else 0 for count in commonest]
 
 
 def contenders(manifest: Manifest) -> dict[str, str]:
@@ -92,21 +125,22 @@ def start(
     held_out = _held_out(named, methods)
     catalog = held_out.catalog
     catalog.require_photos()
-    cases, tops_are_unseen = _cases(held_out, np.random.default_rng(seed))
-
-    def first_outfits(batch: np.ndarray) -> list[np.ndarray]:
-        users = held_out.asked(batch)["user"]
-        return [
-            method.best_outfits(batch["top"], users, k=1).outfits[:, 0] if method else batch
-            for method in methods
-        ]
-
-    draw = _draw(catalog, cases[:_MOST_TOPS], first_outfits, pairs, progress)
+    rng = np.random.default_rng(seed)
+    cases, tops_are_unseen = _cases(held_out, rng)
+    asked = held_out.asked(cases[:_MOST_TOPS])
+    drawn = partial(_draw, catalog, methods, asked, wanted=pairs, rng=rng, progress=progress)
+    draw = drawn(ranks=1)
+    if any(draw.repeats()):
+        varied = drawn(ranks=_VARIED_RANKS)
+        if varied.pairs and sum(varied.repeats()) < sum(draw.repeats()) / 2:
+            draw = varied
     notes = _notes(draw, named)
     if not draw.pairs:
         raise GarmrecError(" ".join(["There is nothing to vote on.", *notes]))
     if not tops_are_unseen:
         notes.append("The outfits were held out, but their tops are in training outfits too.")
+    if any(isinstance(method, Predictions) for method in methods):
+        notes.append("This is fair only if the outside recommender never saw the held-out outfits.")
     return _store(catalog, named, draw.pairs, notes)
 
 
@@ -148,39 +182,38 @@ def _cases(held_out: HeldOut, rng: np.random.Generator) -> tuple[np.ndarray, boo
 
 def _draw(
     catalog: Catalog,
+    methods: list[Method | None],
     cases: np.ndarray,
-    first_outfits: Callable[[np.ndarray], list[np.ndarray]],
+    *,
+    ranks: int,
     wanted: int,
+    rng: np.random.Generator,
     progress: Progress,
 ) -> _Draw:
-    draw = _Draw()
-    photos = catalog.items["digest"].to_numpy(object)
+    """Go through the cases until there are enough pairs."""
+    draw = _Draw(catalog.items["digest"].to_numpy(object), ranks)
     while len(draw.pairs) < wanted and draw.tops < len(cases):
         progress("Drawing pairs", len(draw.pairs), wanted)
         batch = cases[draw.tops : draw.tops + _BATCH]
-        for top, *outfits in zip(batch["top"].tolist(), *first_outfits(batch), strict=True):
+        first_lists, second_lists = (_lists(method, batch, ranks) for method in methods)
+        for top, *lists in zip(batch["top"].tolist(), first_lists, second_lists, strict=True):
             if len(draw.pairs) < wanted:
-                _add(draw, top, outfits, photos)
+                draw.add(top, _at_one_rank(lists, rng))
     return draw
 
 
-def _add(draw: _Draw, top: int, outfits: list[np.void], photos: np.ndarray) -> None:
-    """Make a pair of two outfits for a top, or count why there is none."""
-    draw.tops += 1
-    lacking = [place for place, outfit in enumerate(outfits) if outfit["bottom"] == ABSENT]
-    for place in lacking:
-        draw.unanswered[place] += 1
-    if lacking:
-        return
-    has_shoes = [outfit["shoes"] != ABSENT for outfit in outfits]
-    slots = COMPLETING if all(has_shoes) else ("bottom",)
-    first, second = ([int(outfit[slot]) for slot in slots] for outfit in outfits)
-    if (photos[first] == photos[second]).all():
-        draw.identical += 1
-        return
-    if any(has_shoes) and not all(has_shoes):
-        draw.shoes_hidden += 1
-    draw.pairs.append(_Rows(top, first, second))
+def _lists(method: Method | None, cases: np.ndarray, ranks: int) -> np.ndarray:
+    """(cases, ranks) outfits. The stylists, who are no method, have their one at every rank."""
+    if method is None:
+        return np.repeat(cases[:, None], ranks, axis=1)
+    return method.best_outfits(cases["top"], cases["user"], k=ranks).outfits
+
+
+def _at_one_rank(lists: list[np.ndarray], rng: np.random.Generator) -> list[np.void]:
+    """An outfit of each list, at a random rank that both have, or else at the first."""
+    shared = np.flatnonzero(np.all([own["bottom"] != ABSENT for own in lists], axis=0))
+    rank = rng.choice(shared) if len(shared) else 0
+    return [own[rank] for own in lists]
 
 
 def _notes(draw: _Draw, named: list[Contender]) -> list[str]:
@@ -200,14 +233,17 @@ def _notes(draw: _Draw, named: list[Contender]) -> list[str]:
             f"In {draw.shoes_hidden:,} of the {len(draw.pairs):,} pairs only one outfit has "
             "shoes, so both are shown without."
         )
-    bottoms = ([pair.first[0] for pair in draw.pairs], [pair.second[0] for pair in draw.pairs])
-    for contender, own in zip(named, bottoms, strict=True):
-        commonest = max(Counter(own).values(), default=0)
-        if commonest > max(2, _RECOGNISABLE * len(own)):
-            notes.append(
-                f"“{contender.name}” shows one bottom in {commonest:,} of the {len(own):,} "
-                "pairs, so voters may come to recognise it."
-            )
+    if draw.ranks > 1:
+        notes.append(
+            "A contender's first outfits are so alike that they would give it away. So each pair "
+            f"is from a random one of the first {draw.ranks} places, the same for both."
+        )
+    notes += [
+        f"“{contender.name}” shows one bottom in {count:,} of the {len(draw.pairs):,} pairs, so "
+        "voters may come to recognise it."
+        for contender, count in zip(named, draw.repeats(), strict=True)
+        if count
+    ]
     return notes
 
 

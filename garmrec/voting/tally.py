@@ -81,7 +81,7 @@ class Tally:
         if needed is None:
             return (
                 f"If the split stays as it is, even {votes.MAX_VOTERS} voters would give no "
-                "verdict on these tops: any gap is small."
+                "verdict on these tops."
             )
         more_voters = needed - self.rate.voters
         more_votes = 10 * math.ceil(more_voters * self.rate.ballots / self.rate.voters / 10)
