@@ -66,6 +66,8 @@ def wait(run_id: str, progress: Progress = silent) -> Run:
     while (run := runs.get(run_id)).live:
         progress(run.name, run.progress, 1)
         time.sleep(0.2)
+    with atomic.lock("records"):  # the worker holds it until the run is on show and tidied up
+        run = runs.get(run_id)
     if run.state != "done":
         raise GarmrecError(run.error or f"The run {run_id} was cancelled.")
     return run

@@ -39,8 +39,8 @@ def execute(run: Run, echo: Progress = silent) -> Run:
             )
             if not run.sweep and (run.activate or _is_first_model(done)):
                 runs.activate(run.id)
-        for passing in ("stages", snapshots.FOLDER):
-            shutil.rmtree(run.folder / passing, ignore_errors=True)
+            for passing in ("stages", snapshots.FOLDER):
+                shutil.rmtree(run.folder / passing, ignore_errors=True)
         return done
     except KeyboardInterrupt:
         runs.update(run.id, state="cancelled", seconds_left=None, pid=None)
