@@ -14,8 +14,11 @@ from garmrec.report import export, trace
 from garmrec.rows import ABSENT, Vocabulary, gather
 
 
-@pytest.fixture(params=["trained", *baselines.BASELINES])
+@pytest.fixture(params=["trained", "predictions", *baselines.BASELINES])
 def method(request, tiny):
+    if request.param == "predictions":
+        outfits = garmrec.recommend(all=True, catalog="tiny", k=60)
+        return garmrec.load("tiny", run=garmrec.add_run("tiny", outfits).id)
     return tiny if request.param == "trained" else garmrec.load("tiny", run=request.param)
 
 
