@@ -8,7 +8,8 @@ import numpy as np
 import torch
 from PIL import Image
 
-from benchmarks.figures import faster, median, within
+import garmrec
+from benchmarks.figures import faster, median, once, within
 from garmrec.recommender.weights import STEPS
 from garmrec.search.walk import walk
 from garmrec.vision import backbone, clutter, features
@@ -74,6 +75,11 @@ def measure(inputs):
         median(lambda top: every_stage(recommender, top, user), tops[:60]),
         10,
     )
+
+    every_top = recommender.catalog.ids[recommender.catalog.rows("top")]
+    _, looped = once(lambda: [recommender.recommend(top) for top in every_top])
+    _, batched = once(lambda: garmrec.recommend(all=True, catalog=inputs.catalog))
+    yield faster("every top's outfits", looped, batched, 4)
 
     network, photos = backbone.create().eval(), [phone_photo(inputs, top) for top in tops[:8]]
 

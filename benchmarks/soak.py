@@ -72,7 +72,7 @@ class Visitor:
         self.reload()
 
     def wander(self):
-        go(self.page, self.rng.choice(["Review", "Errors", "Memory", "Experiments", "Data"]))
+        go(self.page, self.rng.choice(["Review", "Errors", "Compare", "Experiments", "Data"]))
         self.page.wait_for_timeout(2000)
         self.reload()
 

@@ -118,6 +118,9 @@ def steps(page, catalog):
     def visit(name):
         return lambda: go(page, name)
 
+    def slide(key):
+        return lambda: page.get_by_role("slider", name="Being often worn").press(key)
+
     def close():
         page.keyboard.press("Escape")
 
@@ -152,10 +155,17 @@ def steps(page, catalog):
         ("Errors: a slice", click(".bars button"), ".cases"),
         ("Errors: clear", press("Clear"), ".cases"),
         ("Errors: weak spots", text("Weak spots"), ".bars"),
-        ("Memory", visit("Memory"), ".gallery .both"),
-        ("Memory: search", search, ".gallery"),
+        ("Errors: memory", text("Memory"), ".gallery .both"),
+        ("Errors: a search of the memory", search, ".gallery"),
+        ("Compare", visit("Compare"), ".verdict"),
+        ("Compare: where", text("Where"), ".differences"),
+        ("Compare: a slice", click(".differences button"), ".cases"),
+        ("Compare: see it", text("See it"), ".pair"),
+        ("Compare: next top", press("Next top"), "text=Top 2 of"),
+        ("Compare: try a fix", text("Try a fix"), ".compact"),
+        ("Compare: a slider, to the board", slide("Home"), ".compact .only"),
+        ("Compare: a slider, to the figures", slide("End"), ".verdict"),
         ("Experiments", visit("Experiments"), "text=Run this sweep"),
-        ("Experiments: side by side", text("Runs side by side"), ".js-plotly-plot"),
         ("Train", visit("Train"), ".runs"),
         ("Data", visit("Data"), "text=Preview"),
         ("Data: browse", text("Browse"), ".gallery"),

@@ -41,7 +41,7 @@ def shared_server(tmp_path_factory, trained_home):
 def app(shared_server, monkeypatch):
     """The URL of a server that tests share. It has the catalog `tiny`, and no profile or case."""
     monkeypatch.setenv("GARMREC_HOME", str(shared_server.home))
-    for folder in ("profiles", "cases"):
+    for folder in ("profiles", "cases", "flags"):
         shutil.rmtree(shared_server.home / folder, ignore_errors=True)
     before = len(shared_server.printed)
     yield shared_server.url

@@ -1,7 +1,7 @@
 import re
 import shutil
 
-from driving import button, choose, go, outfits, upload
+from driving import button, choose, go, outfits, settled, upload
 from helpers import encoded, photo, until
 from playwright.sync_api import expect
 
@@ -47,13 +47,12 @@ def test_someone_browsing(serve, visit):
     assert page.locator(".pair img.only").count() > 0
 
 
-def test_someone_hunting_errors(serve, visit, tiny):
-    garmrec.train("tiny", preset="quick", epochs=1, name="Undertrained", device="cpu")
-    page = visit(f"{serve().url}/errors?catalog=tiny")
+def test_someone_hunting_errors(app, visit):
+    page, tiny = visit(f"{app}/errors?catalog=tiny"), garmrec.load("tiny")
     for label, row, split in (
         ("Best outfits", "outfits", "test"),
         ("Valid", "outfits", "valid"),
-        ("Bottoms, reordered", "bottoms", "valid"),
+        ("Best bottoms", "bottoms", "valid"),
         ("Test", "bottoms", "test"),
     ):
         page.get_by_text(label, exact=True).click()
@@ -77,25 +76,20 @@ def test_someone_hunting_errors(serve, visit, tiny):
     cell.click()
     expect(page.get_by_test_id("stMetricValue").first).to_have_text(f"{count} of {len(table)}")
     button(page, "Clear").click()
-    page.get_by_text("Two runs").click()
-    page.get_by_text(re.compile("It breaks")).click()
-    expect(page.locator(".cases li").first).to_contain_text("The other")
-    page.locator(".cases button").nth(1).click()
-    expect(page.locator(".notice")).to_contain_text("“Undertrained”")
-    page.go_back()
+    settled(page)
+    choose(page, "Order", "Best first")
+    expect(page.locator(".cases li").first).to_contain_text("shown")
     page.locator(".cases button").first.click()
-    expect(page.get_by_role("dialog")).to_contain_text("Reordering: shown")
+    expect(page.get_by_role("dialog")).to_contain_text("Among the best bottoms: shown")
     expect(page.locator(".notice")).to_have_count(0)
     page.keyboard.press("Escape")
     button(page, "Why not that?").click()
     page.get_by_role("dialog").locator(".gallery button").last.click()
     expect(page.get_by_role("dialog")).to_contain_text("weakest piece")
     page.keyboard.press("Escape")
-    go(page, "Memory")
+    go(page, "Errors")
+    page.get_by_text("Memory", exact=True).click()
     expect(page.get_by_test_id("stMetricValue").first).to_have_text(str(len(tiny.model.memory)))
-    go(page, "Experiments")
-    page.get_by_text("Runs side by side").click()
-    expect(page.get_by_role("heading", name="Memory growth")).to_be_visible()
 
 
 def test_someone_presenting(serve, visit, tmp_path):
@@ -158,7 +152,7 @@ def test_a_run_is_launched_watched_and_put_on_show(serve, visit, tiny):
     expect(page.locator(".runs .done")).to_have_count(2, timeout=150_000)
     expect(page.locator(".previews img").first).to_be_visible()
     assert garmrec.load("tiny").run_id == tiny.run_id
-    button(page, "Activate").click()
+    button(page, "Put on show").click()
     button(page, "See recommendations").click()
     new = garmrec.load("tiny")
     assert new.run_id != tiny.run_id

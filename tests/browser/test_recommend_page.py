@@ -1,7 +1,7 @@
 import re
 
 import numpy as np
-from driving import button, choose, outfits, upload
+from driving import button, choose, outfits, settled, upload
 from helpers import encoded, photo, until
 from PIL import Image
 from playwright.sync_api import expect
@@ -105,4 +105,7 @@ def test_the_score_is_explained_measured_and_can_be_the_fhns_alone(app, visit):
         expect(parts.locator(".total .number")).to_have_text(f"{best.score:.2f}")
         assert ("How often the shoes are worn" in parts.inner_text()) == (recommender is tiny)
         page.keyboard.press("Escape")
-        page.get_by_text("FHN alone", exact=True).click()
+        settled(page)
+        button(page, "Model").click()
+        page.get_by_text("(FHN alone)").click()
+        page.keyboard.press("Escape")

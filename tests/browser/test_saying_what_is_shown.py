@@ -6,7 +6,7 @@ import shutil
 from driving import button, choose, go, outfits
 from playwright.sync_api import expect
 
-from garmrec.store import cases, catalogs, formats, runs
+from garmrec.store import cases, catalogs, runs
 from garmrec.store.profiles import Profiles
 
 
@@ -86,12 +86,3 @@ def test_a_sweep_takes_the_chosen_preset_and_says_that_it_was_cancelled(app, vis
     (sweep,) = [run for run in runs.listed(catalogs.manifest("tiny")) if run.sweep]
     assert (sweep.preset, sweep.state) == ("quick", "cancelled")
     shutil.rmtree(sweep.folder)
-
-
-def test_a_run_that_cannot_be_scored_leaves_the_others_side_by_side(app, second_run, visit):
-    model = formats.read(second_run.folder / "model.json")
-    model["facts"]["fingerprint"] = "other outfits"
-    formats.write(second_run.folder / "model.json", model)
-    page = visit(f"{app}/experiments?catalog=tiny&experiments.name=runs")
-    expect(page.get_by_role("alert")).to_contain_text(re.compile("Second .* is not scored"))
-    expect(page.locator(".js-plotly-plot").first).to_be_visible()

@@ -50,8 +50,8 @@ def test_an_upload_outlasts_back_and_a_reload_and_one_back_undoes_one_action(app
     page.locator(".outfits .card").first.click()
     button(page, "Pin the shoes").click()
     expect(page.locator(".limits")).to_contain_text("Pinned shoes")
-    go(page, "Memory")
-    expect(page).to_have_url(re.compile("memory.*pin_shoes"))
+    go(page, "Train")
+    expect(page).to_have_url(re.compile("train.*pin_shoes"))
     assert page.evaluate("history.length") == steps + 3
     page.go_back()
     expect(page.locator(".limits")).to_be_visible()
