@@ -116,6 +116,7 @@ def test_a_table_reads_the_same_however_it_was_saved(shop, saved):
         (TABLE.replace("t5,1", "t5,0"), "p.csv", "row 2: the rank is '0'.*start at 1"),
         (TABLE.replace("t5,2", "t5,1"), "p.csv", "two different outfits of rank 1"),
         (TABLE.replace("0.5", "high"), "p.csv", "the score 'high' is not a number"),
+        (TABLE.replace("0.5", '"0,5"'), "p.csv", "the score '0,5' is not a number"),
         (TABLE.replace("rank", "place"), "p.csv", "columns top, rank, bottom"),
         (TABLE.replace(",b", ",x").replace(",xottom", ",bottom"), "p.csv", "No row names a top"),
         ("top,rank,bottom\n", "p.csv", "no rows"),
@@ -127,6 +128,11 @@ def test_a_table_that_cannot_be_used_names_the_cause_and_stores_nothing(shop, te
     with pytest.raises(garmrec.GarmrecError, match=cause):
         shop(text, name)
     assert not garmrec.list_runs("shop")
+
+
+@pytest.mark.parametrize("score", ["1,234.5", "1.234,5", "1 234,5"])
+def test_a_score_may_have_its_thousands_marked(shop, score):
+    assert listed(shop(f'top,rank,bottom,score\nt5,1,b0,"{score}"\n')) == [("t5", "b0", 1234.5)]
 
 
 def test_odd_ids_survive_a_spreadsheet_safe_export_and_a_data_frame(tmp_path):

@@ -10,6 +10,7 @@ from garmrec.recommender.method import MAX_K
 from garmrec.rows import ABSENT
 from garmrec.slots import SLOTS, Slot
 
+_NO_SCORE = ["", "nan", "na", "n/a", "null", "none"]
 _KEY = ["top", "user", "rank"]
 #: What a spreadsheet takes for a formula, behind the apostrophe that an export puts before it.
 _DEFUSED = r"^'(?=[=+\-@])"
@@ -55,15 +56,20 @@ def _ranks(cells: pd.Series) -> pd.Series:
 
 def _scores(cells: pd.Series) -> pd.Series:
     scores = _numbers(cells)
-    wrong = cells[~np.isfinite(scores) & ~cells.str.casefold().isin(["", "nan", "na", "null"])]
+    wrong = cells[~np.isfinite(scores) & ~cells.str.casefold().isin(_NO_SCORE)]
     if len(wrong):
         raise GarmrecError(f"{wrong.index[0]}: the score {wrong.iloc[0]!r} is not a number.")
     return scores
 
 
 def _numbers(cells: pd.Series) -> pd.Series:
-    """With a decimal point or a decimal comma; NaN for anything else."""
-    plain = cells.str.normalize("NFKC").str.replace(",", ".").str.replace("−", "-")
+    """NaN for what is no number. The decimal mark is a comma only if no cell has a point as one."""
+    plain = cells.str.normalize("NFKC").str.replace("−", "-")
+    has_decimal_point = plain.str.contains(r"\.\d*$").any()
+    grouping = "," if has_decimal_point else "."
+    plain = plain.str.replace(rf"(\d)[{grouping} ](\d{{3}})\b", r"\1\2", regex=True)
+    if not has_decimal_point:
+        plain = plain.str.replace(",", ".")
     return pd.to_numeric(plain, errors="coerce").astype(float)
 
 
