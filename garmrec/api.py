@@ -83,7 +83,20 @@ def train(
     detach: bool = False,
     progress: Progress = silent,
 ) -> runs.Run:
-    """Train in a process of its own and, unless detached, wait for it."""
+    """Train a catalog's models in a process of its own, and return the run.
+
+    Args:
+        catalog: The catalog's name.
+        preset: A named set of settings: `default`, `quick`, `paper`, `paper-alexnet` or `finetune`.
+        epochs: How many passes each model makes. By default, the preset's.
+        settings: Changes to the preset, such as `{"fhn.bits": 64}`.
+        device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+        models: Train only these, such as `["fhn"]`, and copy the others from the run on show.
+        name: What to call the run. By default, the preset's name.
+        activate: Put the run on show when it is done. A catalog's first model goes on show anyway.
+        detach: Return at once, and leave the run going.
+        progress: Is called with a label, the work done and the total.
+    """
     from garmrec.jobs import control, requests
 
     request = requests.training(
@@ -111,7 +124,20 @@ def sweep(
     detach: bool = False,
     progress: Progress = silent,
 ) -> runs.Run:
-    """Run an experiment in a process of its own and, unless detached, wait for it."""
+    """Run an experiment in a process of its own, and return the run.
+
+    Args:
+        catalog: The catalog's name.
+        name: The experiment, such as `bits` or `memory`.
+        preset: A named set of settings: `default`, `quick`, `paper`, `paper-alexnet` or `finetune`.
+        epochs: How many passes each model makes. By default, the preset's.
+        settings: Changes to the preset, such as `{"fhn.bits": 64}`.
+        device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+        split: The split that the variants are judged on, `valid` or `test`.
+        seeds: How often each variant is trained. By default, the experiment's own number.
+        detach: Return at once, and leave the run going.
+        progress: Is called with a label, the work done and the total.
+    """
     from garmrec.jobs import control, requests
 
     request = requests.sweep(
@@ -127,7 +153,13 @@ def sweep(
 
 
 def resume(run: str, *, detach: bool = False, progress: Progress = silent) -> runs.Run:
-    """Go on with a failed or cancelled run."""
+    """Go on with a failed or cancelled run from its last epoch.
+
+    Args:
+        run: The run's id.
+        detach: Return at once, and leave the run going.
+        progress: Is called with a label, the work done and the total.
+    """
     from garmrec.jobs import control
 
     return _followed(control.resume(run), detach, progress)
@@ -141,7 +173,7 @@ def cancel(run: str) -> runs.Run:
 
 
 def activate(run: str) -> None:
-    """Show the run's catalog with its model."""
+    """Put a finished run on show, so that its catalog opens with it."""
     runs.activate(run)
 
 
@@ -302,7 +334,14 @@ def serve(
     share: bool = False,
     address: str | None = None,
 ) -> None:
-    """Run the app until it is stopped."""
+    """Run the app until it is stopped.
+
+    Args:
+        port: By default 8501, or the next free one.
+        browser: Open the app in the web browser.
+        share: Let guests in from the network, behind a secret.
+        address: With `share`, the address to listen on. By default, all of them.
+    """
     from garmrec.ui import server
 
     server.serve(port=port, browser=browser, share=share, address=address)

@@ -20,11 +20,13 @@ def slices(total: int, size: int) -> Iterator[slice]:
     return (slice(start, min(total, start + size)) for start in range(0, total, size))
 
 
-def earlier_alike(kinds: np.ndarray) -> np.ndarray:
+def earlier_alike(values: np.ndarray) -> np.ndarray:
     """For each place, how many places before it hold the same value."""
-    by_kind = np.argsort(kinds, kind="stable")
-    earlier = np.empty(len(kinds), int)
-    earlier[by_kind] = np.arange(len(kinds)) - np.searchsorted(kinds[by_kind], kinds[by_kind])
+    by_value = np.argsort(values, kind="stable")
+    ordered = values[by_value]
+    first_of_its_value = np.searchsorted(ordered, ordered)
+    earlier = np.empty(len(values), int)
+    earlier[by_value] = np.arange(len(values)) - first_of_its_value
     return earlier
 
 

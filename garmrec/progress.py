@@ -22,14 +22,14 @@ def terminal() -> Iterator[Progress]:
     from tqdm import tqdm
 
     live, ended, turn = sys.stderr.isatty(), threading.Event(), threading.Lock()
-    pace = {
+    timing = {
         "delay": 0.5 if live else 1,
         "miniters": 0,
         "smoothing": 0,
         "mininterval": 0.2 if live else 10,
     }
     waiting = {"desc": "Working", "bar_format": "{desc}: {elapsed}", "leave": False}
-    bar, step = tqdm(**waiting, **pace, disable=not live), ""
+    bar, step = tqdm(**waiting, **timing, disable=not live), ""
 
     def report(label: str, done: float, total: float) -> None:
         nonlocal bar, step
@@ -37,7 +37,7 @@ def terminal() -> Iterator[Progress]:
             if label != step:
                 bar.close()
                 layout = "{desc}: {percentage:3.0f}%|{bar:20}| {elapsed} gone, {remaining} left"
-                bar, step = tqdm(desc=label, total=total, bar_format=layout, **pace), label
+                bar, step = tqdm(desc=label, total=total, bar_format=layout, **timing), label
             bar.total = max(total, done)
             bar.update(done - bar.n)
 
@@ -47,7 +47,7 @@ def terminal() -> Iterator[Progress]:
             with turn:
                 if step and bar.n >= bar.total:
                     bar.close()
-                    bar, step = tqdm(**waiting, **pace), ""
+                    bar, step = tqdm(**waiting, **timing), ""
                 bar.update(0)
 
     clock = threading.Thread(target=tick, daemon=True)

@@ -60,7 +60,7 @@ def cancel(options: Namespace) -> None:
 
 def activate(options: Namespace) -> None:
     api.activate(options.run)
-    print(f"{catalogs.name_of(runs.get(options.run).catalog)} is now shown with {options.run}.")
+    print(f"{options.run} is now on show for {catalogs.name_of(runs.get(options.run).catalog)}.")
 
 
 def evaluate(options: Namespace) -> None:

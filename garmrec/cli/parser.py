@@ -55,7 +55,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
     add = verb("train", commands.train, "train a catalog's models")
     _training(add)
-    add("--models", help="some of mann,mf,fhn; the others come from the active run")
+    add("--models", help="some of mann,mf,fhn; the others come from the run on show")
     add("--name", help="what to call the run")
     add("--activate", action="store_true", help="show the catalog with this model when it is done")
 

@@ -25,8 +25,8 @@ class Index:
         faiss.cvar.distance_compute_blas_threshold = 4096
         self.faiss, (size, width) = faiss, vectors.shape
         self.cells = int(size**0.5) if size > EXACT_UP_TO else 0
-        kind = f"IVF{self.cells},Flat" if self.cells else "Flat"
-        self.index = faiss.index_factory(width, kind, faiss.METRIC_INNER_PRODUCT)
+        description = f"IVF{self.cells},Flat" if self.cells else "Flat"
+        self.index = faiss.index_factory(width, description, faiss.METRIC_INNER_PRODUCT)
         if self.cells:
             self.index.cp.niter = 4
             self.index.train(vectors[:: max(1, size // (40 * self.cells))])

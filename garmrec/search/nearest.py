@@ -5,12 +5,14 @@ import subprocess
 import sys
 import threading
 import weakref
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from garmrec.arrays import unit
 from garmrec.errors import GarmrecError
+from garmrec.rows import ABSENT, gather
 from garmrec.search import faiss_worker
 
 
@@ -21,34 +23,47 @@ class Nearest:
     """
 
     def __init__(self, vectors: np.ndarray) -> None:
-        self._kinds, distinct = pd.factorize(np.array([row.tobytes() for row in vectors], object))
-        self._members = np.argsort(self._kinds, kind="stable")
-        self._sizes = np.bincount(self._kinds, minlength=len(distinct) + 1)  # the last is for -1
-        self._ends = self._sizes.cumsum()
-        first = self._members[(self._ends - self._sizes)[:-1]]
+        as_bytes = np.array([row.tobytes() for row in vectors], object)
+        #: Equal vectors are a family, and the index holds one vector for each family.
+        self._family = pd.factorize(as_bytes)[0]
+        self._families = _Families.of(self._family, np.argsort(self._family, kind="stable"))
+        first_members = self._families.members[self._families.starts]
         where = os.environ.get("GARMREC_FAISS", "inside" if sys.platform == "linux" else "apart")
         index = faiss_worker.Index if where == "inside" else _Apart
-        self._index = index(unit(vectors[first].astype(np.float32)))
+        self._index = index(unit(vectors[first_members].astype(np.float32)))
 
     def search(
         self, queries: np.ndarray, count: int, allowed: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Cosines and places of each query's neighbours among the allowed; -1 if too few."""
-        members, sizes, ends, mask = self._members, self._sizes, self._ends, np.zeros(0, bool)
+        """Cosines and places of each query's neighbours among the allowed; absent if too few."""
+        families, mask = self._families, np.zeros(0, bool)
         if allowed is not None:
-            members = members[allowed[members]]
-            sizes = np.bincount(self._kinds[allowed], minlength=len(sizes))
-            ends, mask = sizes.cumsum(), sizes[:-1] > 0
-        similarity, kinds = self._index.search(unit(queries.astype(np.float32)), count, mask)
-        # Each kind that was found fills as many ranks as it has members.
-        filled, ranks = sizes[kinds].cumsum(1), np.arange(count)
-        each = np.arange(len(kinds))[:, None]
-        apart = (len(self._kinds) + count) * each  # so that one sorted search serves every query
-        found = np.searchsorted((filled + apart).ravel(), ranks + apart, "right") - count * each
-        there, found = found < count, found.clip(max=count - 1)
-        places = np.full(kinds.shape, -1)
-        places[there] = members[(ends[kinds[each, found]] - filled[each, found] + ranks)[there]]
-        return similarity[each, found], places
+            families = _Families.of(self._family, families.members[allowed[families.members]])
+            mask = families.sizes > 0
+        similarity, found = self._index.search(unit(queries.astype(np.float32)), count, mask)
+        # Each family that was found fills as many ranks as it has members.
+        sizes, ranks = gather(families.sizes, found), np.arange(count)
+        ranks_filled = sizes.cumsum(1)
+        filled_by = (ranks_filled[:, :, None] <= ranks).sum(1)
+        query, rank = np.nonzero(filled_by < count)
+        neighbour = filled_by[query, rank]
+        turn = rank - (ranks_filled - sizes)[query, neighbour]
+        places = np.full(found.shape, ABSENT)
+        places[query, rank] = families.members[families.starts[found[query, neighbour]] + turn]
+        return np.take_along_axis(similarity, filled_by.clip(max=count - 1), 1), places
+
+
+class _Families(NamedTuple):
+    """The vectors' places, family after family, and where each family starts among them."""
+
+    members: np.ndarray
+    starts: np.ndarray
+    sizes: np.ndarray
+
+    @classmethod
+    def of(cls, family: np.ndarray, members: np.ndarray) -> "_Families":
+        sizes = np.bincount(family[members], minlength=family.max() + 1)
+        return cls(members, sizes.cumsum() - sizes, sizes)
 
 
 class _Apart:

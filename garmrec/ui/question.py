@@ -84,8 +84,8 @@ class Question:
         if self.beside is not None:
             single["beside"] = self.beside or "none"
         url = {name: [value] for name, value in single.items() if value}
-        for kind, chosen in (("category", self.categories), ("colour", self.colours)):
-            url |= {f"{slot}_{kind}": list(values) for slot, values in chosen.items() if values}
+        for label, chosen in (("category", self.categories), ("colour", self.colours)):
+            url |= {f"{slot}_{label}": list(values) for slot, values in chosen.items() if values}
         return url | {name: v for name, v in self.places.items() if name.startswith(f"{page}.")}
 
     @classmethod

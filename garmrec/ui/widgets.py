@@ -143,7 +143,7 @@ def search_box(width: Any = "stretch") -> str:
     """Words to find items by, reported as they are typed."""
     return st.text_input(
         "Search",
-        placeholder="Search by colour, kind or id",
+        placeholder="Search by colour, name or id",
         icon=":material/search:",
         label_visibility="collapsed",
         width=width,

@@ -123,7 +123,7 @@ def _spread(recommender: Recommender, profile: Profile | None) -> None:
     catalog, seed = recommender.catalog, st.session_state.setdefault("spread", 0)
     st.subheader("Like or reject a few", anchor=False)
     with st.container(horizontal=True, vertical_alignment="center"):
-        kind = widgets.switch(
+        shown = widgets.switch(
             "Show",
             ["Bottoms", "Shoes", "Tops", "Outfits"],
             default="Bottoms",
@@ -135,10 +135,10 @@ def _spread(recommender: Recommender, profile: Profile | None) -> None:
             args=("spread", seed + 1),
         )
     choices: list[dict[Any, int]]
-    if kind == "Outfits":
+    if shown == "Outfits":
         choices = spread.outfits(recommender, 12, seed)
     else:
-        slot = {"Bottoms": "bottom", "Shoes": "shoes", "Tops": "top"}[kind]
+        slot = {"Bottoms": "bottom", "Shoes": "shoes", "Tops": "top"}[shown]
         choices = [{slot: row} for row in spread.garments(recommender, slot, 24, seed)]  # type: ignore[arg-type]
     named = [{slot: catalog.ids[row] for slot, row in choice.items()} for choice in choices]
     views.view(
