@@ -333,6 +333,7 @@ def serve(
     browser: bool = True,
     share: bool = False,
     address: str | None = None,
+    public_url: str | None = None,
 ) -> None:
     """Run the app until it is stopped.
 
@@ -341,10 +342,11 @@ def serve(
         browser: Open the app in the web browser.
         share: Let guests in from the network, behind a secret.
         address: With `share`, the address to listen on. By default, all of them.
+        public_url: Where a proxy shows the app. It then asks for a secret, as with `share`.
     """
     from garmrec.ui import server
 
-    server.serve(port=port, browser=browser, share=share, address=address)
+    server.serve(port=port, browser=browser, share=share, address=address, public_url=public_url)
 
 
 def _changes(epochs: int | None, settings: dict[str, Any] | None) -> dict[str, Any]:

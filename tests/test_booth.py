@@ -47,12 +47,10 @@ def test_nothing_is_served_without_the_secret(stranger, vote):
         assert stranger.post(f"/vote/{vote.id}{path}", json={}).status_code == 401
 
 
-def test_only_a_votes_link_leads_past_the_first_page_and_the_host_stays_host(
-    stranger, sharing, vote
-):
+def test_a_link_leads_only_to_this_site_and_the_host_stays_host(stranger, sharing, vote):
     stranger.follow_redirects = False
-    for path in ("/vote//other.example", "/vote/1/pairs", "/train"):
-        assert stranger.get(f"{path}?secret={sharing.owner}").headers["location"] == "/"
+    for path, target in (("/%2Fother.example", "/other.example"), ("/%5Cother", "/%5Cother")):
+        assert stranger.get(f"{path}?secret={sharing.owner}").headers["location"] == target
     stranger.get(f"/vote/{vote.id}?secret={sharing.guest}")
     assert stranger.cookies[sharing.cookie] == sharing.owner
 

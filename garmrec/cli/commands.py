@@ -20,6 +20,7 @@ def serve(options: Namespace) -> None:
         browser=not options.no_browser,
         share=options.share,
         address=options.address,
+        public_url=options.public_url,
     )
 
 

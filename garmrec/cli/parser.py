@@ -32,6 +32,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add("--no-browser", action="store_true")
     add("--share", action="store_true", help="let guests in from the network, behind a secret")
     add("--address", help="with --share, the address to listen on (default: all)")
+    add("--public-url", metavar="URL", help="where a proxy shows the app; it then needs a secret")
 
     add = verb("import", importing.import_, "make a catalog of a folder, an archive or a URL")
     add("source")

@@ -9,8 +9,13 @@ from garmrec.ui.gate import Sharing
 
 #: Set once, before the server starts.
 sharing: Sharing | None = None
-#: Where guests can reach a shared app, as `http://HOST:PORT`.
-guest_origins: list[str] = []
+#: Where guests can reach a shared app, as `http://HOST:PORT` or as its public URL.
+guest_addresses: list[str] = []
+
+
+def in_browser(path: str) -> str:
+    """One of the app's paths as a browser must ask for it, which may be behind a proxy."""
+    return (sharing.prefix if sharing else "") + path
 
 
 def is_owner() -> bool:

@@ -19,6 +19,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from garmrec.errors import GarmrecError
 from garmrec.report import html
 from garmrec.store import votes
+from garmrec.ui import access
 from garmrec.ui.gate import VOTE_PATH
 from garmrec.voting.blinding import ANSWERS, UnknownPairError, Voter
 
@@ -94,7 +95,7 @@ async def _page(request: Request) -> Response:
             VOTER_COOKIE,
             secrets.token_urlsafe(24),
             max_age=_COOKIE_SECONDS,
-            path=VOTE_PATH,
+            path=access.in_browser(VOTE_PATH),
             httponly=True,
             samesite="lax",
         )

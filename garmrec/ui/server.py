@@ -17,6 +17,7 @@ from garmrec.store import workspace
 from garmrec.ui import access, navigation, warm_up
 from garmrec.ui.booth import Booth
 from garmrec.ui.gate import Gate, Sharing
+from garmrec.ui.public_url import PublicUrl
 
 
 def middleware() -> list[Middleware]:
@@ -37,6 +38,7 @@ def serve(
     browser: bool = True,
     share: bool = False,
     address: str | None = None,
+    public_url: str | None = None,
 ) -> None:
     """Run until stopped."""
     if address and not share:
@@ -45,17 +47,10 @@ def serve(
         )
     address = (address or "0.0.0.0") if share else "127.0.0.1"
     port = _free_port(address, port)
-    access.sharing = Sharing() if share else None
-    link = f"http://{'localhost' if address in ('0.0.0.0', '127.0.0.1') else address}:{port}"
-    if access.sharing:
-        link += f"/?secret={access.sharing.owner}"
-        print(f"For you alone: {link}")
-        hosts = _own_addresses() if address == "0.0.0.0" else [address]
-        access.guest_origins = [f"http://{host}:{port}" for host in hosts]
-        for origin in access.guest_origins:
-            print(f"For guests:    {origin}/?secret={access.sharing.guest}", flush=True)
-    else:
-        print(f"garmrec is at {link}", flush=True)
+    public = None if public_url is None else PublicUrl.parse(public_url)
+    # Whoever reaches a proxy reaches the app, so it needs its secrets there too.
+    access.sharing = Sharing(public=public) if share or public else None
+    link = _announce(address, port, public)
 
     @asynccontextmanager
     async def opening(app: object) -> AsyncIterator[None]:
@@ -66,8 +61,25 @@ def serve(
 
     config = dict(_flat(tomllib.loads(workspace.builtin(".streamlit", "config.toml").read_text())))
     config |= {"server.address": address, "server.port": port, "logger.hideWelcomeMessage": True}
+    if public:
+        config["server.corsAllowedOrigins"] = [public.origin]
     with suppress(KeyboardInterrupt):
         st.App(navigation.main, middleware=middleware(), lifespan=opening).run(config=config)
+
+
+def _announce(address: str, port: int, public: PublicUrl | None) -> str:
+    """Print where the app is, and return the host's own link."""
+    own = f"http://{'localhost' if address in ('0.0.0.0', '127.0.0.1') else address}:{port}"
+    if access.sharing is None:
+        print(f"garmrec is at {own}", flush=True)
+        return own
+    hosts = _own_addresses() if address == "0.0.0.0" else [address]
+    access.guest_addresses = [str(public)] if public else [f"http://{h}:{port}" for h in hosts]
+    link = f"{public or own}/?secret={access.sharing.owner}"
+    print(f"For you alone: {link}")
+    for guest_address in access.guest_addresses:
+        print(f"For guests:    {guest_address}/?secret={access.sharing.guest}", flush=True)
+    return link
 
 
 def _flat(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -60,7 +60,7 @@ def _way_in(catalog_uid: str) -> None:
     """All that a guest sees. It does not name the contenders."""
     if vote := votes.open_one(catalog_uid):
         st.write("A vote is open. You see two outfits at a time, and say which is better.")
-        st.link_button("Join the vote", gate.VOTE_PATH + vote.id, type="primary")
+        st.link_button("Join the vote", access.in_browser(gate.VOTE_PATH + vote.id), type="primary")
     else:
         st.info("No vote is open on this catalog. When the host starts one, you can join it here.")
 
@@ -219,17 +219,17 @@ def _invitation(vote: Vote, *, large: bool) -> None:
         )
         st.code("garmrec serve --share", language=None)
     else:
-        origins = _guest_origins()
+        origins = _guest_addresses()
         origin = st.selectbox("Address for guests", origins) if origins[1:] else origins[0]
         link = f"{origin}{path}?secret={access.sharing.guest}"
         views.view(vote_report.invitation(link, large=large), "vote_invitation")
         st.code(link, language=None, wrap_lines=True)
-    st.link_button("Vote on this computer", path, width="stretch")
+    st.link_button("Vote on this computer", access.in_browser(path), width="stretch")
 
 
-def _guest_origins() -> list[str]:
+def _guest_addresses() -> list[str]:
     """Where guests may reach the server. The host's own way comes first, unless it is loopback."""
     own = urlsplit(st.context.url or "")
     is_remote = own.hostname and own.hostname not in gate.LOCAL_NAMES
-    proven = [f"{own.scheme}://{own.netloc}"] if is_remote else []
-    return list(dict.fromkeys([*proven, *access.guest_origins]))
+    proven = [f"{own.scheme}://{own.netloc}{access.in_browser('')}"] if is_remote else []
+    return list(dict.fromkeys([*proven, *access.guest_addresses]))
