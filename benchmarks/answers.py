@@ -12,7 +12,7 @@ import garmrec
 from benchmarks.figures import faster, median, once, within
 from garmrec.recommender.weights import STEPS
 from garmrec.search.walk import walk
-from garmrec.vision import backbone, clutter, features
+from garmrec.vision import clutter, dinov2, features
 
 
 def every_stage(recommender, start, user):
@@ -81,13 +81,13 @@ def measure(inputs):
     _, batched = once(lambda: garmrec.recommend(all=True, catalog=inputs.catalog))
     yield faster("every top's outfits", looped, batched, 4)
 
-    network, photos = backbone.create().eval(), [phone_photo(inputs, top) for top in tops[:8]]
+    network, photos = dinov2.create().eval(), [phone_photo(inputs, top) for top in tops[:8]]
 
     @torch.no_grad()
     def decode_and_pass(data):
-        small = Image.open(io.BytesIO(data)).resize((backbone.SIDE,) * 2)
+        small = Image.open(io.BytesIO(data)).resize((dinov2.SIDE,) * 2)
         return network(
-            backbone.normalise(features.as_tensor(torch.from_numpy(np.array(small))[None]))
+            dinov2.normalise(features.as_tensor(torch.from_numpy(np.array(small))[None]))
         )
 
     ours = median(lambda data: every_stage(recommender, recommender.photo(data), user), photos * 2)

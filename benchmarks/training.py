@@ -21,27 +21,25 @@ from garmrec.store import catalogs
 from garmrec.training import data, fhn, loop, memory, mf, pipeline
 from garmrec.training.outfit_task import Outfits
 from garmrec.training.session import Session
-from garmrec.vision import backbone, decode, features
+from garmrec.vision import backbones, decode, dinov2, features
 
 
 def photo_features(inputs):
     """The baseline cleans and describes the same photos, in float32, from a DataLoader."""
     catalog = inputs.recommender.catalog
     rows = inputs.rng.choice(len(catalog.items), 384, replace=False)
-    backbone.frozen()
-    reader = ItemReader(catalog, Settings())
+    dinov2.frozen()
+    reader = ItemReader(catalog, backbones.named("dinov2"))
     ours, quick = once(
         lambda: [s.features for _, seen in reader._seen(rows, "plain") for s in seen]
     )
-    network = backbone.create().eval()
-    with mock.patch.multiple(
-        backbone, frozen=lambda _: network, fast_dtype=lambda _: torch.float32
-    ):
+    network = dinov2.create().eval()
+    with mock.patch.multiple(dinov2, frozen=lambda _: network, fast_dtype=lambda _: torch.float32):
         loader = DataLoader(
             rows, 32, collate_fn=lambda batch: [decode.decode(catalog.photo(r)) for r in batch]
         )
         plain, slow = once(
-            lambda: [s.features for photos in loader for s in features.see(photos, "dinov2")]
+            lambda: [s.features for photos in loader for s in features.see(photos, reader.backbone)]
         )
     cosine = torch.cosine_similarity(
         *(torch.from_numpy(np.stack(f)).float() for f in (ours, plain))

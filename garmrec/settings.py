@@ -177,9 +177,12 @@ class Settings(Section):
     seed: int = Field(
         default=0, ge=0, lt=2**31, description="Seed of the training; never of the split"
     )
-    backbone: Literal["dinov2", "none"] = Field(
+    backbone: str = Field(
         default="dinov2",
-        description="Frozen network for photo features; none uses colour and outline",
+        min_length=1,
+        max_length=1000,
+        description="Frozen network for photo features: dinov2, a timm or Hugging Face model, a "
+        "folder, or none for colour and outline alone",
     )
     untidy_views: bool = Field(
         default=True, description="Also train on tops pasted on busy backdrops"

@@ -16,8 +16,8 @@ from garmrec.encoding.item_reader import ItemReader
 from garmrec.errors import GarmrecError
 from garmrec.evaluation import cache
 from garmrec.experiments import results
-from garmrec.presets import preset
 from garmrec.store import atomic, catalogs, runs
+from garmrec.vision import backbones
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ def block_the_folder(path):
 )
 def test_features_are_computed_again_if_their_cache_fails(source, harm):
     def features():
-        reader, rows = ItemReader(Catalog.open("shop"), preset("quick")), np.arange(13)
+        reader, rows = ItemReader(Catalog.open("shop"), backbones.named("none")), np.arange(13)
         reader.prepare(rows)
         return reader.cache.path, reader.features(rows), reader.cutouts(rows)
 
@@ -85,7 +85,9 @@ def test_features_are_computed_again_if_their_cache_fails(source, harm):
     harm(path)
     assert all(map(np.array_equal, features()[1:], expected))
     if harm is not block_the_folder:
-        assert not len(ItemReader(Catalog.open("shop"), preset("quick")).missing(np.arange(13)))
+        assert not len(
+            ItemReader(Catalog.open("shop"), backbones.named("none")).missing(np.arange(13))
+        )
 
 
 def test_a_table_is_computed_again_if_its_cache_fails(sample):

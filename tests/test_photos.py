@@ -8,7 +8,7 @@ from PIL import Image, ImageCms
 from skimage import data
 
 from garmrec.errors import PhotoError
-from garmrec.vision import cleaning, clutter, decode, features, looks
+from garmrec.vision import backbones, cleaning, clutter, decode, features, looks
 
 pillow_heif.register_heif_opener()
 
@@ -112,7 +112,7 @@ def test_cleaning_finds_a_garment_on_clutter(seed):
     pasted, truth = clutter.paste(
         cleaning.cut_out(clean, cleaning.first_mask(clean)[0]), backdrop[:400, :320], rng
     )
-    mask = features.see([Image.fromarray(pasted)], "dinov2")[0].mask > 0
+    mask = features.see([Image.fromarray(pasted)], backbones.named("dinov2"))[0].mask > 0
     assert (mask & (truth > 0.5)).sum() / (mask | (truth > 0.5)).sum() > 0.88
 
 

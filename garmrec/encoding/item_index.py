@@ -124,7 +124,7 @@ class ItemIndex:
     ) -> Iterator[tuple[np.ndarray, Encoded]]:
         """Batches of these rows, each of one slot, with what the model makes of them."""
         model, done = self.model, 0
-        reader = ItemReader(self.catalog, model.settings, model.worn.device)
+        reader = ItemReader.of(self.catalog, model)
         if model.facts.text_width not in (0, reader.text_width):
             raise GarmrecError("This model needs another kind of text vector than the catalog has.")
         reader.prepare(rows, progress)

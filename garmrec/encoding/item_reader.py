@@ -14,9 +14,10 @@ from PIL import Image
 from garmrec.arrays import chunks
 from garmrec.catalog.catalog import Catalog
 from garmrec.devices import CPU
+from garmrec.models.model import Model
 from garmrec.progress import Progress, silent
-from garmrec.settings import Settings
 from garmrec.vision import cleaning, clutter, decode, features, text
+from garmrec.vision.backbones import Backbone
 from garmrec.vision.cache import FeatureCache
 from garmrec.vision.features import Seen
 
@@ -32,11 +33,23 @@ _NO_MASK = np.zeros((1, 1), np.uint8)
 
 
 class ItemReader:
-    """Items as a model with these settings sees them."""
+    """Items as one backbone sees them. With `mirror`, a top is averaged with its mirror image."""
 
-    def __init__(self, catalog: Catalog, settings: Settings, device: torch.device = CPU) -> None:
-        self.catalog, self.backbone, self.device = catalog, settings.backbone, device
-        self._mirror = settings.mirror
+    def __init__(
+        self,
+        catalog: Catalog,
+        backbone: Backbone,
+        *,
+        mirror: bool = False,
+        device: torch.device = CPU,
+    ) -> None:
+        self.catalog, self.backbone, self.device = catalog, backbone, device
+        self._mirror = mirror
+
+    @classmethod
+    def of(cls, catalog: Catalog, model: Model) -> "ItemReader":
+        """The reader that a trained model needs, on the model's device."""
+        return cls(catalog, model.backbone, mirror=model.settings.mirror, device=model.worn.device)
 
     @cached_property
     def cache(self) -> FeatureCache:

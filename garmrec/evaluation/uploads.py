@@ -63,7 +63,7 @@ def _photos(
 ) -> Iterator[tuple[bytes, bytes]]:
     """Each top's photo, and its cut-out on a busy backdrop."""
     catalog, rng = recommender.catalog, np.random.default_rng(1)
-    reader = ItemReader(catalog, recommender.model.settings)
+    reader = ItemReader.of(catalog, recommender.model)
     reader.prepare_view(tops, "plain", progress)
     for number, row in enumerate(tops):
         backdrop = clutter.busy_backdrop(rng, 400, 320)

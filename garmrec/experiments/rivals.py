@@ -43,7 +43,7 @@ def rivals(bench: Bench) -> list[Row]:
 
 def _features(recommender: Recommender) -> torch.Tensor:
     model, catalog = recommender.model, recommender.catalog
-    reader = ItemReader(catalog, model.settings)
+    reader = ItemReader.of(catalog, model)
     features = torch.zeros(len(catalog.items), model.projection.width, dtype=torch.half)
     for slot in range(3):
         own = np.flatnonzero(catalog.slots == slot)

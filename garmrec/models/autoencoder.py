@@ -7,7 +7,6 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from garmrec.models.inputs import Items
-from garmrec.models.packed import Linear
 
 
 class Autoencoder(nn.Module, ABC):
@@ -55,7 +54,7 @@ class Autoencoder(nn.Module, ABC):
 def _mlp(*widths: int) -> nn.Sequential:
     layers: list[nn.Module] = []
     for inputs, outputs in zip(widths, widths[1:], strict=False):
-        layers += [Linear(inputs, outputs), nn.GELU()]
+        layers += [nn.Linear(inputs, outputs), nn.GELU()]
     return nn.Sequential(*layers[:-1])
 
 
@@ -72,7 +71,7 @@ class FeatureAutoencoder(Autoencoder):
         self.encoders = nn.ModuleList(_mlp(width, hidden, self.CODE) for hidden in (96, 256))
         self.top_decoder = _mlp(self.CODE, 128, 4 * self.TOP**2)
         self.bottom_decoder = _mlp(self.CODE, 256, 256, 4 * self.DRAFT**2)
-        self.reader = Linear(4 * self.DRAFT**2, self.CODE)
+        self.reader = nn.Linear(4 * self.DRAFT**2, self.CODE)
         self.enlarger = nn.Sequential(
             nn.Conv2d(4, 32, 5, padding=2),
             nn.ReLU(inplace=True),

@@ -18,7 +18,7 @@ from garmrec.models.paper_autoencoder import PaperAutoencoder
 from garmrec.models.projection import Projection
 from garmrec.models.tuned_backbones import TunedBackbone
 from garmrec.settings import Settings
-from garmrec.vision import features
+from garmrec.vision import backbones, features
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Facts:
     fingerprint: str
     preprocessing: int
     has_photos: bool
+    backbone: backbones.Identity
     text_width: int
     users: list[str]
     #: The items of the training outfits.
@@ -62,7 +63,7 @@ class Model(nn.Module):
         sizes = {"users": len(facts.users), "bottoms": len(facts.bottoms), "width": width}
         part: nn.Module
         if name == "projection":
-            part = Projection(features.learned_width(settings.backbone), features.PLAIN_PARTS)
+            part = Projection(facts.backbone.widths.total, features.PLAIN_PARTS)
         elif name == "fhn":
             fhn, backbone = settings.fhn, None
             if fhn.finetune != "no":
@@ -74,7 +75,7 @@ class Model(nn.Module):
                 PaperAutoencoder(joint=joint) if paper else FeatureAutoencoder(width, joint=joint)
             )
         elif name == "cloth":
-            part = Cloth(features.learned_width(settings.backbone))
+            part = Cloth(facts.backbone.widths)
         elif name == "mf":
             part = MF(factors=settings.mf.factors, **sizes)
         elif name == "groups":
@@ -99,6 +100,11 @@ class Model(nn.Module):
         return {
             k: (v.half() if v.is_floating_point() else v).cpu().contiguous() for k, v in weights
         }
+
+    @property
+    def backbone(self) -> backbones.Backbone:
+        """The backbone at the revision that the model was trained on."""
+        return backbones.pinned(self.facts.backbone.name, self.facts.backbone.revision)
 
     @property
     def reads_pictures(self) -> bool:

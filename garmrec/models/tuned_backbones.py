@@ -5,7 +5,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from garmrec.errors import GarmrecError
-from garmrec.vision import backbone, features
+from garmrec.vision import dinov2
+from garmrec.vision.backbones import on_backdrop
 
 
 class TunedBackbone(nn.Module):
@@ -14,13 +15,13 @@ class TunedBackbone(nn.Module):
     def __init__(self, name: str, *, pretrained: bool) -> None:
         super().__init__()
         self.name = name
-        self.width = 4096 if name == "alexnet" else backbone.WIDTH
+        self.width = 4096 if name == "alexnet" else dinov2.WIDTH
         self.network = (
-            _alexnet(pretrained) if name == "alexnet" else backbone.create(pretrained=pretrained)
+            _alexnet(pretrained) if name == "alexnet" else dinov2.create(pretrained=pretrained)
         )
 
     def forward(self, pictures: Tensor) -> Tensor:
-        flat = backbone.normalise(features.flatten(pictures))
+        flat = dinov2.normalise(on_backdrop(pictures))
         if self.name == "alexnet":
             flat = F.interpolate(flat, 224, mode="bilinear")
         return 0.5 * F.layer_norm(self.network(flat).float(), (self.width,))

@@ -139,7 +139,7 @@ class Recommender(Trained):
         settings = self.model.settings
         mirror = settings.mirror and slot == "top"
         look = looks.look_at(
-            decode.cropped(photo, crop), settings.backbone, clean=clean, mirror=mirror
+            decode.cropped(photo, crop), self.model.backbone, clean=clean, mirror=mirror
         )
         items = as_items(
             self.model, SLOTS.index(slot), look.features[None], None, look.cutout[None]

@@ -14,7 +14,7 @@ from garmrec.errors import GarmrecError
 from garmrec.models.model import Facts, Model
 from garmrec.settings import Settings
 from garmrec.store import atomic, formats
-from garmrec.vision import cleaning, features
+from garmrec.vision import backbones, cleaning, features
 
 _WEIGHTS = "weights.safetensors"
 
@@ -38,7 +38,7 @@ def read(folder: Path) -> tuple[Model, str]:
         raise GarmrecError(f"The model of the run {folder.name} is missing or damaged.") from error
     if "worn_shoes" not in weights:
         _migrate_format_1(about, weights)
-    model = Model(Settings.stored(about["settings"]), Facts(**about["facts"]))
+    model = Model(Settings.stored(about["settings"]), _facts(about))
     if model.facts.preprocessing > cleaning.VERSION:
         raise GarmrecError(f"The run {folder.name} was trained by a newer garmrec. Upgrade it.")
     model.worn, model.worn_shoes = weights["worn"], weights["worn_shoes"]
@@ -48,6 +48,15 @@ def read(folder: Path) -> tuple[Model, str]:
         }
         model.restore(part, own)
     return model, about["token"]
+
+
+def _facts(about: dict[str, Any]) -> Facts:
+    if stored := about["facts"].get("backbone"):
+        widths = backbones.Widths(stored["widths"]["summary"], tuple(stored["widths"]["taps"]))
+        backbone = backbones.Identity(stored["name"], stored["revision"], widths)
+    else:  # a model that does not record its backbone has a built-in one
+        backbone = backbones.named(about["settings"]["backbone"]).identity
+    return Facts(**about["facts"] | {"backbone": backbone})
 
 
 def _migrate_format_1(about: dict[str, Any], weights: dict[str, Tensor]) -> None:

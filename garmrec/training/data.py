@@ -14,7 +14,7 @@ from garmrec.errors import GarmrecError
 from garmrec.models.inputs import Items
 from garmrec.models.model import Facts, Model
 from garmrec.settings import Settings
-from garmrec.vision import cleaning, features
+from garmrec.vision import backbones, cleaning, features
 
 #: Columns of an outfit array.
 TOP, TOP2, BOTTOM, SHOES, USER = range(5)
@@ -28,10 +28,14 @@ class TrainingData:
     """Outfits are arrays of catalog rows and a place in `facts.users`. Test outfits never enter."""
 
     def __init__(
-        self, catalog: Catalog, settings: Settings, device: torch.device, scratch: Path
+        self,
+        catalog: Catalog,
+        settings: Settings,
+        device: torch.device,
+        scratch: Path,
+        backbone: backbones.Backbone | None = None,
     ) -> None:
         self.catalog, self.settings, self.device, self._scratch = catalog, settings, device, scratch
-        self.reader = ItemReader(catalog, settings, device)
         train, valid = (as_array(catalog.split(name)) for name in ("train", "valid"))
         if len(train) < LEAST_OUTFITS:
             raise GarmrecError(
@@ -50,12 +54,17 @@ class TrainingData:
         self.known = np.full(len(catalog.items), -1)
         self.known[self.bottoms] = np.arange(len(self.bottoms))
         self.rows = np.setdiff1d(np.concatenate([train, valid])[:, :USER], [-1])
+        backbone = backbone or backbones.named(
+            settings.backbone if catalog.manifest.has_photos else "none"
+        )
+        self.reader = ItemReader(catalog, backbone, mirror=settings.mirror, device=device)
         has_photos, reads_text = catalog.manifest.has_photos, settings.fhn.modality != "image"
         self.untidy = self.tops if settings.untidy_views and has_photos else self.tops[:0]
         self.facts = Facts(
             fingerprint=catalog.fingerprint,
             preprocessing=cleaning.VERSION,
             has_photos=has_photos,
+            backbone=backbone.identity,
             text_width=self.reader.text_width if reads_text and has_photos else 0,
             users=catalog.users["id"].iloc[users].tolist(),
             tops=item_keys(catalog, self.tops),

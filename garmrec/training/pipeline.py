@@ -61,7 +61,7 @@ def _folds(data: TrainingData, session: Session, key: str) -> Iterator[tuple[Cat
     for number, fold in enumerate(islice(usable, count)):
         quiet = replace(session, watcher=_FoldWatcher(session.watcher, number, count))
         with atomic.scratch() as scratch:
-            inner = TrainingData(fold, settings, session.device, scratch)
+            inner = TrainingData(fold, settings, session.device, scratch, data.reader.backbone)
             inner.model.restore("projection", data.model.stored("projection"))
             for part in _WEIGHED:
                 inner.model.to(session.device)
@@ -106,7 +106,9 @@ def prepared(
 ) -> Iterator[TrainingData]:
     """The training data, with these parts of its model trained."""
     with atomic.scratch() as scratch:
-        data = TrainingData(catalog, settings, session.device, scratch)
+        data = TrainingData(
+            catalog, settings, session.device, scratch, given.backbone if given else None
+        )
         _check(data)
         model = data.model.to(session.device)
         possible: tuple[str, ...] = PARTS[:-1] if data.facts.has_photos else ("mf", "history")
@@ -145,7 +147,7 @@ def _key(part: str, data: TrainingData, earlier: dict[str, str]) -> str:
     everything = data.settings.model_dump()
     catalog = data.catalog
     facts = [catalog.fingerprint, catalog.manifest.files, data.facts.preprocessing]
-    facts += [everything["backbone"], everything["mirror"]]
+    facts += [data.reader.backbone.cache_key, everything["mirror"]]
     if part == "projection":
         return f"{part}-{formats.digest(facts)}"
     shared = [everything[name] for name in ("seed", "fit_valid", "untidy_views")]

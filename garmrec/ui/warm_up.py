@@ -38,7 +38,7 @@ def _load() -> None:
         importlib.import_module("garmrec.ui.pages.recommend")
         _imported.set()
         from garmrec.methods import opening
-        from garmrec.vision import backbone
+        from garmrec.vision import dinov2
 
         with suppress(GarmrecError):
             opening.shared(runs.on_show()[0]).prepare()
@@ -46,5 +46,5 @@ def _load() -> None:
         _imported.set()
         _loaded.set()
     time.sleep(_SECONDS_FOR_FIRST_CLICKS)
-    if backbone.is_downloaded():
-        backbone.frozen()
+    if dinov2.is_downloaded():
+        dinov2.frozen()

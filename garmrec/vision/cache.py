@@ -11,7 +11,8 @@ import numpy as np
 from garmrec.errors import GarmrecError
 from garmrec.store import workspace
 from garmrec.vision import cleaning
-from garmrec.vision.features import Backbone, Seen
+from garmrec.vision.backbones import Backbone
+from garmrec.vision.features import Seen
 
 _TABLE = "CREATE TABLE IF NOT EXISTS seen (key TEXT PRIMARY KEY, mask BLOB, features BLOB)"
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
@@ -31,7 +32,8 @@ class FeatureCache:
     """
 
     def __init__(self, backbone: Backbone) -> None:
-        self.path = workspace.home() / "cache" / f"features-{backbone}-{cleaning.VERSION}.db"
+        name = f"features-{backbone.cache_key}-{cleaning.VERSION}.db"
+        self.path = workspace.home() / "cache" / name
         self._unstored: dict[str, _Entry] = {}
 
     def missing(self, keys: Sequence[str]) -> np.ndarray:

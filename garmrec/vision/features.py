@@ -1,20 +1,18 @@
 """What the models know of a photo: the backbone's view of the cut-out, its colours and outline."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
-from torch.nn import functional as F
 
 from garmrec.devices import CPU
-from garmrec.vision import backbone, cleaning, finder
+from garmrec.vision import cleaning, finder
+from garmrec.vision.backbones import Backbone
 
-#: `none` needs no download and knows colours and outlines only.
-Backbone = Literal["dinov2", "none"]
 Finding = Callable[[list[np.ndarray]], list[np.ndarray]]
 _SWATCHES = (
     np.stack(
@@ -25,8 +23,6 @@ _SWATCHES = (
 )
 #: The widths of a feature vector's last parts: colour histogram, colour quantiles, outline.
 PLAIN_PARTS = (len(_SWATCHES), 9, 64)
-#: Grey, so that white garments keep their outline.
-_BACKDROP = 0.8
 
 
 class Seen(NamedTuple):
@@ -34,11 +30,6 @@ class Seen(NamedTuple):
 
     mask: np.ndarray
     features: np.ndarray
-
-
-def learned_width(name: Backbone) -> int:
-    """How many of the features come from the backbone."""
-    return (1 + len(backbone.TAPS)) * backbone.WIDTH if name == "dinov2" else 0
 
 
 def masks_of(photos: list[Image.Image], find: Finding | None) -> list[np.ndarray]:
@@ -52,16 +43,11 @@ def masks_of(photos: list[Image.Image], find: Finding | None) -> list[np.ndarray
     return masks
 
 
-def describe(cutouts: np.ndarray, name: Backbone, device: torch.device = CPU) -> np.ndarray:
-    """Feature vectors (float16) of (n, side, side, 4) cut-outs."""
-    parts = [np.stack([_colour_and_outline(cutout) for cutout in cutouts])]
-    if name != "none":
-        pictures = as_tensor(torch.from_numpy(cutouts).to(device))
-        seen = backbone.tokens(flatten(pictures), device)
-        cover = F.avg_pool2d(pictures[:, 3:], backbone.PATCH) + 1e-4
-        garment = (seen.patches * cover).sum((2, 3)) / cover.sum((2, 3))
-        parts.insert(0, torch.cat([seen.summary, garment], 1).cpu().numpy())
-    return np.concatenate(parts, 1).astype(np.float16)
+def describe(cutouts: np.ndarray, backbone: Backbone, device: torch.device = CPU) -> np.ndarray:
+    """Feature vectors (float16) of (n, side, side, 4) cut-outs. The backbone's part comes first."""
+    learned = backbone.embed(as_tensor(torch.from_numpy(cutouts).to(device))).cpu().numpy()
+    plain = np.stack([_colour_and_outline(cutout) for cutout in cutouts])
+    return np.concatenate([learned, plain], 1).astype(np.float16)
 
 
 def mirrored(cutouts: np.ndarray) -> np.ndarray:
@@ -74,21 +60,20 @@ def mean_of_views(*views: np.ndarray) -> np.ndarray:
     return np.stack(views).mean(0, dtype=np.float32).astype(np.float16)
 
 
-def see(photos: list[Image.Image], name: Backbone, device: torch.device = CPU) -> list[Seen]:
+def see(photos: list[Image.Image], backbone: Backbone, device: torch.device = CPU) -> list[Seen]:
     """Clean and describe a batch of decoded photos."""
-    masks = masks_of(photos, None if name == "none" else lambda rgb: finder.find(rgb, device)[0])
+
+    def find(unsure: list[np.ndarray]) -> list[np.ndarray]:
+        return finder.find(unsure, device)[0]
+
+    masks = masks_of(photos, find if backbone.uses_finder else None)
     cutouts = np.stack([cleaning.cut_out(*pair) for pair in zip(photos, masks, strict=True)])
-    return [Seen(*pair) for pair in zip(masks, describe(cutouts, name, device), strict=True)]
+    return [Seen(*pair) for pair in zip(masks, describe(cutouts, backbone, device), strict=True)]
 
 
 def as_tensor(cutouts: Tensor) -> Tensor:
     """(n, side, side, 4) bytes as (n, 4, side, side) floats from 0 to 1."""
     return cutouts.permute(0, 3, 1, 2) / 255
-
-
-def flatten(pictures: Tensor) -> Tensor:
-    """RGBA pictures on the backdrop that every model sees."""
-    return pictures[:, :3] * pictures[:, 3:] + _BACKDROP * (1 - pictures[:, 3:])
 
 
 def _colour_and_outline(cutout: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from garmrec.devices import CPU
 from garmrec.store import workspace
-from garmrec.vision import backbone
+from garmrec.vision import dinov2
 from garmrec.vision.backdrop import solid
 
 WEIGHTS = workspace.builtin("checkpoints", "vision", "finder.safetensors")
@@ -22,12 +22,12 @@ def _conv(inputs: int, outputs: int, stride: int = 1) -> nn.Module:
 
 
 class Finder(nn.Module):
-    """A small U-Net: the backbone's patches say where the garment is, the pixels where it ends."""
+    """A small U-Net: DINOv2's patches say where the garment is, the pixels where it ends."""
 
     def __init__(self) -> None:
         super().__init__()
         self.patches = nn.Sequential(
-            nn.Conv2d(len(backbone.TAPS) * backbone.WIDTH, 96, 1), nn.ReLU(), _conv(96, 48)
+            nn.Conv2d(len(dinov2.TAPS) * dinov2.WIDTH, 96, 1), nn.ReLU(), _conv(96, 48)
         )
         self.whole = nn.Linear(48, 48)
         self.down = nn.ModuleList([_conv(3, 12, 2), _conv(12, 24, 2)])
@@ -36,7 +36,7 @@ class Finder(nn.Module):
 
     def forward(self, pictures: Tensor, patches: Tensor) -> Tensor:
         """Logits of 'garment', one per pixel."""
-        half = self.down[0](backbone.normalise(pictures))
+        half = self.down[0](dinov2.normalise(pictures))
         quarter = self.down[1](half)
         found = self.patches(patches)
         found = found + self.whole(found.mean((2, 3)))[..., None, None]
@@ -47,17 +47,17 @@ class Finder(nn.Module):
 
 
 def squashed(photos: list[np.ndarray]) -> Tensor:
-    """Whole RGB photos as the backbone's square input."""
-    side = (backbone.SIDE, backbone.SIDE)
+    """Whole RGB photos as DINOv2's square input."""
+    side = (dinov2.SIDE, dinov2.SIDE)
     batch = np.stack([cv2.resize(rgb, side, interpolation=cv2.INTER_AREA) for rgb in photos])
     return torch.from_numpy(batch).permute(0, 3, 1, 2) / 255
 
 
 @torch.no_grad()
 def find(photos: list[np.ndarray], device: torch.device = CPU) -> tuple[list[np.ndarray], Tensor]:
-    """Each photo's mask, and the backbone's summary of the whole photo."""
+    """Each photo's mask, and DINOv2's summary of the whole photo."""
     pictures = squashed(photos).to(device)
-    seen = backbone.tokens(pictures, device)
+    seen = dinov2.tokens(pictures, device)
     logits = _trained(device)(pictures, seen.patches).cpu().numpy()
     masks = [
         solid((cv2.resize(logit, rgb.shape[1::-1]) > 0).astype(np.uint8))
@@ -74,5 +74,5 @@ def _trained(device: torch.device) -> Finder:
 
 
 def summarise(photos: list[np.ndarray]) -> Tensor:
-    """The backbone's summary of whole photos."""
-    return backbone.tokens(squashed(photos)).summary
+    """DINOv2's summary of whole photos."""
+    return dinov2.tokens(squashed(photos)).summary

@@ -12,6 +12,7 @@ from torch.nn import functional as F
 
 from garmrec.store import workspace
 from garmrec.vision import cleaning, features, finder
+from garmrec.vision.backbones import Backbone
 
 WEIGHTS = workspace.builtin("checkpoints", "vision", "looks.safetensors")
 
@@ -26,18 +27,18 @@ class Look(NamedTuple):
 
 
 def look_at(
-    photo: Image.Image, name: features.Backbone, *, clean: bool = True, mirror: bool = False
+    photo: Image.Image, backbone: Backbone, *, clean: bool = True, mirror: bool = False
 ) -> Look:
     """Clean a photo as a catalog's are cleaned, and say what it shows.
 
     With `mirror`, its features are averaged with those of its mirror image.
     """
     found, summary = finder.find([cleaning.rgb(photo)])
-    (mask,) = features.masks_of([photo], None if name == "none" else lambda _: found)
+    (mask,) = features.masks_of([photo], (lambda _: found) if backbone.uses_finder else None)
     cutout = cleaning.cut_out(photo, mask if clean else cleaning.whole(photo))
     (slot,) = judge(summary, _shipped()).tolist()
     views = [cutout[None], features.mirrored(cutout[None])] if mirror else [cutout[None]]
-    described = features.describe(np.concatenate(views), name)
+    described = features.describe(np.concatenate(views), backbone)
     return Look(cutout, features.mean_of_views(*described), None if slot < 0 else slot)
 
 

@@ -9,6 +9,7 @@ import torch
 from garmrec.vision import hub
 
 REPOSITORY = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 WIDTH = 384
 
 
@@ -29,7 +30,7 @@ def embed(texts: list[str], device: torch.device) -> np.ndarray:
 @cache
 def _load(device: torch.device) -> tuple[Any, Any]:
     files = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
-    folder = [hub.fetch(REPOSITORY, name) for name in files][0].parent
+    folder = [hub.fetch(REPOSITORY, name, REVISION) for name in files][0].parent
     import transformers
 
     transformers.logging.set_verbosity_error()

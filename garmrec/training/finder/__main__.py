@@ -20,7 +20,7 @@ from garmrec.catalog.drawn import painter
 from garmrec.catalog.drawn.cuts import CUTS
 from garmrec.training.finder import labels
 from garmrec.training.finder.scenes import Scenes
-from garmrec.vision import backbone, cleaning, decode, finder
+from garmrec.vision import cleaning, decode, dinov2, finder
 
 
 def fit(network: finder.Finder, scenes: Scenes, steps: int, device: torch.device) -> None:
@@ -32,7 +32,7 @@ def fit(network: finder.Finder, scenes: Scenes, steps: int, device: torch.device
     loader = DataLoader(scenes, 24, num_workers=max(1, (os.cpu_count() or 2) - 1))
     for step, (photos, masks) in zip(range(steps), loader, strict=False):
         pictures = photos.to(device).permute(0, 3, 1, 2) / 255
-        patches = F.dropout2d(backbone.tokens(pictures, device).patches, 0.1)
+        patches = F.dropout2d(dinov2.tokens(pictures, device).patches, 0.1)
         loss = F.binary_cross_entropy_with_logits(network(pictures, patches), masks.to(device))
         optimiser.zero_grad()
         loss.backward()
@@ -80,7 +80,7 @@ def main() -> None:
         fit(network, Scenes(drawn + cutouts, scenery, real), steps, device)
         if not with_real:
             pictures = finder.squashed(colours).to(device)
-            logits = network(pictures, backbone.tokens(pictures, device).patches).detach().cpu()
+            logits = network(pictures, dinov2.tokens(pictures, device).patches).detach().cpu()
             with ThreadPoolExecutor() as pool:
                 masks = list(pool.map(labels.refine, colours, logits.numpy()))
     finder.WEIGHTS.parent.mkdir(parents=True, exist_ok=True)

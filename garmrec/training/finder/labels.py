@@ -5,14 +5,14 @@ import numpy as np
 import torch
 from torch.nn import functional as F
 
-from garmrec.vision import backbone, finder
+from garmrec.vision import dinov2, finder
 from garmrec.vision.backdrop import border_mask, disc, solid
 
 
 def first_guess(photos: list[np.ndarray], device: torch.device) -> list[np.ndarray]:
     """Learn 'middle or border' from all photos' patches, then let GrabCut find the edges."""
-    seen = backbone.tokens(finder.squashed(photos), device).patches
-    patches = seen[:, -backbone.WIDTH :].permute(0, 2, 3, 1).cpu()
+    seen = dinov2.tokens(finder.squashed(photos), device).patches
+    patches = seen[:, -dinov2.WIDTH :].permute(0, 2, 3, 1).cpu()
     grid = patches.shape[1]
     target = torch.zeros(len(photos), grid, grid)
     target[:, torch.from_numpy(border_mask((grid, grid), 0.08))] = -1

@@ -16,7 +16,7 @@ from torch.nn import functional as F
 from garmrec.catalog.drawn import painter
 from garmrec.catalog.drawn.cuts import CUTS
 from garmrec.slots import SLOTS
-from garmrec.vision import cleaning, clutter, decode, features, finder, looks
+from garmrec.vision import backbones, cleaning, clutter, decode, features, finder, looks
 
 LABELS = {
     "longsleeve": 0,
@@ -40,7 +40,7 @@ def _views(path: Path, rng: np.random.Generator) -> list[np.ndarray]:
     """As taken, mirrored, on its side both ways, and cut out on a studio and a busy backdrop."""
     photo = decode.decode(path.read_bytes())
     rgb = cleaning.rgb(photo)
-    cutout = cleaning.cut_out(photo, features.see([photo], "dinov2")[0].mask)
+    cutout = cleaning.cut_out(photo, features.see([photo], backbones.named("dinov2"))[0].mask)
     backdrops = (np.full((256, 192, 3), 238, np.uint8), clutter.busy_backdrop(rng, 256, 192))
     pasted = [clutter.paste(cutout, backdrop, rng)[0] for backdrop in backdrops]
     return [

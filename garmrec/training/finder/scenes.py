@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch.utils.data import IterableDataset, get_worker_info
 
-from garmrec.vision import backbone, clutter
+from garmrec.vision import clutter, dinov2
 
 
 class Scenes(IterableDataset[tuple[np.ndarray, np.ndarray]]):
@@ -24,7 +24,7 @@ class Scenes(IterableDataset[tuple[np.ndarray, np.ndarray]]):
     def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         worker = get_worker_info()
         rng = np.random.default_rng(worker.seed if worker else torch.initial_seed())
-        side = (backbone.SIDE, backbone.SIDE)
+        side = (dinov2.SIDE, dinov2.SIDE)
         while True:
             photo, mask = self._real(rng) if self.real and rng.random() < 0.2 else self._made(rng)
             if rng.random() < 0.5:

@@ -1,4 +1,4 @@
-"""The pretrained image network: DINOv2 small."""
+"""DINOv2 small: the network of the garment finder, and of the default backbone."""
 
 import threading
 from functools import cache
@@ -11,11 +11,14 @@ from garmrec.devices import CPU, fast_dtype
 from garmrec.vision import hub
 
 REPOSITORY = "timm/vit_small_patch14_dinov2.lvd142m"
+#: The finder and the sample were trained on this commit.
+REVISION = "4610ca143709d58a633b6397a74412c2c3842454"
 SIDE = 168
 PATCH = 14
 WIDTH = 384
-#: The blocks whose output is read. Early ones see texture and cloth, late ones the kind of thing.
+#: The blocks whose output is read. Early ones see texture and cloth, late ones what the thing is.
 TAPS = (2, 5, 11)
+_WEIGHTS = "model.safetensors"
 _LOADING = threading.Lock()
 
 
@@ -28,14 +31,14 @@ class Tokens(NamedTuple):
 
 def is_downloaded() -> bool:
     """Whether the weights can be had without the network."""
-    return hub.cached(REPOSITORY, "model.safetensors") is not None
+    return hub.cached(REPOSITORY, _WEIGHTS, REVISION) is not None
 
 
 def create(*, pretrained: bool = True) -> Any:
     """A new float32 copy of the network."""
     import timm
 
-    weights = {"file": str(hub.fetch(REPOSITORY, "model.safetensors"))} if pretrained else None
+    weights = {"file": str(hub.fetch(REPOSITORY, _WEIGHTS, REVISION))} if pretrained else None
     return timm.create_model(
         REPOSITORY.removeprefix("timm/"),
         pretrained=pretrained,
