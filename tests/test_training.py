@@ -17,7 +17,7 @@ from garmrec.experiments.bench import Bench
 from garmrec.models import losses
 from garmrec.recommender import stored_model
 from garmrec.training import blend, data, pipeline
-from garmrec.training.session import Session, Watcher
+from garmrec.training.session import Callback, Session
 
 FHN = ("projection", "fhn")
 
@@ -209,7 +209,7 @@ def test_losses_on_worked_cases():
 
 @pytest.mark.parametrize("part", ["fhn", "autoencoder", "mf"])
 def test_a_resumed_training_ends_with_the_same_weights(bench, tmp_path, part):
-    class Breaks(Watcher):
+    class Breaks(Callback):
         def curves(self, name, points):
             if name == part:
                 raise KeyboardInterrupt
@@ -218,7 +218,7 @@ def test_a_resumed_training_ends_with_the_same_weights(bench, tmp_path, part):
     with pytest.raises(KeyboardInterrupt):
         pipeline.train(bench.catalog, bench.settings, session)
     assert list(session.folder.glob(f"{part}-*.epoch"))
-    session.watcher = Watcher()
+    session.callback = Callback()
     assert same_weights(
         pipeline.train(bench.catalog, bench.settings, session), bench.trained().model
     )

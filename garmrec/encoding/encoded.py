@@ -1,5 +1,6 @@
 """Everything that a model computes from one item alone."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,8 @@ from torch import Tensor
 
 from garmrec.models.inputs import Items
 from garmrec.models.model import Model
+from garmrec.parts import PARTS, resolve
+from garmrec.slots import Slot
 from garmrec.vision import features as vision
 
 #: Vectors are held as whole numbers, so that every path computes the same products. These stand
@@ -15,29 +18,71 @@ from garmrec.vision import features as vision
 UNIT, CERTAIN = 200, 127
 
 
-class Encoded(NamedTuple):
-    """A row per item. A part that the model or the slot lacks has no columns."""
+class SlotBatch(NamedTuple):
+    """What a part's `encode` is given: items of one slot, on the model's device."""
 
-    hashes: np.ndarray  # the FHN's ±1 code
-    codes: np.ndarray  # a top's τ, or what a bottom is matched with sketches by
-    keys: np.ndarray  # a top's memory key
-    factors: np.ndarray  # a bottom's MF factors and bias
-    cloth: np.ndarray  # a top's or bottom's texture and colour, of length `UNIT`
-    groups: np.ndarray  # its chance of each group, out of `CERTAIN`
-    appearance: np.ndarray  # a bottom's features, of length `UNIT`, to tell near-identical ones
-    looks: np.ndarray  # a rough kind by appearance, for items without labels
+    slot: Slot
+    items: Items
+    #: Each item's place in the model's lists of worn bottoms and of groups, or `ABSENT`.
+    known: Tensor
+    groups: Tensor
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """The arrays that the model's parts make of some items, each with a row per item.
+
+    `encoded[name]` is one of them. It has no columns if the model or the slot lacks it.
+    """
+
+    count: int
+    arrays: dict[str, np.ndarray]
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self.arrays[name] if name in self.arrays else np.zeros((self.count, 0), np.int8)
 
     def take(self, places: np.ndarray) -> "Encoded":
-        return Encoded(*(part[places] for part in self))
+        """The items at these places."""
+        return Encoded(len(places), {name: array[places] for name, array in self.arrays.items()})
 
     @classmethod
     def joined(cls, batches: "list[Encoded]") -> "Encoded":
-        return cls._make(np.concatenate(parts) for parts in zip(*batches, strict=True))
+        """Batches of one slot, end to end."""
+        arrays = {name: np.concatenate([b[name] for b in batches]) for name in batches[0].arrays}
+        return cls(sum(map(len, batches)), arrays)
+
+    @property
+    def hashes(self) -> np.ndarray:
+        """The FHN's ±1 code."""
+        return self["hashes"]
+
+    @property
+    def codes(self) -> np.ndarray:
+        """A top's τ, or what a bottom is matched with sketches by."""
+        return self["codes"]
+
+    @property
+    def keys(self) -> np.ndarray:
+        """A top's memory key."""
+        return self["keys"]
+
+    @property
+    def cloth(self) -> np.ndarray:
+        """A top's or bottom's texture and colour, of length `UNIT`."""
+        return self["cloth"]
+
+    @property
+    def groups(self) -> np.ndarray:
+        """The item's chance of each group, out of `CERTAIN`."""
+        return self["groups"]
 
 
 def as_items(
     model: Model,
-    slot: int,
+    slot: Slot,
     features: np.ndarray,
     text: np.ndarray | None,
     cutouts: np.ndarray | None,
@@ -53,51 +98,22 @@ def as_items(
     )
 
 
-def group_chances(model: Model, slot: int, items: Items, labels: np.ndarray) -> Tensor:
-    """No columns if the model knows no groups."""
-    if "groups" not in model:
-        return items.features[:, :0]
-    return model.groups(slot, items.features, torch.from_numpy(labels).to(items.features.device))
-
-
-def memory_key(model: Model, tops: Items, labels: np.ndarray) -> Tensor:
-    """What tops are compared by when the memory is read."""
-    if model.settings.memory.key == "autoencoder":
-        return model.memory.key(model.autoencoder.encode(0, tops), tops.features[:, :0])
-    pictured = tops._replace(text=None) if "image" in model.fhn.modalities else tops
-    code = model.fhn.relaxed(0, pictured, 3)[:, 0]
-    return model.memory.key(code, group_chances(model, 0, tops, labels))
-
-
 @torch.no_grad()
-def encode(model: Model, slot: int, items: Items, known: np.ndarray, labels: np.ndarray) -> Encoded:
-    """`known` and `labels` are places in the model's lists of bottoms and of groups, or -1."""
-    places = torch.from_numpy(known).to(items.features.device)
-    hashes = codes = keys = factors = cloth = appearance = items.features[:, :0]
-    if "fhn" in model:
-        hashes = model.fhn.codes(slot, items, places)
-    if "autoencoder" in model and slot < 2:
-        codes = model.autoencoder.encode(slot, items)
-        codes = model.autoencoder.likeness(codes) if slot else codes
-    if "memory" in model and slot == 0:
-        keys = memory_key(model, items, labels)
-    if "mf" in model and slot == 1:
-        factors = model.mf.describe(places, items.features)
-    if "cloth" in model and slot < 2:
-        cloth = model.cloth(slot, items.raw)
-    if slot == 1:
-        appearance = model.projection.appearance(items.features)
-    return Encoded(
-        hashes=_whole(hashes),
-        codes=codes.half().cpu().numpy(),
-        keys=keys.half().cpu().numpy(),
-        factors=factors.half().cpu().numpy(),
-        cloth=_whole(UNIT * cloth),
-        groups=_whole(CERTAIN * group_chances(model, slot, items, labels)),
-        appearance=_whole(UNIT * appearance),
-        looks=(items.features[:, :5] > 0).cpu().numpy() @ 2 ** np.arange(5),
-    )
+def encode(
+    model: Model, slot: Slot, items: Items, known: np.ndarray, labels: np.ndarray
+) -> Encoded:
+    """Ask each of the model's parts what it makes of these items.
 
-
-def _whole(values: Tensor) -> np.ndarray:
-    return values.float().round().clamp(-127, 127).to(torch.int8).cpu().numpy()
+    `known` and `labels` are places in the model's lists of bottoms and of groups, or `ABSENT`.
+    """
+    device = items.features.device
+    places, groups = (torch.from_numpy(array).to(device) for array in (known, labels))
+    batch = SlotBatch(slot, items, places, groups)
+    arrays: dict[str, np.ndarray] = {}
+    for name in model.parts:
+        if function := PARTS[name].encode:
+            own = resolve(function)(model, batch)
+            if taken := own.keys() & arrays.keys():
+                raise ValueError(f"the part {name!r} encodes {min(taken)!r}, as another part does")
+            arrays |= own
+    return Encoded(len(known), arrays)

@@ -33,6 +33,8 @@ _BOUNDS: dict[tuple[Slot, Slot], str] = {
     ("top", "shoes"): "best of top and shoes",
     ("bottom", "top"): "best of top and bottom",
 }
+#: The arrays that no part has encoded.
+_BOOKKEEPING = ("identity", *_BOUNDS.values())
 
 
 class ItemIndex:
@@ -45,10 +47,10 @@ class ItemIndex:
         self._growing = threading.Lock()
         every_row = np.arange(len(catalog.items))
         #: The catalog rows of the model's worn bottoms.
-        self.bottom_rows = rows_of(catalog, SLOTS.index("bottom"), model.facts.bottoms)
+        self.bottom_rows = rows_of(catalog, "bottom", model.facts.bottoms)
         #: Each row's place among those, if it has one.
         self.known = Vocabulary(self.bottom_rows).rows(every_row)
-        shoes = Vocabulary(rows_of(catalog, SLOTS.index("shoes"), model.facts.shoes))
+        shoes = Vocabulary(rows_of(catalog, "shoes", model.facts.shoes))
         #: How often each row was worn in training.
         self.worn = gather(model.worn.cpu().long().numpy(), self.known)
         self.worn += gather(model.worn_shoes.cpu().long().numpy(), shoes.rows(every_row))
@@ -117,7 +119,10 @@ class ItemIndex:
         return gather(self.arrays[name], rows)
 
     def encoded(self, rows: np.ndarray) -> Encoded:
-        return Encoded._make(self.part(name, rows) for name in Encoded._fields)
+        """All that the model's parts make of these rows."""
+        stored = [name for name in list(self.arrays) if name not in _BOOKKEEPING]
+        names = ["hashes" if name == "bits" else name for name in stored]
+        return Encoded(len(rows), {name: self.part(name, rows) for name in names})
 
     def encode(
         self, rows: np.ndarray, progress: Progress = silent
@@ -130,8 +135,8 @@ class ItemIndex:
         reader.prepare(rows, progress)
         labels = group_labels(self.catalog, model.facts.groups)
         size = 128 if model.reads_pictures else 4096
-        for slot in range(len(SLOTS)):
-            for batch in chunks(rows[self.catalog.slots[rows] == slot], size):
+        for number, slot in enumerate(SLOTS):
+            for batch in chunks(rows[self.catalog.slots[rows] == number], size):
                 text = reader.text(batch) if model.facts.text_width else None
                 cutouts = reader.cutouts(batch) if model.reads_pictures else None
                 items = as_items(model, slot, reader.features(batch), text, cutouts)
@@ -140,8 +145,9 @@ class ItemIndex:
 
     def _encode(self, stale: np.ndarray, progress: Progress) -> None:
         for rows, encoded in self.encode(stale, progress):
-            parts = encoded._asdict()
-            parts["bits"] = np.packbits(parts.pop("hashes") > 0, axis=1)
+            parts = dict(encoded.arrays)
+            if "hashes" in parts:
+                parts["bits"] = np.packbits(parts.pop("hashes") > 0, axis=1)
             for name, values in parts.items():
                 if values.size:
                     shape = (len(self.catalog.items), *values.shape[1:])

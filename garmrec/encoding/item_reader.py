@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 import torch
 from PIL import Image
 
@@ -16,6 +15,8 @@ from garmrec.catalog.catalog import Catalog
 from garmrec.devices import CPU
 from garmrec.models.model import Model
 from garmrec.progress import Progress, silent
+from garmrec.rows import ABSENT, Vocabulary, gather
+from garmrec.slots import SLOTS, Slot
 from garmrec.vision import cleaning, clutter, decode, features, text
 from garmrec.vision.backbones import Backbone
 from garmrec.vision.cache import FeatureCache
@@ -104,7 +105,7 @@ class ItemReader:
         return 128 if self.device.type == "cpu" else 1024
 
     def _is_mirrored(self, rows: np.ndarray) -> np.ndarray:
-        return (self.catalog.slots[rows] == 0) & self._mirror
+        return (self.catalog.slots[rows] == SLOTS.index("top")) & self._mirror
 
     def _seen(self, rows: np.ndarray, view: View) -> Iterator[tuple[np.ndarray, list[Seen]]]:
         # Small batches on one thread each keep every core busy, in cleaning and network alike.
@@ -125,10 +126,8 @@ class ItemReader:
                 workers, initializer=torch.set_num_threads, initargs=(1,)
             ) as pool:
                 for chunk in chunks(rows, self._chunk):
-                    yield (
-                        chunk,
-                        [seen for batch in pool.map(work, chunks(chunk, size)) for seen in batch],
-                    )
+                    batches = pool.map(work, chunks(chunk, size))
+                    yield chunk, [seen for batch in batches for seen in batch]
         finally:
             torch.set_num_threads(threads)
 
@@ -152,11 +151,11 @@ def item_keys(catalog: Catalog, rows: np.ndarray) -> list[str]:
 
 
 def group_labels(catalog: Catalog, groups: list[str]) -> np.ndarray:
-    """Each item's place among a model's groups; -1 if it has no group, or another."""
-    return pd.Index(groups, dtype=str).get_indexer(catalog.items["group"])
+    """Each item's place among a model's groups; `ABSENT` if it has no group, or another."""
+    return Vocabulary(groups).rows(catalog.items["group"])
 
 
-def rows_of(catalog: Catalog, slot: int, keys: list[str]) -> np.ndarray:
-    """Where a model's items are in a catalog; -1 for those that it does not have."""
-    rows = np.flatnonzero(catalog.slots == slot)
-    return np.append(rows, -1)[pd.Index(item_keys(catalog, rows)).get_indexer(keys)]
+def rows_of(catalog: Catalog, slot: Slot, keys: list[str]) -> np.ndarray:
+    """Where a model's items are in a catalog; `ABSENT` for those that it does not have."""
+    rows = catalog.rows(slot)
+    return gather(rows, Vocabulary(item_keys(catalog, rows)).rows(keys), ABSENT)

@@ -8,6 +8,7 @@ from garmrec.catalog.catalog import Catalog
 from garmrec.evaluation.intervals import Score
 from garmrec.methods import trained
 from garmrec.models.model import Model
+from garmrec.parts import PARTS
 from garmrec.recommender.recommender import Recommender
 from garmrec.settings import Settings
 from garmrec.training import pipeline
@@ -29,7 +30,7 @@ class Bench:
     def changed(self, changes: dict[str, Any]) -> "Bench":
         return replace(self, settings=self.settings.changed(changes))
 
-    def trained(self, parts: Collection[str] = pipeline.PARTS) -> Recommender:
+    def trained(self, parts: Collection[str] = PARTS) -> Recommender:
         return self.serve(pipeline.train(self.catalog, self.settings, self.session, parts=parts))
 
     def serve(self, model: Model) -> Recommender:

@@ -15,7 +15,7 @@ from garmrec.experiments.likes import likes
 from garmrec.experiments.rivals import rivals
 from garmrec.recommender.recommender import Recommender
 from garmrec.settings import FHN_ALONE
-from garmrec.training.session import Point, Watcher
+from garmrec.training.session import Callback, Point
 
 
 def everything(bench: Bench) -> list[Row]:
@@ -67,7 +67,7 @@ def codes(bench: Bench) -> list[Row]:
     ]
 
 
-class _Growth(Watcher):
+class _Growth(Callback):
     points: list[Point]
 
     def curves(self, part: str, points: list[Point]) -> None:
@@ -84,9 +84,9 @@ class _Measured(NamedTuple):
 
 
 def _memory(bench: Bench) -> _Measured:
-    bench.trained()  # under the sweep's own watcher; the second time is from the shelf
+    bench.trained()  # under the sweep's own callback; the second time is from the shelf
     growth = _Growth()
-    recommender = replace(bench, session=replace(bench.session, watcher=growth)).trained()
+    recommender = replace(bench, session=replace(bench.session, callback=growth)).trained()
     held, size = HeldOut(recommender, bench.split), len(recommender.model.memory)
     reached = Figures(pool_recall=Outcomes(ablations.remembered(recommender, held), held.resampler))
     scores = protocol.as_scores(protocol.second_row(recommender, held, stages=False))

@@ -11,6 +11,7 @@ from garmrec.evaluation import bottoms, outfits, protocol
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.experiments.bench import Bench, Row, rows
 from garmrec.models.rivals import GPBPR, Rival
+from garmrec.parts import PARTS
 from garmrec.recommender.recommender import Recommender
 from garmrec.rows import ABSENT
 from garmrec.slots import SLOTS
@@ -20,9 +21,7 @@ from garmrec.training import rivals as training
 
 def rivals(bench: Bench) -> list[Row]:
     """Outfit metrics for all, and lists of bottoms for GP-BPR, which is the MANN paper's rival."""
-    with pipeline.prepared(
-        bench.catalog, bench.settings, bench.session, parts=pipeline.PARTS
-    ) as data:
+    with pipeline.prepared(bench.catalog, bench.settings, bench.session, parts=PARTS) as data:
         names = [name for name in training.NAMES if name != "GP-BPR" or data.facts.users]
         trained = {name: training.train(data, name, bench.session) for name in names}
     recommender = bench.serve(data.model)

@@ -12,13 +12,13 @@ from garmrec.experiments.measures import MEASURES
 from garmrec.settings import Settings
 from garmrec.store import formats, workspace
 from garmrec.store.runs import Run
-from garmrec.training.session import Session, Watcher
+from garmrec.training.session import Callback, Session
 
 
-class _Step(Watcher):
+class _Step(Callback):
     """Reports one variant's training as a step of the whole sweep."""
 
-    def __init__(self, outer: Watcher, label: str) -> None:
+    def __init__(self, outer: Callback, label: str) -> None:
         self.outer, self.label = outer, label
         self.costs: dict[str, float] = {}
         self.furthest = 0.0
@@ -34,7 +34,7 @@ class _Step(Watcher):
         self.outer.progress(self.label, self.furthest, 1)
 
 
-def sweep(run: Run, catalog: Catalog, device: torch.device, watcher: Watcher) -> None:
+def sweep(run: Run, catalog: Catalog, device: torch.device, callback: Callback) -> None:
     """Measure every variant with every seed, writing the table as it grows."""
     experiment, base = EXPERIMENTS[run.sweep], Settings.stored(run.settings)
     steps = [(v, base.seed + seed) for seed in range(run.seeds) for v in experiment.variants]
@@ -42,11 +42,11 @@ def sweep(run: Run, catalog: Catalog, device: torch.device, watcher: Watcher) ->
         f"Model {i} of {len(steps)}: {v.series}" + f" {v.x:g}" * bool(v.x)
         for i, (v, _) in enumerate(steps, 1)
     ]
-    watcher.plan(dict.fromkeys(labels, 1.0))
+    callback.plan(dict.fromkeys(labels, 1.0))
     shelf = workspace.folder("cache", "sweeps", catalog.manifest.uid)
     table: list[Row] = []
     for label, (variant, seed) in zip(labels, steps, strict=True):
-        watcher.progress(label, 0, 1)
+        callback.progress(label, 0, 1)
         settings = base.changed(variant.changes | {"seed": seed})
         key = formats.digest(
             experiment.measure,
@@ -61,7 +61,7 @@ def sweep(run: Run, catalog: Catalog, device: torch.device, watcher: Watcher) ->
         with suppress(OSError, formats.DamagedError):
             rows = formats.read(kept)["rows"]
         if rows is None:
-            session = Session(device, shelf, _Step(watcher, label), checkpoints=False)
+            session = Session(device, shelf, _Step(callback, label), checkpoints=False)
             rows = MEASURES[experiment.measure](
                 Bench(catalog, settings, session, run.split, variant.x)
             )
@@ -69,4 +69,4 @@ def sweep(run: Run, catalog: Catalog, device: torch.device, watcher: Watcher) ->
                 formats.write(kept, {"rows": rows})
         table += [{"series": variant.series, "x": variant.x, "seed": seed} | row for row in rows]
         results.write(run, table)
-        watcher.progress(label, 1, 1)
+        callback.progress(label, 1, 1)

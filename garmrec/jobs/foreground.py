@@ -15,12 +15,12 @@ def run_here(claim: Callable[[], Run], device: str, echo: Progress) -> Run | Non
         run = claim()
         return worker.execute(run, echo) if run.pid == os.getpid() else control.wait(run.id, echo)
     from garmrec.jobs import distributed, work
-    from garmrec.training.session import Watcher
+    from garmrec.training.session import Callback
 
     with distributed.joined(device):
         if distributed.rank() == 0:
             run = claim()
             distributed.from_first(run.id)
             return worker.execute(run, echo)
-        work.train(runs.get(distributed.from_first("")), Watcher())
+        work.train(runs.get(distributed.from_first("")), Callback())
         return None

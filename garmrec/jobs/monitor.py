@@ -11,10 +11,10 @@ from PIL import Image
 
 from garmrec.progress import Progress, silent
 from garmrec.store import atomic, formats, runs
-from garmrec.training.session import Point, Watcher
+from garmrec.training.session import Callback, Point
 
 
-class Monitor(Watcher):
+class Monitor(Callback):
     """Keeps a run's record, curves, previews and log up to date."""
 
     def __init__(self, run: runs.Run, echo: Progress = silent) -> None:
@@ -22,42 +22,45 @@ class Monitor(Watcher):
         self._costs: dict[str, float] = {}
         self._shares: dict[str, float] = {}
         self._curves: dict[str, Any] = {}
-        self._stage, self._told, self._began = "", 0.0, time.monotonic()
-        self._work, self._ticked, self._timed = 0.0, self._began, 0.0
+        self._stage = ""
+        self._began = self._last_report = time.monotonic()
+        self._last_saved = 0.0
+        #: The planned cost of the work that was seen being done, and the seconds that it took.
+        self._timed_cost = self._timed_seconds = 0.0
 
     def plan(self, seconds: dict[str, float]) -> None:
         self._costs = {stage: cost for stage, cost in seconds.items() if cost > 0}
 
     def progress(self, stage: str, done: float, total: float) -> None:
         self._echo(stage, done, total)
-        now, share = time.monotonic(), min(1, done / total)
-        if stage == self._stage:
-            # Only work that was watched sets the pace; what a resume skips took no time.
-            self._work += self._costs.get(stage, 0) * max(0, share - self._shares[stage])
-            self._timed += now - self._ticked
-        else:
+        now, share, is_new = time.monotonic(), min(1, done / total), stage != self._stage
+        if is_new:
             self.log(stage)
             if stage in self._costs:
                 order = list(self._costs)
                 self._shares |= dict.fromkeys(order[: order.index(stage)], 1.0)
-        changed, self._stage, self._ticked, self._shares[stage] = (
-            stage != self._stage,
-            stage,
-            now,
-            share,
+        else:  # what a resume skips took no time, so only steps within a stage are timed
+            self._timed_cost += self._costs.get(stage, 0) * max(0, share - self._shares[stage])
+            self._timed_seconds += now - self._last_report
+        self._stage, self._last_report = stage, now
+        self._shares[stage] = share
+        if is_new or now - self._last_saved > 0.5:
+            self._last_saved = now
+            self._save_progress()
+
+    def _save_progress(self) -> None:
+        left = sum(cost * (1 - self._shares.get(name, 0)) for name, cost in self._costs.items())
+        done = 1 - left / sum(self._costs.values()) if self._costs else self._shares[self._stage]
+        seconds_left = None
+        if self._timed_cost and self._timed_seconds > 2:
+            seconds_left = left * self._timed_seconds / self._timed_cost
+        runs.update(
+            self.run.id,
+            stage=self._stage,
+            progress=done,
+            seconds_left=seconds_left,
+            seconds=self.seconds,
         )
-        if changed or now - self._told > 0.5:
-            self._told = now
-            left = sum(cost * (1 - self._shares.get(name, 0)) for name, cost in self._costs.items())
-            runs.update(
-                self.run.id,
-                stage=stage,
-                progress=1 - left / sum(self._costs.values()) if self._costs else share,
-                seconds_left=left * self._timed / self._work
-                if self._work and self._timed > 2
-                else None,
-                seconds=self.seconds,
-            )
 
     def curves(self, part: str, points: list[Point]) -> None:
         if points and points != self._curves.get(part):
@@ -69,7 +72,8 @@ class Monitor(Watcher):
             )
 
     def preview(self, epoch: int, sketches: np.ndarray) -> None:
-        if epoch & (epoch - 1) == 0 or epoch == self.run.settings["autoencoder"]["epochs"]:
+        is_power_of_two = epoch.bit_count() <= 1
+        if is_power_of_two or epoch == self.run.settings["autoencoder"]["epochs"]:
             strip, file = Image.fromarray(np.concatenate(list(sketches), 1)), io.BytesIO()
             strip.resize((128 * len(sketches), 128)).save(file, "WEBP", quality=80)
             atomic.write_bytes(self.run.folder / "previews" / f"{epoch:05}.webp", file.getvalue())

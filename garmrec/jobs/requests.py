@@ -5,19 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from garmrec import presets
+from garmrec import parts, presets
 from garmrec.errors import GarmrecError
 from garmrec.settings import Settings
 from garmrec.store import catalogs, runs, workspace
+from garmrec.store.catalogs import Manifest
 from garmrec.store.runs import Run
 
-#: The parts that each model brings. Memory is keyed by FHN codes, so it follows either.
-MODELS = {
-    "mann": ("autoencoder", "memory"),
-    "mf": ("mf", "history"),
-    "fhn": ("fhn", "blend", "memory"),
-}
-OTHER_DATA = "The active model was trained on other outfits. Train all the models."
+OTHER_DATA = "The model on show was trained on other outfits. Train all the models."
 
 
 def training(
@@ -30,29 +25,44 @@ def training(
     name: str | None = None,
     activate: bool = False,
 ) -> Run:
-    """A training. Models that are left out are taken over from the catalog's active run."""
+    """A training, checked but not started.
+
+    Args:
+        catalog: The catalog's name.
+        preset: The named settings to start from.
+        changes: Settings that differ from the preset's, by dotted name.
+        models: The words of `--models`. The other models are copied from the run on show.
+        device: auto, cpu, cuda, cuda:N or mps.
+        name: What to call the run. By default it is called after the preset.
+        activate: Whether its model goes on show when it is done.
+    """
     from garmrec import devices
+    from garmrec.vision import backbones
 
     manifest = catalogs.manifest(catalog)
     settings = presets.preset(preset).changed(changes or {})
+    settings = settings.changed({"backbone": backbones.checked(settings.backbone)})
     if not manifest.has_photos:  # the blend's weights are fitted on valid, so nothing else may be
         settings = settings.changed({"fit_valid": False})
-    chosen = [model for model in MODELS if models is None or model in models]
-    if models is not None and (not models or set(models) - set(MODELS)):
-        raise GarmrecError(f"Choose the models to train from: {', '.join(MODELS)}.")
+    every = parts.models()
+    chosen = [model for model in every if models is None or model in models]
+    if models is not None and (not models or set(models) - set(every)):
+        raise GarmrecError(f"Choose the models to train from: {', '.join(every)}.")
     if not manifest.counts["train"]:
         raise GarmrecError(
             f"The catalog {catalog!r} has no training outfits. It can borrow another "
             "catalog's model."
         )
     base = ""
-    if len(chosen) < len(MODELS):
-        if runs.active_id(manifest) is None:
-            raise GarmrecError("A catalog's first run must train all the models.")
-        active = runs.with_model(manifest)
-        if not runs.is_current(active, manifest):
-            raise GarmrecError(OTHER_DATA)
-        base, settings = active.id, _over(Settings.stored(active.settings), settings, chosen)
+    if len(chosen) < len(every):
+        on_show = _run_to_copy_from(manifest)
+        kept = Settings.stored(on_show.settings)
+        if "backbone" in (changes or {}) and settings.backbone != kept.backbone:
+            raise GarmrecError(
+                f"The model on show has the backbone {kept.backbone}, and all models share one. "
+                "To change it, train all the models."
+            )
+        base, settings = on_show.id, _over(kept, settings, chosen)
     return Run(
         id=workspace.new_id(),
         name=(name or "").strip() or preset,
@@ -76,7 +86,17 @@ def sweep(
     split: str = "valid",
     seeds: int | None = None,
 ) -> Run:
-    """An experiment. Judged on valid, its models do not train on it."""
+    """An experiment, checked but not started.
+
+    Args:
+        catalog: The catalog's name.
+        name: The experiment's name.
+        preset: The named settings that each variant starts from.
+        changes: Settings that differ from the preset's in every variant.
+        device: auto, cpu, cuda, cuda:N or mps.
+        split: What the models are scored on. If it is valid, they do not train on it.
+        seeds: How many seeds each variant is trained with. By default the experiment says.
+    """
     from garmrec.experiments import definitions
 
     experiment = definitions.for_catalog(name, catalogs.manifest(catalog))
@@ -108,7 +128,16 @@ def differences(run: Run) -> dict[str, Any]:
     return {name: v for name, v in Settings.stored(run.settings).flat().items() if v != usual[name]}
 
 
+def _run_to_copy_from(manifest: Manifest) -> Run:
+    if runs.active_id(manifest) is None:
+        raise GarmrecError("A catalog's first run must train all the models.")
+    on_show = runs.with_model(manifest)
+    if not runs.is_current(on_show, manifest):
+        raise GarmrecError(OTHER_DATA)
+    return on_show
+
+
 def _over(base: Settings, wanted: Settings, models: list[str]) -> Settings:
     """The base's settings, with the wanted ones for what is trained anew."""
-    sections = {"seed", "ranking", *(part for model in models for part in MODELS[model])}
+    sections = {"seed", "ranking", *parts.of_models(models)}
     return base.changed({n: v for n, v in wanted.flat().items() if n.partition(".")[0] in sections})

@@ -4,14 +4,14 @@ from contextlib import suppress
 
 import torch
 
-from garmrec import devices
+from garmrec import devices, parts
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError, NoPhotosError
 from garmrec.evaluation import headline
 from garmrec.evaluation.held_out import NothingHeldOutError
 from garmrec.jobs import distributed, snapshots
 from garmrec.jobs.monitor import Monitor
-from garmrec.jobs.requests import MODELS, OTHER_DATA
+from garmrec.jobs.requests import OTHER_DATA
 from garmrec.methods import trained
 from garmrec.models.model import Model
 from garmrec.progress import Progress
@@ -20,7 +20,7 @@ from garmrec.settings import Settings
 from garmrec.store import runs
 from garmrec.store.runs import Run
 from garmrec.training import pipeline
-from garmrec.training.session import Session, Watcher
+from garmrec.training.session import Callback, Session
 
 
 def carry_out(run: Run, echo: Progress) -> float:
@@ -39,23 +39,23 @@ def carry_out(run: Run, echo: Progress) -> float:
     return monitor.seconds
 
 
-def train(run: Run, watcher: Watcher) -> tuple[Catalog, Model]:
+def train(run: Run, callback: Callback) -> tuple[Catalog, Model]:
     """This process's share of a training."""
-    catalog, given, parts = _catalog(run), None, pipeline.PARTS
+    catalog, given, wanted = _catalog(run), None, list(parts.PARTS)
     if run.base:
         given, _ = stored_model.read(runs.get(run.base).folder)
-        parts = tuple(part for model in run.models for part in MODELS[model])
+        wanted = parts.of_models(run.models)
         if given.facts.fingerprint != catalog.fingerprint:
             raise GarmrecError(OTHER_DATA)
     session = Session(
         distributed.device(run.device),
         run.folder / "stages",
-        watcher,
+        callback,
         rank=distributed.rank(),
         world=distributed.world(),
     )
     return catalog, pipeline.train(
-        catalog, Settings.stored(run.settings), session, parts=parts, given=given
+        catalog, Settings.stored(run.settings), session, parts=wanted, given=given
     )
 
 

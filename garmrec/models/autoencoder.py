@@ -7,11 +7,16 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from garmrec.models.inputs import Items
+from garmrec.slots import Slot
+
+#: The top tints a sketch; the bottom decides what it is.
+_CODE_SCALES = {"top": 0.1, "bottom": 0.6}
 
 
 class Autoencoder(nn.Module, ABC):
     """Encodes a top as τ and a bottom as β, and decodes both from their blend."""
 
+    SLOTS: tuple[Slot, ...] = ("top", "bottom")
     reads_pictures = False
 
     def __init__(self, *, joint: bool) -> None:
@@ -27,8 +32,8 @@ class Autoencoder(nn.Module, ABC):
         return bottom
 
     @abstractmethod
-    def encode(self, slot: int, items: Items) -> Tensor:
-        """τ for slot 0, β for slot 1."""
+    def encode(self, slot: Slot, items: Items) -> Tensor:
+        """τ for tops, β for bottoms."""
 
     @abstractmethod
     def draft(self, top: Tensor, bottom: Tensor) -> Tensor:
@@ -81,9 +86,10 @@ class FeatureAutoencoder(Autoencoder):
             nn.PixelShuffle(4),
         )
 
-    def encode(self, slot: int, items: Items) -> Tensor:
-        code = F.layer_norm(self.encoders[slot](items.features).float(), (self.CODE,))
-        return code * (0.1, 0.6)[slot]  # the top tints a sketch; the bottom decides what it is
+    def encode(self, slot: Slot, items: Items) -> Tensor:
+        encoder = self.encoders[self.SLOTS.index(slot)]
+        code = F.layer_norm(encoder(items.features).float(), (self.CODE,))
+        return code * _CODE_SCALES[slot]
 
     def draft(self, top: Tensor, bottom: Tensor) -> Tensor:
         return self._logits(top, bottom).sigmoid()
@@ -109,7 +115,7 @@ class FeatureAutoencoder(Autoencoder):
         # Half of the tops change partners, because a query meets bottoms it was never worn with.
         half = len(tops.features) // 2
         order = torch.cat([torch.arange(half), half + torch.randperm(len(tops.features) - half)])
-        top, bottom = self.encode(0, tops)[order], self.encode(1, bottoms)
+        top, bottom = self.encode("top", tops)[order], self.encode("bottom", bottoms)
         logits, target = self._logits(top, bottom).float(), self.target(bottoms.need_pictures())
         drafts = logits.sigmoid()
         top_again = self.top_decoder(self.blend(top, bottom) - 1).float().sigmoid()

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from garmrec.slots import SLOTS
+
 #: Each signal's weight before any outfit has been seen. `encoding/signals.py` defines them.
 PRIOR = {
     "match": 0.8,
@@ -17,13 +19,15 @@ PRIOR = {
 
 
 class Blend(nn.Module):
-    """The weights of a conditional logit: a row for choosing the bottom, and one for the shoes."""
+    """The weights of a conditional logit: a row for each slot that is chosen for a top."""
+
+    SLOTS = tuple(slot for slot in SLOTS if slot != "top")
 
     weights: Tensor
 
     def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("weights", torch.tensor([list(PRIOR.values())] * 2))
+        self.register_buffer("weights", torch.tensor([list(PRIOR.values())] * len(self.SLOTS)))
 
     def named(self, row: int) -> dict[str, float]:
         return dict(zip(PRIOR, self.weights[row].tolist(), strict=True))

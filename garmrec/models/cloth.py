@@ -5,6 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from garmrec.slots import Slot
 from garmrec.vision.backbones import Widths
 from garmrec.vision.features import PLAIN_PARTS
 
@@ -21,7 +22,7 @@ _BANDS = (0, 0.3, 0.6, 0.85, 0.96, 0.99, 0.998, 0.9997, 1)
 class Cloth(nn.Module):
     """One space of texture and colour for both slots, which the FHN's separate heads lack."""
 
-    SLOTS = ("top", "bottom")
+    SLOTS: tuple[Slot, ...] = ("top", "bottom")
 
     #: For each slot and tap. A tap that is narrower than the widest is padded with zeros.
     mean: Tensor
@@ -43,9 +44,9 @@ class Cloth(nn.Module):
         self.register_buffer("palette", torch.zeros(histogram, _PALETTE))
         self.register_buffer("curve", torch.zeros(2, len(_BANDS) - 1))
 
-    def forward(self, slot: int, raw: Tensor) -> Tensor:
+    def forward(self, slot: Slot, raw: Tensor) -> Tensor:
         """Unit vectors, from features before the projection."""
-        centred = self._taps(raw) - self.mean[slot]
+        centred = self._taps(raw) - self.mean[self.SLOTS.index(slot)]
         textures = torch.einsum("ntw,twc->tnc", centred, self.basis)
         parts = [
             (_LAST_TAP if tap == len(textures) - 1 else _EARLY_TAP) * F.normalize(texture)
@@ -65,7 +66,7 @@ class Cloth(nn.Module):
         """Learn from the raw features of worn pairs, against their shuffles within a group."""
         self._fit_textures(tops, bottoms)
         self._fit_palette(torch.cat([tops, bottoms]))
-        likeness = self(0, tops) @ self(1, bottoms).T
+        likeness = self("top", tops) @ self("bottom", bottoms).T
         same_group = groups[:, None] == groups
         self._fit_curve(likeness.diagonal().numpy(), likeness[same_group].numpy())
 

@@ -6,7 +6,9 @@ from torch.nn import functional as F
 
 from garmrec.models.inputs import Items
 from garmrec.models.scoring import BitWeights
-from garmrec.settings import FHNSettings
+from garmrec.parts.sections import FHNSettings
+from garmrec.rows import ABSENT
+from garmrec.slots import SLOTS, Slot
 
 #: What a bottom and shoes gain in score, per pair, if all their pair bits agree.
 _PAIR_GAIN = 3.0
@@ -15,6 +17,10 @@ _PAIR_GAIN = 3.0
 def sign(values: Tensor) -> Tensor:
     """±1 as int8, with sign(0) = +1."""
     return (values >= 0).to(torch.int8) * 2 - 1
+
+
+def _head_name(modality: str, slot: Slot) -> str:
+    return f"{modality}{SLOTS.index(slot)}"
 
 
 class FHN(nn.Module):
@@ -45,11 +51,10 @@ class FHN(nn.Module):
         self.modalities = ("image", "text") if settings.modality == "both" else (settings.modality,)
         #: How many bits come before the pair bits.
         self.shared_bits = self.bits * len(self.modalities)
-        self.heads = nn.ModuleDict({
-            f"{modality}{slot}": self._head(widths[modality], modality)
-            for modality in self.modalities
-            for slot in range(3)
-        })  # fmt: skip
+        self.heads = nn.ModuleDict()
+        for modality in self.modalities:
+            for slot in SLOTS:
+                self.heads[_head_name(modality, slot)] = self._head(widths[modality], modality)
         self.users = nn.Parameter(torch.randn(users, self.bits) * 0.01)
         ones = torch.ones(self.bits)
         self.match_weights = nn.Parameter(ones.clone(), settings.weighting in ("T2", "T3"))
@@ -58,13 +63,20 @@ class FHN(nn.Module):
         self.register_buffer("hasher", torch.randn(width, self.pair_bits))
         self.register_buffer("worn_with", torch.zeros(bottoms, self.pair_bits))
 
-    def relaxed(self, slot: int, items: Items, beta: float) -> Tensor:
+    @property
+    def reads_pictures(self) -> bool:
+        return self.backbone is not None
+
+    def relaxed(self, slot: Slot, items: Items, beta: float) -> Tensor:
         """tanh(βh) as (n, modalities, bits): equation 9."""
         return (beta * self._hidden(slot, items)).tanh()
 
     def without_text(self, codes: Tensor) -> Tensor:
         """The code of a photo that has no text: its image bits count for both modalities."""
-        return torch.stack([2 * codes[:, 0], 0 * codes[:, 0]], 1) if codes.shape[1] == 2 else codes
+        if len(self.modalities) == 1:
+            return codes
+        image = codes[:, self.modalities.index("image")]
+        return torch.stack([2 * image, 0 * image], 1)
 
     def weights(self) -> tuple[Tensor, Tensor]:
         """Λ for match and for taste, scaled so that a weighted sum over bits is a pair's score."""
@@ -72,16 +84,17 @@ class FHN(nn.Module):
         match = self.match_weights * each * (self.settings.terms != "taste")
         return match, self.alpha * self.taste_weights * each * (self.settings.terms != "match")
 
-    def codes(self, slot: int, items: Items, known: Tensor) -> Tensor:
-        """True ±1 codes (equation 6). `known` is a bottom's place in `worn_with`, or -1."""
+    def codes(self, slot: Slot, items: Items, known: Tensor) -> Tensor:
+        """True ±1 codes (equation 6). `known` is a bottom's place in `worn_with`, or `ABSENT`."""
         hard = sign(self._hidden(slot, items))
         if items.text is None:
             hard = self.without_text(hard)
         remembered = items.features @ self.hasher
-        if slot == 1:
-            worn = self.worn_with[known.clamp(min=0)] * (known >= 0)[:, None]
+        if slot == "bottom":
+            worn = self.worn_with[known.clamp(min=0)] * (known != ABSENT)[:, None]
             remembered = torch.where(worn != 0, worn, remembered)
-        return torch.cat([hard.flatten(1), sign(remembered) * (slot > 0)], 1)
+        pair_bits = sign(remembered) * (slot != "top")
+        return torch.cat([hard.flatten(1), pair_bits], 1)
 
     def user_codes(self) -> Tensor:
         """Every trained user's ±1 code, as long as an item's."""
@@ -98,7 +111,7 @@ class FHN(nn.Module):
             (match / unit).round().int().numpy(), (taste / unit).round().int().numpy(), unit
         )
 
-    def _hidden(self, slot: int, items: Items) -> Tensor:
+    def _hidden(self, slot: Slot, items: Items) -> Tensor:
         parts: list[Tensor] = []
         for modality in self.modalities:
             if modality == "text":
@@ -107,14 +120,13 @@ class FHN(nn.Module):
                 source = self.backbone(items.need_pictures())
             else:
                 source = items.features
-            if source is None:
+            if source is None:  # a photo has no text, and `without_text` clears these bits
                 parts.append(parts[0])
                 continue
             if self.training and self.settings.noise:
                 source = source + self.settings.noise * torch.randn_like(source)
-            parts.append(
-                F.layer_norm(self.heads[f"{modality}{slot}"](source).float(), (self.bits,))
-            )
+            head = self.heads[_head_name(modality, slot)]
+            parts.append(F.layer_norm(head(source).float(), (self.bits,)))
         return torch.stack(parts, 1)
 
     def _head(self, width: int, modality: str) -> nn.Module:

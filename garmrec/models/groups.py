@@ -2,7 +2,9 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
+
+from garmrec.rows import ABSENT
+from garmrec.slots import SLOTS, Slot
 
 _RIDGE = 100
 #: Turns the rule's outputs, which lie about 1 apart, into logits.
@@ -16,18 +18,21 @@ class Groups(nn.Module):
 
     def __init__(self, width: int, groups: int) -> None:
         super().__init__()
-        self.register_buffer("rules", torch.zeros(3, width, groups))
+        self.register_buffer("rules", torch.zeros(len(SLOTS), width, groups))
 
-    def forward(self, slot: int, features: Tensor, labels: Tensor) -> Tensor:
-        """Each item's chance of each group: certain if it has a label, guessed if that is -1."""
-        guessed = (_SHARPNESS * features @ self.rules[slot]).softmax(1)
-        return torch.where(labels[:, None] >= 0, self._one_hot(labels), guessed)
+    def forward(self, slot: Slot, features: Tensor, labels: Tensor) -> Tensor:
+        """Each item's chance of each group: certain if it has a label, and otherwise guessed."""
+        guessed = (_SHARPNESS * features @ self.rules[SLOTS.index(slot)]).softmax(1)
+        return torch.where(labels[:, None] != ABSENT, self._one_hot(labels), guessed)
 
-    def fit(self, slot: int, features: Tensor, labels: Tensor) -> None:
+    def fit(self, slot: Slot, features: Tensor, labels: Tensor) -> None:
         """Ridge regression on labelled items."""
         wanted = self._one_hot(labels)
         gram = features.T @ features + _RIDGE * torch.eye(features.shape[1])
-        self.rules[slot] = torch.linalg.solve(gram, features.T @ (wanted - wanted.mean(0)))
+        self.rules[SLOTS.index(slot)] = torch.linalg.solve(
+            gram, features.T @ (wanted - wanted.mean(0))
+        )
 
     def _one_hot(self, labels: Tensor) -> Tensor:
-        return F.one_hot(labels + 1, self.rules.shape[2] + 1)[:, 1:].float()
+        groups = torch.arange(self.rules.shape[2], device=labels.device)
+        return (labels[:, None] == groups).float()

@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from garmrec.rows import ABSENT
+
 SIGNALS = ("mf", "worn before", "times worn", "popularity", "wearers", "neighbours", "top")
 
 
@@ -35,8 +37,8 @@ class History(nn.Module):
         factors: Tensor,
         worn: Tensor,
     ) -> Tensor:
-        """(n, signals) for n triples. An unknown top or bottom is -1."""
-        known = (bottoms >= 0).float()
+        """(n, signals) for n triples. An unknown top or bottom is `ABSENT`."""
+        known = (bottoms != ABSENT).float()
         own = factors[bottoms, :-1] * known[:, None]
         wanted = users * len(factors) + bottoms
         place = torch.searchsorted(self.pairs, wanted).clamp(max=len(self.pairs) - 1)
@@ -49,6 +51,6 @@ class History(nn.Module):
             (worn[bottoms] * known).log1p(),
             (self.wearers[bottoms] * known).log1p(),
             F.relu(affinity * self.agreement[bottoms]).log1p(),
-            (self.tops[tops] * own).sum(1) * (tops >= 0),
+            (self.tops[tops] * own).sum(1) * (tops != ABSENT),
         ]
         return torch.stack(columns, 1)

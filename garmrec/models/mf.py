@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from garmrec.rows import ABSENT
+
 
 class MF(nn.Module):
     """sigmoid(user · bottom + both biases). A bottom's last number is its bias.
@@ -20,8 +22,8 @@ class MF(nn.Module):
         self.photo = nn.Parameter(torch.randn(width, factors + 1) * 0.01)
 
     def describe(self, known: Tensor, features: Tensor) -> Tensor:
-        """Factors and bias of bottoms. `known` is the place in `bottoms`, or -1."""
-        by_id = F.embedding(known.clamp(min=0), self.bottoms) * (known >= 0)[:, None]
+        """Factors and bias of bottoms. `known` is the place in `bottoms`, or `ABSENT`."""
+        by_id = F.embedding(known.clamp(min=0), self.bottoms) * (known != ABSENT)[:, None]
         return by_id + features @ self.photo
 
     def tastes(self) -> Tensor:

@@ -1,4 +1,4 @@
-"""One run's models together, and the facts of the catalog that they were sized for."""
+"""One run's models together, and what they were sized for."""
 
 from dataclasses import dataclass, field
 from typing import cast
@@ -6,7 +6,7 @@ from typing import cast
 import torch
 from torch import Tensor, nn
 
-from garmrec.models.autoencoder import Autoencoder, FeatureAutoencoder
+from garmrec.models.autoencoder import Autoencoder
 from garmrec.models.blend import Blend
 from garmrec.models.cloth import Cloth
 from garmrec.models.fhn import FHN
@@ -14,16 +14,18 @@ from garmrec.models.groups import Groups
 from garmrec.models.history import History
 from garmrec.models.memory import Memory
 from garmrec.models.mf import MF
-from garmrec.models.paper_autoencoder import PaperAutoencoder
 from garmrec.models.projection import Projection
-from garmrec.models.tuned_backbones import TunedBackbone
+from garmrec.parts import PARTS, resolve
 from garmrec.settings import Settings
-from garmrec.vision import backbones, features
+from garmrec.vision import backbones
 
 
 @dataclass(frozen=True)
 class Facts:
-    """Items are named by id and photo, never by row, so a model works with any catalog."""
+    """What a model was trained on.
+
+    Items are named by id and photo, never by row, so a model works with any catalog.
+    """
 
     fingerprint: str
     preprocessing: int
@@ -57,33 +59,11 @@ class Model(nn.Module):
         return name in self.parts
 
     def add(self, name: str, *, for_training: bool = False) -> nn.Module:
-        """Make a part with fresh weights."""
-        settings, facts = self.settings, self.facts
-        width = self.projection.width if "projection" in self else 0
-        sizes = {"users": len(facts.users), "bottoms": len(facts.bottoms), "width": width}
-        part: nn.Module
-        if name == "projection":
-            part = Projection(facts.backbone.widths.total, features.PLAIN_PARTS)
-        elif name == "fhn":
-            fhn, backbone = settings.fhn, None
-            if fhn.finetune != "no":
-                backbone = TunedBackbone(fhn.finetune, pretrained=for_training and fhn.pretrained)
-            part = FHN(fhn, text_width=facts.text_width, backbone=backbone, **sizes)
-        elif name == "autoencoder":
-            joint, paper = settings.autoencoder.joint, settings.autoencoder.architecture == "paper"
-            part = (
-                PaperAutoencoder(joint=joint) if paper else FeatureAutoencoder(width, joint=joint)
-            )
-        elif name == "cloth":
-            part = Cloth(facts.backbone.widths)
-        elif name == "mf":
-            part = MF(factors=settings.mf.factors, **sizes)
-        elif name == "groups":
-            part = Groups(width, len(facts.groups))
-        else:
-            part = {"blend": Blend, "memory": Memory, "history": History}[name]()
-        self.parts[name] = part
-        return part
+        """Make a declared part with fresh weights."""
+        part = PARTS[name]
+        build = part.build_for_training if for_training and part.build_for_training else part.build
+        self.parts[name] = resolve(build)(self)
+        return self.parts[name]
 
     def restore(self, name: str, weights: dict[str, Tensor]) -> None:
         """Make a part from stored weights. Its buffers take the stored sizes."""
@@ -109,8 +89,7 @@ class Model(nn.Module):
     @property
     def reads_pictures(self) -> bool:
         """Whether encoding an item takes its cut-out as well as its features."""
-        tuned = "fhn" in self and self.fhn.backbone is not None
-        return tuned or ("autoencoder" in self and self.autoencoder.reads_pictures)
+        return any(getattr(part, "reads_pictures", False) for part in self.parts.values())
 
     @property
     def projection(self) -> Projection:

@@ -6,6 +6,7 @@ from torch.nn import functional as F
 
 from garmrec.models.autoencoder import Autoencoder
 from garmrec.models.inputs import Items
+from garmrec.slots import Slot
 
 SIDE = 150
 _CODE = (32, 6, 6)
@@ -41,17 +42,20 @@ class PaperAutoencoder(Autoencoder):
         self.encoders = nn.ModuleList([_encoder(), _encoder()])
         self.decoders = nn.ModuleList([_decoder(), _decoder()])
 
-    def encode(self, slot: int, items: Items) -> Tensor:
-        return self.encoders[slot](self.target(items.need_pictures())).float()
+    def encode(self, slot: Slot, items: Items) -> Tensor:
+        encoder = self.encoders[self.SLOTS.index(slot)]
+        return encoder(self.target(items.need_pictures())).float()
 
     def draft(self, top: Tensor, bottom: Tensor) -> Tensor:
-        return self.decoders[1](self.blend(bottom, top))
+        _, bottom_decoder = self.decoders
+        return bottom_decoder(self.blend(bottom, top))
 
     def finish(self, drafts: Tensor) -> Tensor:
         return F.pad(drafts.float(), (0, 0, 0, 0, 0, 1), value=1)
 
     def read_back(self, drafts: Tensor) -> Tensor:
-        return self.encoders[1](drafts)
+        _, bottom_encoder = self.encoders
+        return bottom_encoder(drafts)
 
     def target(self, pictures: Tensor) -> Tensor:
         flat = pictures[:, :3] * pictures[:, 3:] + 0.85 * (1 - pictures[:, 3:])
@@ -60,7 +64,11 @@ class PaperAutoencoder(Autoencoder):
         )
 
     def loss(self, tops: Items, bottoms: Items) -> Tensor:
-        real = [self.target(items.need_pictures()) for items in (tops, bottoms)]
-        codes = [encoder(pictures) for encoder, pictures in zip(self.encoders, real, strict=True)]
-        again = [self.decoders[i](self.blend(codes[i], codes[1 - i])).float() for i in (0, 1)]
-        return F.mse_loss(again[0], real[0]) + F.mse_loss(again[1], real[1])
+        top_encoder, bottom_encoder = self.encoders
+        top_decoder, bottom_decoder = self.decoders
+        real_top = self.target(tops.need_pictures())
+        real_bottom = self.target(bottoms.need_pictures())
+        top, bottom = top_encoder(real_top), bottom_encoder(real_bottom)
+        top_again = top_decoder(self.blend(top, bottom)).float()
+        bottom_again = bottom_decoder(self.blend(bottom, top)).float()
+        return F.mse_loss(top_again, real_top) + F.mse_loss(bottom_again, real_bottom)

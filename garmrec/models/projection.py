@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from garmrec.slots import SLOTS, Slot
+
 _COMPONENTS = 192
 #: How much the backbone, the colour histogram, the colour quantiles and the outline count.
 _WEIGHTS = (8.0, 4.0, 3.2, 1.6)
@@ -23,36 +25,43 @@ class Projection(nn.Module):
         self.learned, self.plain = learned, plain
         components = min(learned, _COMPONENTS)
         self.width = components + sum(plain)
-        self.register_buffer("mean", torch.zeros(3, learned + sum(plain)))
-        self.register_buffer("basis", torch.zeros(3, learned, components))
-        self.register_buffer("gain", torch.ones(3, self.width))
+        self.register_buffer("mean", torch.zeros(len(SLOTS), learned + sum(plain)))
+        self.register_buffer("basis", torch.zeros(len(SLOTS), learned, components))
+        self.register_buffer("gain", torch.ones(len(SLOTS), self.width))
 
-    def forward(self, slot: int, features: Tensor) -> Tensor:
-        centred = features.float() - self.mean[slot]
-        reduced = centred[:, : self.learned] @ self.basis[slot]
-        return torch.cat([reduced, centred[:, self.learned :]], 1) * self.gain[slot]
+    def forward(self, slot: Slot, features: Tensor) -> Tensor:
+        row = SLOTS.index(slot)
+        centred = features.float() - self.mean[row]
+        reduced = centred[:, : self.learned] @ self.basis[row]
+        return torch.cat([reduced, centred[:, self.learned :]], 1) * self.gain[row]
 
     def appearance(self, projected: Tensor) -> Tensor:
         """Unit vectors whose product is near 1 for garments that look the same at a glance."""
-        parts = projected.split([self.basis.shape[2], *self.plain], 1)
-        weighted = [factor * part for factor, part in zip(_AT_A_GLANCE, parts, strict=True)]
-        return F.normalize(torch.cat(weighted, 1))
+        blocks = zip(_AT_A_GLANCE, self._blocks(projected), strict=True)
+        return F.normalize(torch.cat([factor * block for factor, block in blocks], 1))
 
-    def fit(self, slot: int, features: Tensor) -> None:
+    def fit(self, slot: Slot, features: Tensor) -> None:
         """Learn from one slot's training items."""
-        features = features.float()
-        self.mean[slot] = features.mean(0)
+        row, features = SLOTS.index(slot), features.float()
+        self.mean[row] = features.mean(0)
         if self.learned:
-            learned = (features - self.mean[slot])[:, : self.learned]
-            spread = learned.square().mean(0).sqrt() + 1e-2
-            standard = learned / spread
-            power, axes = torch.linalg.eigh(standard.T @ standard / len(standard))
-            count = self.basis.shape[2]
-            damping = power.flip(0)[:count].clamp(min=0.5) ** 0.125
-            self.basis[slot] = axes.flip(1)[:, :count] / damping / spread[:, None]
-        self.gain[slot] = 1
-        parts = self(slot, features).split([self.basis.shape[2], *self.plain], 1)
-        self.gain[slot] = torch.cat([
-            (weight / part.square().sum(1).mean().sqrt().clamp(min=0.1)).expand(part.shape[1])
-            for weight, part in zip(_WEIGHTS, parts, strict=True)
-        ])  # fmt: skip
+            self.basis[row] = self._main_axes((features - self.mean[row])[:, : self.learned])
+        self.gain[row] = 1
+        gains = []
+        for weight, block in zip(_WEIGHTS, self._blocks(self(slot, features)), strict=True):
+            usual_length = block.square().sum(1).mean().sqrt().clamp(min=0.1)
+            gains.append((weight / usual_length).expand(block.shape[1]))
+        self.gain[row] = torch.cat(gains)
+
+    def _main_axes(self, centred: Tensor) -> Tensor:
+        """The principal axes of the standardised features, the strongest first and damped."""
+        spread = centred.square().mean(0).sqrt() + 1e-2
+        standard = centred / spread
+        power, axes = torch.linalg.eigh(standard.T @ standard / len(standard))
+        count = self.basis.shape[2]
+        damping = power.flip(0)[:count].clamp(min=0.5) ** 0.125
+        return axes.flip(1)[:, :count] / damping / spread[:, None]
+
+    def _blocks(self, projected: Tensor) -> tuple[Tensor, ...]:
+        """The backbone's components, the colour histogram, the colour quantiles and the outline."""
+        return projected.split([self.basis.shape[2], *self.plain], 1)

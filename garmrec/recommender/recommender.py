@@ -141,11 +141,9 @@ class Recommender(Trained):
         look = looks.look_at(
             decode.cropped(photo, crop), self.model.backbone, clean=clean, mirror=mirror
         )
-        items = as_items(
-            self.model, SLOTS.index(slot), look.features[None], None, look.cutout[None]
-        )
+        items = as_items(self.model, slot, look.features[None], None, look.cutout[None])
         unknown = np.array([ABSENT])
-        encoded = encode(self.model, SLOTS.index(slot), items, unknown, unknown)
+        encoded = encode(self.model, slot, items, unknown, unknown)
         name = "photo" if isinstance(source, bytes) else str(source)
         looks_like = None if look.slot is None else SLOTS[look.slot]
         return Garment(name, slot, UPLOADED, looks_like, look.cutout, encoded)

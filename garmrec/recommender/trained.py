@@ -10,7 +10,6 @@ from garmrec.encoding.item_reader import rows_of
 from garmrec.encoding.tastes import Tastes
 from garmrec.models.model import Model
 from garmrec.recommender.method import Method
-from garmrec.slots import SLOTS
 
 
 class Trained(Method):
@@ -31,4 +30,4 @@ class Trained(Method):
     @cached_property
     def top_rows(self) -> np.ndarray:
         """The catalog rows of the model's training tops."""
-        return rows_of(self.catalog, SLOTS.index("top"), self.model.facts.tops)
+        return rows_of(self.catalog, "top", self.model.facts.tops)

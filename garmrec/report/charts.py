@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 import plotly.graph_objects as go
 
+from garmrec.parts import PARTS
+
 #: Readable on light and dark, and apart for colour-blind readers.
 PALETTE = ("#c2593a", "#5f86ab", "#3f9b78", "#c99a2e", "#9a72b5", "#8b8680", "#d17ba0", "#4aa8b8")
 
@@ -93,26 +95,17 @@ def histogram(values: list[int], titles: tuple[str, str]) -> go.Figure:
 
 def training(curves: dict[str, list[dict[str, Any]]]) -> list[tuple[str, go.Figure]]:
     """A small chart for each thing that a run has measured."""
-    names = {
-        "fhn": "FHN",
-        "autoencoder": "Autoencoder",
-        "mf": "MF",
-        "memory": "Controller",
-        "history": "Blend",
-    }
     found = []
     for part, points in curves.items():
-        table = pd.DataFrame(points)
-        for kind, own in table.groupby(table["name"].str.removeprefix("valid "), sort=False):
-            title, x = (
-                ("Memory filling", "Pairs seen")
-                if kind == "entries"
-                else (f"{names[part]}: {'valid ' * (kind == 'AUC')}{kind}", "Epoch")
-            )
+        table, owner = pd.DataFrame(points), PARTS[part].title if part in PARTS else part
+        for measure, own in table.groupby(table["name"].str.removeprefix("valid "), sort=False):
+            if measure == "entries":
+                title, x = "Memory filling", "Pairs seen"
+            else:
+                title, x = f"{owner}: {'valid AUC' if measure == 'AUC' else measure}", "Epoch"
             figure = lines(own, "x", "y", "name", titles=(x, ""))
-            found.append(
-                (title, figure.update_layout(height=170, showlegend=own["name"].nunique() > 1))
-            )
+            figure.update_layout(height=170, showlegend=own["name"].nunique() > 1)
+            found.append((title, figure))
     return found
 
 

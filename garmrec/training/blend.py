@@ -4,7 +4,6 @@ Each held-out outfit is a choice: of its bottom among the catalog's bottoms, and
 the shoes. The weights are those under which the choices that were made are likeliest.
 """
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,22 +12,23 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from garmrec.arrays import few
-from garmrec.catalog import overlap
-from garmrec.catalog.catalog import Catalog, as_array
+from garmrec.catalog import overlap, records
 from garmrec.encoding.encoded import Encoded
 from garmrec.encoding.item_index import ItemIndex
 from garmrec.encoding.signals import Pieces, Signaller
 from garmrec.encoding.tastes import Tastes
 from garmrec.models.blend import PRIOR, Blend
-from garmrec.models.model import Model
+from garmrec.parts import PARTS
 from garmrec.slots import Slot
-from garmrec.training.data import BOTTOM, SHOES, TOP, USER
+from garmrec.training import fhn, folds
+from garmrec.training.data import TrainingData
+from garmrec.training.session import Session
 
 LABEL = "Weighing the terms on outfits held out of training"
 #: No further fold is trained once this many choices of a bottom are at hand.
 _ENOUGH = 1500
 #: A choice is between the true piece and at most this many others, drawn at random.
-_RIVALS = 2000
+_NEGATIVES = 2000
 #: How firmly each weight is drawn towards its prior, as the inverse of a variance.
 _FIRMNESS = 2.0
 _NAMES = list(PRIOR)
@@ -37,50 +37,55 @@ _OF_THE_TOP = [name for name in PRIOR if name not in ("pair", "taste")]
 
 
 class Choices(NamedTuple):
-    """(choices, pieces, signals), the true piece first; and which pieces are its rivals too."""
+    """(choices, pieces, signals), the true piece first; and which of the pieces count."""
 
     signals: Tensor
     counted: Tensor
 
 
-def fit(blend: Blend, folds: Iterable[tuple[Catalog, Model]]) -> None:
-    """Each fold is a catalog whose valid split its model has not seen."""
+def fit(data: TrainingData, session: Session, key: str) -> None:
+    """Train the parts that the blend needs on each fold, and weigh them on what it held out."""
     rng = np.random.default_rng(0)
-    bottoms: list[Choices] = []
-    shoes: list[Choices] = []
-    for catalog, model in folds:
-        held = as_array(overlap.held_out(catalog, "valid").outfits)
-        index = ItemIndex(catalog, model)
-        bottoms += _choices(index, "bottom", held, rng)
-        shoes += _choices(index, "shoes", held[held[:, SHOES] >= 0], rng)
-        if sum(len(choices.signals) for choices in bottoms) >= _ENOUGH:
+    found: dict[Slot, list[Choices]] = {slot: [] for slot in Blend.SLOTS}
+    weighed, count = PARTS["blend"].needs, data.settings.blend.folds
+    for fold, model in folds.trained(data, session, key, parts=weighed, count=count, label=LABEL):
+        held = records.of_table(overlap.held_out(fold, "valid").outfits)
+        index = ItemIndex(fold, model)
+        for slot, own in found.items():
+            own += _choices(index, slot, records.having(held, slot), rng)
+        if sum(len(choices.signals) for choices in found["bottom"]) >= _ENOUGH:
             break
-    for row, parts in enumerate((bottoms, shoes)):
-        if parts:
-            blend.weights[row] = _weights(Choices(*map(torch.cat, zip(*parts, strict=True))))
+    weights = data.model.blend.cpu().weights
+    for row, own in enumerate(found.values()):
+        if own:
+            signals = torch.cat([choices.signals for choices in own])
+            counted = torch.cat([choices.counted for choices in own])
+            weights[row] = _weights(Choices(signals, counted))
     # Like the FHN, a profile has one taste for all slots. Simulated users have none for shoes.
     taste = _NAMES.index("taste")
-    blend.weights[1, taste] = blend.weights[0, taste]
+    weights[:, taste] = float(weights[Blend.SLOTS.index("bottom"), taste])
+
+
+def plan(data: TrainingData) -> dict[str, float]:
+    return {LABEL: data.settings.blend.folds * sum(fhn.plan(data).values())}
 
 
 def _choices(
     index: ItemIndex, slot: Slot, outfits: np.ndarray, rng: np.random.Generator
 ) -> list[Choices]:
     """One for each top, piece and user. Nothing if there is no such outfit."""
-    piece = BOTTOM if slot == "bottom" else SHOES
-    _, first = np.unique(outfits[:, [TOP, piece, USER]], axis=0, return_index=True)
-    outfits = few(outfits[first], _ENOUGH)
+    outfits = few(records.distinct(outfits, "top", slot, "user"), _ENOUGH)
     if not len(outfits):
         return []
-    rivals = rng.permutation(index.catalog.rows(slot))[:_RIVALS]
-    rows, places = np.unique(np.r_[outfits[:, piece], rivals], return_inverse=True)
+    negatives = rng.permutation(index.catalog.rows(slot))[:_NEGATIVES]
+    rows, places = np.unique(np.r_[outfits[slot], negatives], return_inverse=True)
     truth, others = np.split(places, [len(outfits)])
     pieces = Pieces.encoded(_encoded(index, rows), index.worn[rows])
     signaller = Signaller(index.model)
-    found = signaller.between(_encoded(index, outfits[:, TOP]), pieces, cloth=slot == "bottom")
-    found["taste"] = signaller.liking(Tastes(index).of_users(outfits[:, USER]).code, pieces)
-    if slot == "shoes":
-        found["pair"] = signaller.match(_encoded(index, outfits[:, BOTTOM]).hashes, pieces)
+    found = signaller.between(_encoded(index, outfits["top"]), pieces, cloth=slot == "bottom")
+    found["taste"] = signaller.liking(Tastes(index).of_users(outfits["user"]).code, pieces)
+    if slot != "bottom":
+        found["pair"] = signaller.match(_encoded(index, outfits["bottom"]).hashes, pieces)
     order = np.c_[truth, np.tile(others, (len(truth), 1))]
     signals = np.zeros((*order.shape, len(PRIOR)), np.float32)
     for name, values in found.items():

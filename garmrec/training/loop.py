@@ -14,7 +14,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from garmrec import devices
 from garmrec.errors import DivergedError
-from garmrec.settings import Fitting
+from garmrec.parts.sections import Fitting
 from garmrec.training.data import TrainingData
 from garmrec.training.session import Point, Session
 
@@ -25,6 +25,7 @@ _JOIN = 0.6
 class Task(nn.Module):
     """One model's way of learning. `forward(batch, done)` gives the loss; `done` runs to 1."""
 
+    #: The name of the part, and what the progress bar says while it trains.
     part: str
     label: str
     #: Whether batches come from the disk, and are worth preparing ahead.
@@ -37,19 +38,22 @@ class Task(nn.Module):
         self.data, self.fitting = data, fitting
 
     def examples(self, outfits: np.ndarray) -> np.ndarray:
+        """What an epoch goes through, given outfits as records."""
         return outfits
 
     def batch(self, examples: np.ndarray, rng: np.random.Generator) -> Any:
+        """What `forward` is given for some of the examples."""
         raise NotImplementedError
 
     def validate(self, examples: np.ndarray) -> dict[str, float]:
+        """Figures for the curves, by name, from the valid split's examples."""
         return {}
 
     def after_epoch(self, epoch: int, session: Session) -> None:
         """Called with the model in evaluation mode."""
 
-    def groups(self) -> list[dict[str, Any]]:
-        """Parameter groups. `pace` multiplies the learning rate."""
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        """The optimiser's groups. A group's `lr_scale` multiplies the learning rate."""
         return [{"params": list(self.parameters())}]
 
 
@@ -60,53 +64,85 @@ def fit(task: Task, session: Session, key: str) -> list[Point]:
     """
     fitting, data = task.fitting, task.data
     task.to(session.device)
-    groups = [{**g, "params": [p for p in g["params"] if p.requires_grad]} for g in task.groups()]
-    fused = session.device.type != "mps"
-    optimiser = torch.optim.AdamW(groups, fitting.rate, weight_decay=fitting.decay, fused=fused)
+    optimiser = _optimiser(task, session)
     first, points = _resume(task, optimiser, session, key)
-    network = (
-        DistributedDataParallel(task, find_unused_parameters=True) if session.world > 1 else task
-    )
-    early, late, valid = (task.examples(outfits) for outfits in (data.train, data.used, data.valid))
+    network: nn.Module = task
+    if session.world > 1:
+        network = DistributedDataParallel(task, find_unused_parameters=True)
+    train, used, valid = (task.examples(own) for own in (data.train, data.used, data.valid))
     for epoch in range(first, fitting.epochs):
-        joined = data.settings.fit_valid and epoch >= math.ceil(_JOIN * fitting.epochs)
-        seed = [data.settings.seed, epoch, *task.part.encode()]
-        torch.manual_seed(int(np.random.default_rng([*seed, session.rank]).integers(2**62)))
-        makers = _batches(task, late if joined else early, seed, session)
-        total = torch.zeros((), device=session.device)
-        task.train()
-        for step, batch in enumerate(
-            _ahead(makers) if task.streams else (make() for make in makers)
-        ):
-            done = (epoch + (step + 0.5) / len(makers)) / fitting.epochs
-            rate = fitting.rate * min(done / 0.15, (1 + math.cos(math.pi * done)) / 1.9, 1)
-            for group in optimiser.param_groups:
-                group["lr"] = rate * group.get("pace", 1)
-            with devices.mixed_precision(session.device):
-                loss = network(batch, done)
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
-            total += loss.detach()
-            session.watcher.progress(task.label, done, 1)
+        valid_joined = data.settings.fit_valid and epoch >= math.ceil(_JOIN * fitting.epochs)
+        examples = used if valid_joined else train
+        measured = {"loss": _train_epoch(task, network, optimiser, examples, epoch, session)}
+        _refuse_nan(task, measured["loss"], epoch)
         task.eval()
-        measured = {"loss": float(total) / max(1, len(makers))}
-        if not math.isfinite(measured["loss"]) or not all(
-            p.abs().sum().isfinite() for p in task.parameters()
-        ):
-            raise DivergedError(
-                f"The loss became NaN in epoch {epoch + 1} of the {task.part} model. "
-                f"Lower its learning rate ({task.part}.rate)."
-            )
         with torch.no_grad():
-            measured |= task.validate(valid) if len(valid) > 1 and not joined else {}
+            if len(valid) > 1 and not valid_joined:
+                measured |= task.validate(valid)
             task.after_epoch(epoch + 1, session)
         points += [{"name": name, "x": epoch + 1, "y": value} for name, value in measured.items()]
         if session.checkpoints:
             _checkpoint(task, optimiser, session, key, {"epoch": epoch + 1, "points": points})
-        session.watcher.curves(task.part, points)
+        session.callback.curves(task.part, points)
     task.eval()  # also when a checkpoint had left no epoch to train
     return points
+
+
+def _optimiser(task: Task, session: Session) -> torch.optim.Optimizer:
+    groups = [
+        group | {"params": [p for p in group["params"] if p.requires_grad]}
+        for group in task.parameter_groups()
+    ]
+    fused = session.device.type != "mps"
+    return torch.optim.AdamW(
+        groups, task.fitting.rate, weight_decay=task.fitting.decay, fused=fused
+    )
+
+
+def _train_epoch(
+    task: Task,
+    network: nn.Module,
+    optimiser: torch.optim.Optimizer,
+    examples: np.ndarray,
+    epoch: int,
+    session: Session,
+) -> float:
+    """One pass, and its mean loss. `network` is the task, wrapped if several processes train."""
+    seed = [task.data.settings.seed, epoch, *task.part.encode()]
+    torch.manual_seed(int(np.random.default_rng([*seed, session.rank]).integers(2**62)))
+    makers = _batches(task, examples, seed, session)
+    batches = _ahead(makers) if task.streams else (make() for make in makers)
+    total = torch.zeros((), device=session.device)
+    task.train()
+    for step, batch in enumerate(batches):
+        done = (epoch + (step + 0.5) / len(makers)) / task.fitting.epochs
+        rate = task.fitting.rate * _schedule(done)
+        for group in optimiser.param_groups:
+            group["lr"] = rate * group.get("lr_scale", 1)
+        with devices.mixed_precision(session.device):
+            loss = network(batch, done)
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        total += loss.detach()
+        session.callback.progress(task.label, done, 1)
+    return float(total) / max(1, len(makers))
+
+
+def _schedule(done: float) -> float:
+    """The share of the peak learning rate: a linear warm-up, and then a cosine decay."""
+    warm_up = done / 0.15
+    decay = (1 + math.cos(math.pi * done)) / 1.9
+    return min(warm_up, decay, 1)
+
+
+def _refuse_nan(task: Task, loss: float, epoch: int) -> None:
+    weights_are_finite = all(p.abs().sum().isfinite() for p in task.parameters())
+    if not (math.isfinite(loss) and weights_are_finite):
+        raise DivergedError(
+            f"The loss became NaN in epoch {epoch + 1} of the {task.part} model. "
+            f"Lower its learning rate ({task.part}.rate)."
+        )
 
 
 def _batches(

@@ -1,5 +1,7 @@
 """Train the matrix factorization."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from scipy import sparse
@@ -7,11 +9,19 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from garmrec.arrays import few, unit
+from garmrec.catalog import records
+from garmrec.rows import ABSENT
 from garmrec.training import loop, spectral
-from garmrec.training.data import BOTTOM, TOP, USER, TrainingData
+from garmrec.training.data import TrainingData
 from garmrec.training.session import Point, Session
 
-Batch = tuple[Tensor, Tensor, Tensor]
+
+class Wears(NamedTuple):
+    """A batch: users, and the bottom that each wore, by its place and by its features."""
+
+    users: Tensor
+    known: Tensor
+    features: Tensor
 
 
 class MFTask(loop.Task):
@@ -24,33 +34,34 @@ class MFTask(loop.Task):
         self.mf, self.streams = data.model.mf, data.warm()
 
     def examples(self, outfits: np.ndarray) -> np.ndarray:
-        return np.unique(outfits[:, [USER, BOTTOM, TOP]], axis=0)  # nobody's outfits are negatives
+        """Outfits without a user stay, as negatives."""
+        return records.distinct(outfits, "user", "bottom", "top")
 
-    def batch(self, examples: np.ndarray, rng: np.random.Generator | None = None) -> Batch:
-        known = self.data.known[examples[:, 1]]
+    def batch(self, examples: np.ndarray, rng: np.random.Generator | None = None) -> Wears:
+        data = self.data
+        known = data.known.rows(examples["bottom"])
         if rng:  # half go by their photo alone, as a bottom that nobody has worn must
-            known = np.where(rng.random(len(known)) < 0.5, -1, known)
-        return (
-            self.data.tensor(examples[:, 0]),
-            self.data.tensor(known),
-            self.data.items(examples[:, 1]).features,
-        )
+            known = np.where(rng.random(len(known)) < 0.5, ABSENT, known)
+        features = data.items(examples["bottom"]).features
+        return Wears(data.tensor(examples["user"]), data.tensor(known), features)
 
-    def forward(self, batch: Batch, done: float) -> Tensor:
-        users, known, features = batch
-        noisy = features + 0.2 * torch.randn_like(features)
-        logits = self.mf(users.clamp(min=0), self.mf.describe(known, noisy)).float()
-        each = F.softplus(-logits.diagonal()) + (F.softplus(logits) + 5e-3 * logits.square()).mean(
-            1
-        )
-        return (each * (users >= 0)).mean()
+    def forward(self, batch: Wears, done: float) -> Tensor:
+        noisy = batch.features + 0.2 * torch.randn_like(batch.features)
+        logits = self._logits(batch._replace(features=noisy)).float()
+        own = F.softplus(-logits.diagonal())
+        others = (F.softplus(logits) + 5e-3 * logits.square()).mean(1)
+        return ((own + others) * (batch.users != ABSENT)).mean()
 
     def validate(self, examples: np.ndarray) -> dict[str, float]:
-        users, known, features = self.batch(few(examples, 2048))
-        logits = self.mf(users.clamp(min=0), self.mf.describe(known, features))
-        others = (users[:, None] != users) & (users[:, None] >= 0)
+        batch = self.batch(few(examples, 2048))
+        logits, users = self._logits(batch), batch.users[:, None]
+        others = (users != batch.users) & (users != ABSENT)
         wins = (logits.diagonal()[:, None] - logits).sign()[others]
         return {"valid AUC": float((wins.mean() + 1) / 2)} if len(wins) else {}
+
+    def _logits(self, batch: Wears) -> Tensor:
+        """Of each user for each bottom. The rows of absent users mean nothing."""
+        return self.mf(batch.users.clamp(min=0), self.mf.describe(batch.known, batch.features))
 
 
 def start(data: TrainingData, outfits: np.ndarray) -> tuple[sparse.csr_array, sparse.csr_array]:
@@ -58,26 +69,32 @@ def start(data: TrainingData, outfits: np.ndarray) -> tuple[sparse.csr_array, sp
 
     Returns who wore which tops and which bottoms.
     """
-    mf, outfits = data.model.mf, outfits[outfits[:, USER] >= 0]
-    users = outfits[:, USER]
-    tops = spectral.wears(
-        users, np.searchsorted(data.tops, outfits[:, TOP]), (len(mf.users), len(data.tops))
-    )
-    bottoms = spectral.wears(
-        users, data.known[outfits[:, BOTTOM]], (len(mf.users), len(data.bottoms))
-    )
+    mf, outfits = data.model.mf, records.having(outfits, "user")
+    users, (user_count, factor_count) = outfits["user"], mf.users.shape
+    top_places = data.known_tops.rows(outfits["top"])
+    bottom_places = data.known.rows(outfits["bottom"])
+    tops = spectral.wears(users, top_places, (user_count, len(data.worn["top"])))
+    bottoms = spectral.wears(users, bottom_places, (user_count, len(data.worn["bottom"])))
     rng = np.random.default_rng(data.settings.seed)
-    factors = spectral.user_factors(sparse.hstack([bottoms, tops], "csr"), mf.users.shape[1], rng)
+    factors = spectral.user_factors(sparse.hstack([bottoms, tops], "csr"), factor_count, rng)
     mf.users.data[:] = torch.from_numpy(factors)
-    mf.bottoms.data[:, :-1] = torch.from_numpy(unit(bottoms.T @ factors))
-    mf.bottoms.data[:, -1] = 0.15 * torch.from_numpy(bottoms.sum(0)).log1p()
+    bottom_factors, bottom_bias = mf.bottoms.data.split([factor_count, 1], 1)
+    bottom_factors[:] = torch.from_numpy(unit(bottoms.T @ factors))
+    bottom_bias[:, 0] = 0.15 * torch.from_numpy(bottoms.sum(0)).log1p()
     return tops, bottoms
 
 
-def train(data: TrainingData, session: Session, key: str) -> list[Point]:
-    if not data.facts.has_photos:
-        start(data, data.used)
-        return []
+def fit(data: TrainingData, session: Session, key: str) -> list[Point]:
+    """Learn factors from ids and photos. With enough users, the closed form is the start."""
     if len(data.facts.users) > 2 * data.settings.mf.factors:
         start(data, data.train)
     return loop.fit(MFTask(data), session, key)
+
+
+def fit_on_ids(data: TrainingData, session: Session, key: str) -> None:
+    """Without photos, the closed form is all there is."""
+    start(data, data.used)
+
+
+def plan(data: TrainingData) -> dict[str, float]:
+    return {MFTask.label: len(data.used) * data.settings.mf.epochs * 2e-5}

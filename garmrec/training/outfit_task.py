@@ -6,21 +6,25 @@ import numpy as np
 from torch import Tensor
 
 from garmrec.models.inputs import Items
-from garmrec.settings import Fitting
-from garmrec.training.data import TOP, USER, TrainingData
+from garmrec.parts.sections import Fitting
+from garmrec.rows import ABSENT
+from garmrec.slots import PIECES
+from garmrec.training.data import TrainingData
 from garmrec.training.loop import Task
 
+#: The share of tops that are seen on a busy backdrop.
 _UNTIDY = 0.3
 
 
 class Outfits(NamedTuple):
-    """A batch. A piece that no outfit in it has is None."""
+    """A batch. A piece that no outfit in it has is left out."""
 
-    pieces: list[Items | None]
-    there: Tensor  # (n, 4)
+    #: By piece. An outfit that lacks it has another's in its place, and `present` says so.
+    pieces: dict[str, Items]
+    present: dict[str, Tensor]
     users: Tensor
     groups: Tensor
-    #: The bottom's place in the model's list of worn bottoms, or -1.
+    #: The bottom's place in the model's list of worn bottoms, or `ABSENT`.
     known: Tensor
 
 
@@ -31,22 +35,25 @@ class OutfitTask(Task):
         self, data: TrainingData, fitting: Fitting, *, text: bool = False, pictures: bool = False
     ) -> None:
         super().__init__(data, fitting)
-        self.needs = {"text": text, "pictures": pictures}
-        self.streams = data.warm(**self.needs)
+        self.reads_text, self.reads_pictures = text, pictures
+        self.streams = data.warm(text=text, pictures=pictures)
 
     def batch(self, examples: np.ndarray, rng: np.random.Generator | None = None) -> Outfits:
-        data, rows = self.data, examples[:, :USER]
-        untidy = rng.random(len(rows)) < _UNTIDY if rng else None
-        pieces = [
-            data.items(np.where(own >= 0, own, own.max()), **self.needs, untidy=untidy)
-            if own.max() >= 0
-            else None
-            for own in rows.T
-        ]
-        arrays = (
-            rows >= 0,
-            examples[:, USER],
-            data.catalog.classes["group"][rows[:, TOP]],
-            data.known[rows[:, 2]],
+        data = self.data
+        untidy = rng.random(len(examples)) < _UNTIDY if rng else None
+        pieces, present = {}, {}
+        for piece in PIECES:
+            has_piece = examples[piece] != ABSENT
+            if has_piece.any():
+                rows = np.where(has_piece, examples[piece], examples[piece].max())
+                pieces[piece] = data.items(
+                    rows, text=self.reads_text, pictures=self.reads_pictures, untidy=untidy
+                )
+                present[piece] = data.tensor(has_piece)
+        return Outfits(
+            pieces,
+            present,
+            users=data.tensor(examples["user"]),
+            groups=data.tensor(data.catalog.classes["group"][examples["top"]]),
+            known=data.tensor(data.known.rows(examples["bottom"])),
         )
-        return Outfits(pieces, *(data.tensor(array) for array in arrays))

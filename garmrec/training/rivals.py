@@ -4,48 +4,43 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from garmrec.models import rivals
+from garmrec.catalog import records
+from garmrec.models.rivals import RIVALS, Rival, RivalBatch, Sizes
+from garmrec.rows import ABSENT
+from garmrec.slots import SLOTS
 from garmrec.training import loop
-from garmrec.training.data import SHOES, TrainingData
+from garmrec.training.data import TrainingData
 from garmrec.training.outfit_task import Outfits, OutfitTask
 from garmrec.training.session import Session
 
-NAMES = ("SiameseNet", "Bi-LSTM", "CSN", "GP-BPR", "GP-BPR, no user")
-
 
 class RivalTask(OutfitTask):
-    """A second top is left out: none of the rivals defines one."""
+    """It trains on the slots that at least half of the outfits fill, and on those outfits."""
 
     part = "fhn"
 
-    def __init__(self, data: TrainingData, name: str) -> None:
+    def __init__(self, data: TrainingData, method: type[Rival]) -> None:
         super().__init__(data, data.settings.fhn.model_copy(update={"batch": 256, "rate": 2e-3}))
-        self.label, self.personal = f"Training {name}", name == "GP-BPR"
+        self.label, self.noise = f"Training {method.name}", data.settings.fhn.noise
         width, facts = data.model.projection.width, data.facts
-        plain = {"SiameseNet": rivals.SiameseNet, "Bi-LSTM": rivals.BiLSTM, "CSN": rivals.CSN}
-        self.rival: rivals.Rival = (
-            plain[name](width)
-            if name in plain
-            else rivals.GPBPR(width, len(facts.users), len(facts.bottoms))
-        )
-        self._shod = (data.used[:, SHOES] >= 0).mean() >= 0.5
+        self.rival = method(Sizes(width, users=len(facts.users), bottoms=len(facts.bottoms)))
+        self.slots = [slot for slot in SLOTS if (data.used[slot] != ABSENT).mean() >= 0.5]
 
     def examples(self, outfits: np.ndarray) -> np.ndarray:
-        return outfits[outfits[:, SHOES] >= 0] if self._shod else outfits
+        for slot in self.slots:
+            outfits = records.having(outfits, slot)
+        return outfits
 
     def forward(self, batch: Outfits, done: float) -> Tensor:
-        wanted = (batch.pieces[i] for i in ((0, 2, 3) if self._shod else (0, 2)))
-        noise = self.data.settings.fhn.noise
-        pieces = [
-            items.features + noise * torch.randn_like(items.features) for items in wanted if items
-        ]
-        users = batch.users if self.personal else torch.full_like(batch.users, -1)
-        return self.rival.loss(pieces, users, batch.known)
+        clean = {slot: batch.pieces[slot].features for slot in self.slots}
+        noisy = {slot: own + self.noise * torch.randn_like(own) for slot, own in clean.items()}
+        users = batch.users if self.rival.personal else torch.full_like(batch.users, ABSENT)
+        return self.rival.loss(RivalBatch(noisy, users, batch.known))
 
 
-def train(data: TrainingData, name: str, session: Session) -> rivals.Rival:
-    """A trained rival, on the CPU."""
+def train(data: TrainingData, name: str, session: Session) -> Rival:
+    """The rival of this name, trained and on the CPU."""
     torch.manual_seed(data.settings.seed)
-    task = RivalTask(data, name)
-    loop.fit(task, session, "rival")
+    task = RivalTask(data, RIVALS[name])
+    loop.fit(task, session, f"rival-{list(RIVALS).index(name)}")
     return task.rival.cpu().requires_grad_(False)

@@ -17,7 +17,7 @@ from garmrec.store import atomic
 Point = dict[str, Any]
 
 
-class Watcher:
+class Callback:
     """Is told how a training goes. This one ignores it all."""
 
     def plan(self, seconds: dict[str, float]) -> None:
@@ -40,7 +40,7 @@ class Session:
     device: torch.device
     #: Finished stages and checkpoints, named by a key of all that they depend on.
     folder: Path
-    watcher: Watcher = field(default_factory=Watcher)
+    callback: Callback = field(default_factory=Callback)
     checkpoints: bool = True
     rank: int = 0
     world: int = 1
@@ -51,16 +51,17 @@ class Session:
             distributed.barrier()
 
     def keep(self, name: str, tensors: dict[str, Tensor], notes: Any) -> None:
+        """Store tensors, and notes that JSON can hold."""
         if self.rank == 0:
             plain = {key: value.detach().cpu().contiguous() for key, value in tensors.items()}
             atomic.write_bytes(self.folder / name, save(plain, {"notes": json.dumps(notes)}))
 
     def kept(self, name: str) -> tuple[dict[str, Tensor], Any] | None:
+        """The tensors and notes that were kept under a name, unless they are missing or damaged."""
         try:
             with safe_open(self.folder / name, "pt") as file:
                 names = file.keys()
-                return {n: file.get_tensor(n).clone() for n in names}, json.loads(
-                    file.metadata()["notes"]
-                )
+                tensors = {key: file.get_tensor(key).clone() for key in names}
+                return tensors, json.loads(file.metadata()["notes"])
         except (OSError, SafetensorError):
             return None

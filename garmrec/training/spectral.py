@@ -18,10 +18,8 @@ def user_factors(worn: sparse.csr_array, factors: int, rng: np.random.Generator)
 
     A user's overlap with themselves is left out: it is large, and says nothing about taste.
     """
-    by_user, by_item = (
-        sparse.diags_array(worn.sum(axis).clip(1) ** -power)
-        for axis, power in ((1, 0.5), (0, 0.25))
-    )
+    by_user = sparse.diags_array(worn.sum(1).clip(1) ** -0.5)
+    by_item = sparse.diags_array(worn.sum(0).clip(1) ** -0.25)
     scaled = (by_user @ worn @ by_item).astype(np.float32)
     own, transposed = scaled.power(2).sum(1)[:, None], scaled.T.tocsr()
 

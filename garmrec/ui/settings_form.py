@@ -5,21 +5,35 @@ from typing import Any, get_args
 import streamlit as st
 
 from garmrec import presets, settings
+from garmrec.parts import PARTS
+from garmrec.vision import backbones
 
-_SECTIONS = {
-    "": "General",
-    "fhn": "FHN",
-    "autoencoder": "Autoencoder",
-    "memory": "Memory",
-    "mf": "MF",
-    "ranking": "Ranking",
-}
+
+def backbone(preset: str, start: dict[str, Any], key: str) -> dict[str, Any]:
+    """Show the choice of a backbone, and return it as a change if it is not the preset's."""
+    usual = presets.preset(preset).backbone
+    first = start.get("backbone", usual)
+    options = list(dict.fromkeys([*backbones.offered(), first]))
+    chosen = st.selectbox(
+        "Backbone",
+        options,
+        options.index(first),
+        accept_new_options=True,
+        help="The frozen network that looks at the photos. Choose one, or type any timm model, "
+        "Hugging Face vision or CLIP-style model, or folder. `none` uses colour and outline alone.",
+        key=f"{key}_{preset}_backbone",
+    )
+    name = (chosen or "").strip() or usual
+    return {} if name == usual else {"backbone": name}
 
 
 def changes(preset: str, start: dict[str, Any], key: str) -> dict[str, Any]:
-    """Show the preset's settings, with `start` changed already, and return what differs from it."""
+    """Show the preset's other settings, with `start` changed already, and return what differs."""
     usual, chosen = presets.preset(preset).flat(), {}
-    for tab, section in zip(st.tabs(list(_SECTIONS.values())), _SECTIONS, strict=True):
+    del usual["backbone"]
+    titles = {name: part.title for name, part in PARTS.items() if part.settings}
+    titles = {"": "General"} | titles | {"ranking": "Ranking"}
+    for tab, section in zip(st.tabs(list(titles.values())), titles, strict=True):
         names = [name for name in usual if name.rpartition(".")[0] == section]
         columns = tab.columns(2)
         for place, name in enumerate(names):
@@ -30,15 +44,15 @@ def changes(preset: str, start: dict[str, Any], key: str) -> dict[str, Any]:
 
 def _widget(name: str, value: Any, key: str) -> Any:
     field = settings.field_of(name)
-    look: dict[str, Any] = {
-        "label": name.rpartition(".")[2].replace("_", " ").capitalize(),
-        "help": field.description,
-        "key": key,
-    }
+    label, about = name.rpartition(".")[2].replace("_", " ").capitalize(), field.description
     if options := get_args(field.annotation):
-        return st.selectbox(options=options, index=options.index(value), **look)
+        return st.selectbox(label, options, options.index(value), help=about, key=key)
     if field.annotation is bool:
-        return st.toggle(value=value, **look)
+        return st.toggle(label, value, help=about, key=key)
+    if field.annotation is str:
+        return st.text_input(label, value, help=about, key=key)
     if field.annotation is int:
-        return st.number_input(value=int(value), step=8 if name == "fhn.bits" else 1, **look)
-    return st.number_input(value=float(value), format="%g", step=(abs(value) or 1) / 10, **look)
+        step = max((getattr(rule, "multiple_of", 1) for rule in field.metadata), default=1)
+        return st.number_input(label, value=int(value), step=step, help=about, key=key)
+    tenth = (abs(value) or 1) / 10
+    return st.number_input(label, value=float(value), format="%g", step=tenth, help=about, key=key)

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from garmrec import parts
 from garmrec.errors import GarmrecError
 from garmrec.jobs import control, requests
 from garmrec.presets import PRESETS
@@ -9,7 +10,7 @@ from garmrec.store import runs
 from garmrec.store.catalogs import Manifest
 from garmrec.ui import choosers, run_panel, settings_form, widgets
 
-_MODELS = {"mann": "Memory (MANN)", "mf": "Taste (MF)", "fhn": "Outfits (FHN)"}
+_MODELS = parts.models()
 #: The form can be longer than the window, so what is wrong with it sticks to the window's edge.
 _IN_VIEW = """<style>
 [data-testid=stLayoutWrapper]:has(> .st-key-problem) {
@@ -45,6 +46,8 @@ def _form(manifest: Manifest) -> None:
         if manifest.has_photos
         else "This catalog has ids only, so only the id-based models are trained."
     )
+    earlier = start["changes"] if preset == start["preset"] else {}
+    changes = settings_form.backbone(preset, earlier, key) if manifest.has_photos else {}
     device = choosers.device()
     first = runs.active_id(manifest) is None
     models = st.pills(
@@ -59,9 +62,7 @@ def _form(manifest: Manifest) -> None:
     )
     name = st.text_input("Name", placeholder=preset, max_chars=80)
     with st.expander("Settings", expanded=bool(start["changes"])):
-        changes = settings_form.changes(
-            preset, start["changes"] if preset == start["preset"] else {}, key
-        )
+        changes |= settings_form.changes(preset, earlier, key)
     request = requests.training(
         manifest.name,
         preset=preset,

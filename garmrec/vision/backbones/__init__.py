@@ -8,7 +8,24 @@ from garmrec.vision.backbones.base import Backbone, Identity, Widths, on_backdro
 from garmrec.vision.backbones.builtin import BUILTIN
 from garmrec.vision.backbones.pretrained import Pretrained
 
-__all__ = ["Backbone", "Identity", "Widths", "named", "on_backdrop", "pinned"]
+__all__ = ["Backbone", "Identity", "Widths", "checked", "named", "offered", "on_backdrop", "pinned"]
+
+_SUGGESTED = (
+    "timm/resnet18.a1_in1k",
+    "timm/resnet50.a1_in1k",
+    "google/vit-base-patch16-224",
+    "google/siglip-base-patch16-224",
+)
+
+
+def offered() -> list[str]:
+    """The names that the Train page lists. It takes any other too."""
+    return [*BUILTIN, *_SUGGESTED]
+
+
+def checked(name: str) -> str:
+    """The name as a run records it. An impossible one is refused, without any download."""
+    return name if name in BUILTIN else sources.checked(name)
 
 
 def named(name: str) -> Backbone:

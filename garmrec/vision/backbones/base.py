@@ -47,6 +47,11 @@ class Backbone(ABC):
     uses_finder = True
 
     @property
+    def seconds_per_photo(self) -> float:
+        """Roughly what `embed` takes on a CPU. A run's time left is estimated from it."""
+        return 0.009
+
+    @property
     @abstractmethod
     def widths(self) -> Widths:
         """The layout of what `embed` returns."""

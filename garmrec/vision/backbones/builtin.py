@@ -38,6 +38,7 @@ class NoNetwork(Backbone):
     revision = ""
     widths = Widths(0)
     uses_finder = False
+    seconds_per_photo = 0.0
 
     def embed(self, cutouts: Tensor) -> Tensor:
         return cutouts.new_zeros(len(cutouts), 0)

@@ -1,6 +1,7 @@
 """A backbone of the user's choice, from the hub or from a folder."""
 
 import threading
+import time
 from functools import cached_property
 
 import torch
@@ -14,6 +15,8 @@ from garmrec.vision import cleaning
 from garmrec.vision.backbones.base import Backbone, Widths, mean_over_garment, on_backdrop
 from garmrec.vision.backbones.network import Network, Output
 from garmrec.vision.backbones.sources import CONFIG, Source
+
+_BLANK = torch.zeros(1, 3, cleaning.SIDE, cleaning.SIDE)
 
 
 class Pretrained(Backbone):
@@ -29,10 +32,16 @@ class Pretrained(Backbone):
         """Found by running the network once, which also shows whether it can be used at all."""
         network = self._network(CPU)
         try:
-            output = _run(network, torch.zeros(1, 3, cleaning.SIDE, cleaning.SIDE))
+            output = _run(network, _BLANK)
         except Exception as error:  # a model that needs other inputs fails in its own way
             raise self._unusable(error) from error
         return Widths(output.summary.shape[1], tuple(tap.shape[1] for tap in output.taps))
+
+    @cached_property
+    def seconds_per_photo(self) -> float:
+        network, began = self._network(CPU), time.perf_counter()
+        _run(network, _BLANK)
+        return time.perf_counter() - began
 
     @torch.no_grad()
     def embed(self, cutouts: Tensor) -> Tensor:

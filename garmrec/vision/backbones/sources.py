@@ -6,6 +6,7 @@ Only JSON and safetensors files are read. Neither can hold code.
 import json
 import re
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -107,18 +108,21 @@ def at(name: str, revision: str) -> Source:
     return Repository(name, revision) if _REPOSITORY.fullmatch(name) else Folder(name, revision)
 
 
+def checked(name: str) -> str:
+    """The name, if it can stand for a source. A folder's is made absolute."""
+    folder = _folder(name)
+    if folder:
+        return str(folder)
+    _repository(name)
+    return name
+
+
 def find(name: str) -> Source:
     """The source that a user's name stands for today. A folder comes before a repository."""
-    folder = Path(name).expanduser()
-    if folder.is_dir():
-        return Folder(str(folder.resolve()), _digest(folder))
-    model, _, revision = name.partition("@")
-    repository = model if "/" in model else _timm_repository(model)
-    if not _REPOSITORY.fullmatch(repository):
-        raise GarmrecError(
-            f"There is no backbone {name!r}. Give dinov2, none, a timm model such as "
-            "resnet18.a1_in1k, a Hugging Face model as OWNER/NAME, or a folder that exists."
-        )
+    folder = _folder(name)
+    if folder:
+        return Folder(str(folder), _digest(folder))
+    repository, revision = _repository(name), name.partition("@")[2]
     try:
         commit = hub.fetch(repository, CONFIG, revision or "main").parent.name
     except (hub.DownloadError, ValueError) as error:  # the client refuses some names itself
@@ -127,6 +131,24 @@ def find(name: str) -> Source:
             "huggingface.co. Check its name and the connection."
         ) from error
     return Repository(repository, commit)
+
+
+def _folder(name: str) -> Path | None:
+    with suppress(OSError, RuntimeError, ValueError):  # too long, an unknown ~user, or a null byte
+        if (path := Path(name).expanduser()).is_dir():
+            return path.resolve()
+    return None
+
+
+def _repository(name: str) -> str:
+    model = name.partition("@")[0]
+    repository = model if "/" in model else _timm_repository(model)
+    if not _REPOSITORY.fullmatch(repository):
+        raise GarmrecError(
+            f"There is no backbone {name!r}. Give dinov2, none, a timm model such as "
+            "resnet18.a1_in1k, a Hugging Face model as OWNER/NAME, or a folder that exists."
+        )
+    return repository
 
 
 def _timm_repository(model: str) -> str:
