@@ -12,11 +12,13 @@ from torch.utils.data import DataLoader
 import garmrec
 from benchmarks.figures import Figure, faster, median, once, shown
 from garmrec import devices
-from garmrec.catalog.catalog import Catalog, as_array
+from garmrec.catalog import records
+from garmrec.catalog.catalog import Catalog
 from garmrec.encoding.item_reader import ItemReader
 from garmrec.evaluation import metrics
 from garmrec.models.inputs import Items
 from garmrec.settings import Settings
+from garmrec.slots import SLOTS
 from garmrec.store import catalogs
 from garmrec.training import data, fhn, loop, memory, mf, pipeline
 from garmrec.training.outfit_task import Outfits
@@ -60,15 +62,14 @@ def fhn_epoch(prepared, session):
     task = fhn.FHNTask(prepared)
     task.fitting = task.fitting.model_copy(update={"epochs": 5})
     _, quick = once(lambda: loop.fit(task, session, "benchmark"))
-    outfits = prepared.train[prepared.train[:, data.SHOES] >= 0]
+    outfits = records.having(prepared.train, "shoes")
 
     def sample(outfit):
-        rows = (outfit[[data.TOP]], outfit[[data.BOTTOM]], outfit[[data.SHOES]])
         pieces = [
-            model.projection(s, torch.from_numpy(prepared.reader.features(r)))[0]
-            for s, r in enumerate(rows)
+            model.projection(s, torch.from_numpy(prepared.reader.features(outfit[s][None])))[0]
+            for s in SLOTS
         ]
-        return *pieces, outfit[data.USER], catalog.classes["group"][outfit[data.TOP]]
+        return *pieces, outfit["user"], catalog.classes["group"][outfit["top"]]
 
     def epoch():
         optimiser = torch.optim.AdamW(task.parameters())
@@ -78,15 +79,11 @@ def fhn_epoch(prepared, session):
             shuffle=True,
             collate_fn=lambda b: torch.utils.data.default_collate([sample(o) for o in b]),
         )
-        for top, bottom, shoes, users, groups in loader:
-            there = torch.tensor([True, False, True, True]).expand(len(top), 4)
+        for *features_by_slot, users, groups in loader:
+            pieces = dict(zip(SLOTS, map(Items, features_by_slot), strict=True))
+            present = dict.fromkeys(SLOTS, torch.ones(len(users), dtype=torch.bool))
             optimiser.zero_grad()
-            task.train()(
-                Outfits(
-                    [Items(top), None, Items(bottom), Items(shoes)], there, users, groups, users
-                ),
-                0.5,
-            ).backward()
+            task.train()(Outfits(pieces, present, users, groups, users), 0.5).backward()
             optimiser.step()
 
     return faster(
@@ -96,11 +93,11 @@ def fhn_epoch(prepared, session):
 
 def memory_pass(prepared):
     prepared.model.add("memory")
-    filler = memory.Filler(prepared)
+    writer = memory.MemoryWriter(prepared)
 
     def fill(size):
         return median(
-            lambda _: filler.fill(lambda errors, _: errors > 0.02, len(filler.pairs), size),
+            lambda _: writer.write(lambda errors, _: errors > 0.02, len(writer.pairs), size),
             range(3),
         )
 
@@ -115,10 +112,10 @@ def factorization(inputs):
     if "iqon" not in catalogs.names():
         garmrec.import_catalog(inputs.data / "iqon-ids", "iqon")
     catalog = Catalog.open("iqon")
-    rows = as_array(catalog.questions[catalog.questions["split"] == "valid"])
+    rows = records.of_table(catalog.questions[catalog.questions["split"] == "valid"])
     prepared = data.TrainingData(catalog, Settings(fit_valid=False), devices.CPU, Path())
     model = prepared.model.add("mf")
-    users, bottoms = rows[:, 4], prepared.known[rows[:, 2]]
+    users, bottoms = rows["user"], prepared.known.rows(rows["bottom"])
 
     def auc(user_factors, bottom_factors):
         scores = (user_factors[users] * bottom_factors[bottoms]).sum(1) * (bottoms >= 0)
@@ -129,7 +126,7 @@ def factorization(inputs):
     worn = sparse.csr_matrix(
         (
             np.ones(len(prepared.train), np.float32),
-            (prepared.train[:, data.USER], prepared.known[prepared.train[:, data.BOTTOM]]),
+            (prepared.train["user"], prepared.known.rows(prepared.train["bottom"])),
         )
     )
     best, setting = 15.0, "never reached it"

@@ -43,7 +43,9 @@ def resolve(wanted: str) -> str:
     if wanted == "cpu":
         return wanted
     ids = [f"cuda:{i}" for i in range(torch.cuda.device_count())]
-    ids += ["mps"] * torch.backends.mps.is_available() + ["cpu"]
+    if torch.backends.mps.is_available():
+        ids.append("mps")
+    ids.append("cpu")
     chosen = {"auto": ids[0], "cuda": "cuda:0"}.get(wanted, wanted)
     if chosen not in ids:
         raise GarmrecError(
@@ -61,15 +63,6 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     else:
         native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
     return torch.bfloat16 if native else torch.float32
-
-
-def reuse_freed_memory() -> None:
-    """Spare each answer the 2,000 page faults of getting its few megabytes from the system anew.
-
-    glibc keeps up to twice the largest block that was ever freed; see M_MMAP_THRESHOLD in
-    mallopt(3). Elsewhere this does nothing.
-    """
-    torch.empty(12 * 1024**2, dtype=torch.uint8)
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:

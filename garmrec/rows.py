@@ -17,6 +17,8 @@ class Vocabulary:
         listed = pd.Series(keys if isinstance(keys, np.ndarray) else list(keys))
         present = listed[listed != ABSENT]
         self._keys, self._rows = pd.Index(present), present.index.to_numpy()
+        # pandas builds its lookup table on first use, and threads must not race to do that.
+        self._keys.get_indexer(self._keys[:1])
 
     def rows(self, keys: Any) -> np.ndarray:
         """The row of each key, in the shape that the keys have; `ABSENT` for an unknown one."""

@@ -13,7 +13,7 @@ from garmrec.encoding.item_reader import item_keys
 from garmrec.errors import DivergedError, GarmrecError
 from garmrec.evaluation import outfits
 from garmrec.evaluation.held_out import HeldOut
-from garmrec.experiments.bench import Bench
+from garmrec.experiments.trial import Trial
 from garmrec.models import losses
 from garmrec.recommender import stored_model
 from garmrec.training import blend, data, pipeline
@@ -23,9 +23,9 @@ FHN = ("projection", "fhn")
 
 
 @pytest.fixture
-def bench(tiny, tmp_path):
+def trial(tiny, tmp_path):
     session = Session(torch.device("cpu"), tmp_path / "stages")
-    return Bench(
+    return Trial(
         tiny.catalog,
         presets.preset("quick").changed({"autoencoder.epochs": 2}),
         session,
@@ -63,8 +63,8 @@ def same_weights(one, other):
     ],
     ids=str,
 )
-def test_every_fhn_setting_learns_the_rules(bench, changes):
-    recommender = bench.changed({"fhn.epochs": 25, **changes}).trained(FHN)
+def test_every_fhn_setting_learns_the_rules(trial, changes):
+    recommender = trial.changed({"fhn.epochs": 25, **changes}).trained(FHN)
     assert auc(recommender) > 0.66
     weighting, fhn = changes.get("fhn.weighting", "T3"), recommender.model.fhn
     if "fhn.terms" not in changes:
@@ -72,8 +72,8 @@ def test_every_fhn_setting_learns_the_rules(bench, changes):
         assert bool((fhn.taste_weights != 1).any()) == (weighting in ("T1", "T3"))
 
 
-def test_a_photo_is_scored_by_its_picture_alone(bench):
-    recommender = bench.changed(
+def test_a_photo_is_scored_by_its_picture_alone(trial):
+    recommender = trial.changed(
         {"fhn.modality": "both", "fhn.bits": 64, "fhn.pair_share": 0}
     ).trained()
     start = recommender.photo(recommender.catalog.photo(0))
@@ -82,7 +82,7 @@ def test_a_photo_is_scored_by_its_picture_alone(bench):
     assert len(recommender.recommend(start).outfits) == 10
 
 
-def test_alexnet_is_tuned_end_to_end(bench, tmp_path):
+def test_alexnet_is_tuned_end_to_end(trial, tmp_path):
     changes = {
         "fhn.finetune": "alexnet",
         "fhn.pretrained": False,
@@ -90,9 +90,9 @@ def test_alexnet_is_tuned_end_to_end(bench, tmp_path):
         "fhn.hidden": 16,
         "fhn.rate": 1e-3,
     }
-    few = Catalog(bench.catalog.manifest, outfits=bench.catalog.outfits[:16])
+    few = Catalog(trial.catalog.manifest, outfits=trial.catalog.outfits[:16])
     session = Session(torch.device("cpu"), tmp_path, checkpoints=False)
-    model = pipeline.train(few, bench.settings.changed(changes), session, parts=FHN)
+    model = pipeline.train(few, trial.settings.changed(changes), session, parts=FHN)
     tuned = model.fhn.backbone.network.features[0].weight.clone()
     torch.manual_seed(0)
     start = model.add("fhn", for_training=True).backbone.network.features[0].weight
@@ -100,16 +100,16 @@ def test_alexnet_is_tuned_end_to_end(bench, tmp_path):
 
 
 @pytest.mark.parametrize("joint", [True, False])
-def test_the_papers_autoencoder_has_the_stated_shape(bench, joint):
+def test_the_papers_autoencoder_has_the_stated_shape(trial, joint):
     changes = {n: v for n, v in presets.PRESETS["paper"][1].items() if not n.startswith("fhn")}
-    few = Catalog(bench.catalog.manifest, outfits=bench.catalog.outfits[:60])
-    paper = Bench(
+    few = Catalog(trial.catalog.manifest, outfits=trial.catalog.outfits[:60])
+    paper = Trial(
         few,
-        bench.settings.changed(
+        trial.settings.changed(
             changes
             | {"epochs": 1, "autoencoder.epochs": 1, "memory.epochs": 1, "autoencoder.joint": joint}
         ),
-        bench.session,
+        trial.session,
         "test",
         0,
     )
@@ -120,26 +120,26 @@ def test_the_papers_autoencoder_has_the_stated_shape(bench, joint):
     assert torch.equal(coder.draft(code, code), coder.draft(code + 1, code)) != joint
 
 
-def test_the_controller_keeps_what_memory_lacks(bench):
-    controlled = bench.trained().model.memory
-    everything = bench.changed({"memory.writes": "all"}).trained().model.memory
+def test_the_controller_keeps_what_memory_lacks(trial):
+    controlled = trial.trained().model.memory
+    everything = trial.changed({"memory.writes": "all"}).trained().model.memory
     random = (
-        bench.changed(
+        trial.changed(
             {"memory.writes": "random", "memory.share": len(controlled) / len(everything)}
         )
         .trained()
         .model.memory
     )
-    assert len(everything) == len(bench.catalog.split("train").drop_duplicates(["top", "bottom"]))
+    assert len(everything) == len(trial.catalog.split("train").drop_duplicates(["top", "bottom"]))
     assert len(controlled) == len(random) < 0.5 * len(everything)
     assert len(controlled.outfits[:, 1].unique()) > len(random.outfits[:, 1].unique())
     low, high = controlled.controller(torch.tensor([0.05, 0.95]))
     assert low < 0.05 and high > 0.95
 
 
-def test_a_small_memory_keeps_the_most_worn_bottoms(bench):
+def test_a_small_memory_keeps_the_most_worn_bottoms(trial):
     def wears_covered(changes):
-        model = bench.changed({"memory.share": 0.05, **changes}).trained().model
+        model = trial.changed({"memory.share": 0.05, **changes}).trained().model
         return model.worn[model.memory.outfits[:, 1].unique()].sum()
 
     by_demand = wears_covered({})
@@ -158,7 +158,7 @@ def test_the_blend_finds_planted_weights():
     assert torch.allclose(weights, planted, atol=0.08)
 
 
-def test_the_blend_is_fitted_on_tops_that_its_terms_never_saw(bench, monkeypatch):
+def test_the_blend_is_fitted_on_tops_that_its_terms_never_saw(trial, monkeypatch):
     judged, choices = [], blend._choices
 
     def spy(index, slot, outfits, rng):
@@ -166,7 +166,7 @@ def test_the_blend_is_fitted_on_tops_that_its_terms_never_saw(bench, monkeypatch
         return choices(index, slot, outfits, rng)
 
     monkeypatch.setattr(blend, "_choices", spy)
-    model = bench.changed({"blend.folds": 2}).trained(("projection", "blend")).model
+    model = trial.changed({"blend.folds": 2}).trained(("projection", "blend")).model
     assert len(judged) == 4
     for held, learned in judged:
         assert held and held.isdisjoint(learned) and held | learned == set(model.facts.tops)
@@ -208,7 +208,7 @@ def test_losses_on_worked_cases():
 
 
 @pytest.mark.parametrize("part", ["fhn", "autoencoder", "mf"])
-def test_a_resumed_training_ends_with_the_same_weights(bench, tmp_path, part):
+def test_a_resumed_training_ends_with_the_same_weights(trial, tmp_path, part):
     class Breaks(Callback):
         def curves(self, name, points):
             if name == part:
@@ -216,44 +216,44 @@ def test_a_resumed_training_ends_with_the_same_weights(bench, tmp_path, part):
 
     session = Session(torch.device("cpu"), tmp_path / "broken", Breaks())
     with pytest.raises(KeyboardInterrupt):
-        pipeline.train(bench.catalog, bench.settings, session)
+        pipeline.train(trial.catalog, trial.settings, session)
     assert list(session.folder.glob(f"{part}-*.epoch"))
     session.callback = Callback()
     assert same_weights(
-        pipeline.train(bench.catalog, bench.settings, session), bench.trained().model
+        pipeline.train(trial.catalog, trial.settings, session), trial.trained().model
     )
 
 
-def test_streaming_gives_the_same_weights(bench, tmp_path, monkeypatch):
-    held = bench.trained().model
+def test_streaming_gives_the_same_weights(trial, tmp_path, monkeypatch):
+    held = trial.trained().model
     monkeypatch.setattr(data, "RESIDENT_BYTES", 0)
     assert same_weights(
         pipeline.train(
-            bench.catalog, bench.settings, Session(torch.device("cpu"), tmp_path / "other")
+            trial.catalog, trial.settings, Session(torch.device("cpu"), tmp_path / "other")
         ),
         held,
     )
 
 
-def test_held_out_outfits_change_nothing_but_the_seed_does(bench, tmp_path):
-    changed = bench.catalog.outfits.copy()
-    changed.loc[changed["split"] != "train", "bottom"] = bench.catalog.rows("bottom")[0]
-    model = bench.trained().model
+def test_held_out_outfits_change_nothing_but_the_seed_does(trial, tmp_path):
+    changed = trial.catalog.outfits.copy()
+    changed.loc[changed["split"] != "train", "bottom"] = trial.catalog.rows("bottom")[0]
+    model = trial.trained().model
     assert same_weights(
         pipeline.train(
-            Catalog(bench.catalog.manifest, outfits=changed), bench.settings, bench.session
+            Catalog(trial.catalog.manifest, outfits=changed), trial.settings, trial.session
         ),
         model,
     )
-    assert not same_weights(bench.changed({"seed": 1}).trained().model, model)
+    assert not same_weights(trial.changed({"seed": 1}).trained().model, model)
     stored_model.write(model, tmp_path / "stored")
     assert same_weights(stored_model.read(tmp_path / "stored")[0], model)
 
 
-def test_nan_has_a_name(bench, monkeypatch):
+def test_nan_has_a_name(trial, monkeypatch):
     monkeypatch.setattr(losses, "batch_ranking_loss", lambda scores, _: scores.sum() * torch.nan)
     with pytest.raises(DivergedError, match=r"fhn\.rate"):
-        bench.trained(FHN)
+        trial.trained(FHN)
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
     add = verb("sweep", commands.sweep, "run an experiment for the Experiments page")
     _training(add)
-    add("experiment", help="ranking, memory, bits, fhn, mann, rivals, likes or folds")
+    add("experiment", help="ranking, memory, bits, fhn, mann, rivals, backbones, likes or folds")
     add("--split", choices=("valid", "test"), default="valid")
     add("--seeds", type=int)
     _json(add)

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from garmrec.errors import GarmrecError
 from garmrec.presets import PRESETS
+from garmrec.settings import Settings
 from garmrec.store.catalogs import Manifest
 
 
@@ -28,6 +29,9 @@ def _paper(*sections: str) -> dict[str, Any]:
     return {n: v for n, v in PRESETS["paper"][1].items() if n.startswith(sections)}
 
 
+#: The other backbones are compared with this one, case by case.
+REFERENCE_BACKBONE = "dinov2"
+_BACKBONES = (REFERENCE_BACKBONE, "timm/resnet18.a1_in1k", "google/siglip-base-patch16-224")
 _SHARES = (0.03, 0.1, 0.2, 0.48)
 EXPERIMENTS = {
     "ranking": Experiment("Accuracy against K", "everything", [Variant("garmrec", {})]),
@@ -71,10 +75,22 @@ EXPERIMENTS = {
     ),
     "rivals": Experiment("Rival methods", "rivals", [Variant("garmrec", {})]),
     "likes": Experiment("Quality against likes", "likes", [Variant("garmrec", {})]),
+    "backbones": Experiment(
+        "Backbones", "backbone", [Variant(name, {"backbone": name}) for name in _BACKBONES]
+    ),
     "folds": Experiment(
         "Cross-validation", "fold", [Variant("garmrec", {}, fold) for fold in range(5)]
     ),
 }
+
+
+def variants(name: str, settings: Settings) -> list[Variant]:
+    """An experiment's variants. The backbones are joined by the one that the settings name."""
+    listed = EXPERIMENTS[name].variants
+    if name == "backbones" and settings.backbone not in _BACKBONES:
+        reference, *others = listed
+        return [reference, Variant(settings.backbone, {}), *others]
+    return listed
 
 
 def for_catalog(name: str, catalog: Manifest) -> Experiment:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,82 +11,101 @@ from garmrec.catalog.catalog import Catalog
 from garmrec.evaluation import metrics
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Resampler, Score
-from garmrec.experiments.bench import Bench, Row, rows
+from garmrec.experiments.trial import Row, Trial, rows
 from garmrec.profiles import Taste
 from garmrec.recommender.recommender import Recommender
 from garmrec.rows import ABSENT
+from garmrec.slots import PIECES
 
 LIKES = (1, 2, 3, 5, 10, 20, 40)
-_PARTS = ("projection", "fhn", "mf")
-_FOLDS, _MOST_USERS = 4, 600
+_PARTS = ("fhn", "mf")
+_FOLDS, _MOST_USERS, _MOST_OTHERS = 4, 600, 300
 
 
-def likes(bench: Bench) -> list[Row]:
+class _Figure(NamedTuple):
+    series: str
+    likes: int
+    metric: str
+
+
+def likes(trial: Trial) -> list[Row]:
     """A quarter of the users at a time lose their name in training, then like their own outfits.
 
     The measure is the AUC of a user's held-out outfits against other users': MF on the bottoms,
     and the FHN on whole outfits.
     """
-    catalog, rng = bench.catalog, np.random.default_rng(bench.settings.seed)
-    full = bench.trained(_PARTS)
-    held = HeldOut(full, bench.split)
-    users = rng.permutation(
-        np.setdiff1d(np.intersect1d(held.complete["user"], held.wear.outfits["user"]), [ABSENT])
-    )
-    found: dict[tuple[str, int, str], list[float]] = defaultdict(list)
+    rng = np.random.default_rng(trial.settings.seed)
+    full = trial.trained(_PARTS)
+    held = HeldOut(full, trial.split)
+    in_both_splits = np.intersect1d(held.complete["user"], held.wear.outfits["user"])
+    users = rng.permutation(np.setdiff1d(in_both_splits, [ABSENT]))[:_MOST_USERS]
+    by_user: dict[_Figure, list[float]] = defaultdict(list)
     for fold in range(_FOLDS):
-        hidden = users[:_MOST_USERS][fold::_FOLDS]
-        outfits = catalog.outfits.assign(
-            user=catalog.outfits["user"].mask(catalog.outfits["user"].isin(hidden), -1)
-        )
-        strangers = replace(bench, catalog=Catalog(catalog.manifest, outfits=outfits)).trained(
-            _PARTS
-        )
+        hidden = users[fold::_FOLDS]
+        strangers = replace(trial, catalog=_without_names(trial.catalog, hidden)).trained(_PARTS)
         for user in hidden:
-            own, others = (
-                held.complete[(held.complete["user"] == user) == side] for side in (True, False)
-            )
-            cases = own, others[rng.permutation(len(others))[:300]]
-            worn = records.pieces(held.wear.outfits[held.wear.outfits["user"] == user])
-            tastes = {("No profile", 0): [strangers.tastes.of(None)]}
-            for count in LIKES:
-                draws = [
-                    rng.permutation(worn)[:count].ravel() for _ in range(1 if held.personal else 8)
-                ]
-                tastes["Built from likes", count] = [
-                    strangers.tastes.fit(d[d >= 0], d[d >= 0] >= 0) for d in draws
-                ]
-            tastes["Full training", 0] = [full.tastes.of_users(np.asarray(user))]
-            for (series, count), tries in tastes.items():
-                aucs = [
-                    _aucs(full if series == "Full training" else strangers, taste, *cases)
-                    for taste in tries
-                ]
-                for metric in aucs[0]:
-                    found[series, count, metric].append(
-                        float(np.mean([auc[metric] for auc in aucs]))
-                    )
-    return [
-        row
-        for (series, count, metric), values in found.items()
-        for row in rows(
-            [Score("garmrec", metric, *Resampler(np.arange(len(values))).mean(np.array(values)))],
-            series=series,
-            x=count,
-        )
-    ]
+            for figure, auc in _user_aucs(user, held, full, strangers, rng).items():
+                by_user[figure].append(auc)
+    found = []
+    for figure, aucs in by_user.items():
+        mean = Resampler(np.arange(len(aucs))).mean(np.array(aucs))
+        (row,) = rows([Score("garmrec", figure.metric, *mean)])
+        found.append(row | {"series": figure.series, "x": figure.likes})
+    return found
+
+
+def _without_names(catalog: Catalog, users: np.ndarray) -> Catalog:
+    """The catalog in which these users' outfits are nobody's."""
+    named = catalog.outfits["user"]
+    outfits = catalog.outfits.assign(user=named.mask(named.isin(users), ABSENT))
+    return Catalog(catalog.manifest, outfits=outfits)
+
+
+def _user_aucs(
+    user: int, held: HeldOut, full: Recommender, strangers: Recommender, rng: np.random.Generator
+) -> dict[_Figure, float]:
+    """One user's figures. `full` was trained with their name, and `strangers` without it."""
+    is_own = held.complete["user"] == user
+    own, others = held.complete[is_own], held.complete[~is_own]
+    others = others[rng.permutation(len(others))[:_MOST_OTHERS]]
+    worn = records.pieces(held.wear.outfits[held.wear.outfits["user"] == user])
+    found = {}
+
+    def measure(series: str, count: int, recommender: Recommender, tastes: list[Taste]) -> None:
+        aucs = [_aucs(recommender, taste, own, others) for taste in tastes]
+        for metric in aucs[0]:
+            found[_Figure(series, count, metric)] = float(np.mean([auc[metric] for auc in aucs]))
+
+    measure("No profile", 0, strangers, [strangers.tastes.of(None)])
+    draws = 1 if held.personal else 8  # simulated users are few, so each is drawn several times
+    for count in LIKES:
+        tastes = [_liking(strangers, rng.permutation(worn)[:count]) for _ in range(draws)]
+        measure("Built from likes", count, strangers, tastes)
+    measure("Full training", 0, full, [full.tastes.of_users(np.asarray(user))])
+    return found
+
+
+def _liking(recommender: Recommender, outfits: np.ndarray) -> Taste:
+    """The taste of someone who likes every piece of these outfits."""
+    pieces = outfits[outfits != ABSENT]
+    return recommender.tastes.fit(pieces, np.ones(len(pieces), bool))
 
 
 def _aucs(
     recommender: Recommender, taste: Taste, own: np.ndarray, others: np.ndarray
 ) -> dict[str, float]:
-    scores = {
-        "mf_auc": [recommender.tastes.factors(o["bottom"]) @ taste.vector for o in (own, others)]
-    }
+    def by_mf(outfits: np.ndarray) -> np.ndarray:
+        return recommender.tastes.factors(outfits["bottom"]) @ taste.vector
+
+    def by_fhn(outfits: np.ndarray) -> np.ndarray:
+        codes = [recommender.index.hashes(outfits[piece]) for piece in PIECES]
+        liking, match = recommender.outfitter.bits.score(codes, taste.code)
+        return liking + match
+
+    scorers = {"mf_auc": by_mf}
     if "fhn" in recommender.model:
-        weights, hashes = recommender.outfitter.bits, recommender.index.hashes
-        scores["fhn_auc"] = [
-            sum(weights.score([hashes(p) for p in records.pieces(o).T], taste.code))
-            for o in (own, others)
-        ]
-    return {metric: float(metrics.auc(*pair).mean()) for metric, pair in scores.items()}
+        scorers["fhn_auc"] = by_fhn
+    return {
+        metric: float(metrics.auc(score(own), score(others)).mean())
+        for metric, score in scorers.items()
+    }

@@ -10,59 +10,60 @@ from garmrec.catalog import splits
 from garmrec.evaluation import ablations, outfits, protocol
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Figures, Outcomes
-from garmrec.experiments.bench import Bench, Row, fact, rows
+from garmrec.experiments.backbones import backbone
 from garmrec.experiments.likes import likes
 from garmrec.experiments.rivals import rivals
+from garmrec.experiments.trial import Row, Trial, exact, rows
 from garmrec.recommender.recommender import Recommender
 from garmrec.settings import FHN_ALONE
 from garmrec.training.session import Callback, Point
 
 
-def everything(bench: Bench) -> list[Row]:
+def everything(trial: Trial) -> list[Row]:
     """The whole report of `garmrec evaluate`."""
-    recommender = bench.trained()
+    recommender = trial.trained()
     return [
-        *rows(protocol.evaluate(recommender, split=bench.split)),
-        fact("entries", len(recommender.model.memory)),
+        *rows(protocol.evaluate(recommender, split=trial.split)),
+        exact("entries", len(recommender.model.memory)),
     ]
 
 
-def fold(bench: Bench) -> list[Row]:
+def fold(trial: Trial) -> list[Row]:
     """The same for one of five folds of train and valid, grouped by top model."""
-    return everything(replace(bench, catalog=splits.fold(bench.catalog, int(bench.x), 5)))
+    return everything(replace(trial, catalog=splits.fold(trial.catalog, int(trial.x), 5)))
 
 
-def lists(bench: Bench) -> list[Row]:
+def lists(trial: Trial) -> list[Row]:
     """The lists of bottoms, with each kind of re-ranking."""
-    recommender = bench.trained()
+    recommender = trial.trained()
     return rows(
-        protocol.as_scores(protocol.second_row(recommender, HeldOut(recommender, bench.split)))
+        protocol.as_scores(protocol.second_row(recommender, HeldOut(recommender, trial.split)))
     )
 
 
-def memory(bench: Bench) -> list[Row]:
+def memory(trial: Trial) -> list[Row]:
     """How the memory grew and how good it is, and a random memory of the same size."""
-    own = _memory(bench)
-    if bench.settings.memory.writes != "controller":
+    own = _memory(trial)
+    if trial.settings.memory.writes != "controller":
         return own.rows
-    random = _memory(bench.changed({"memory.writes": "random", "memory.share": own.share}))
+    random = _memory(trial.changed({"memory.writes": "random", "memory.share": own.share}))
     lead = own.reached.less(random.reached)
     return own.rows + [row | {"series": "Random"} for row in random.rows] + rows(lead)
 
 
-def codes(bench: Bench) -> list[Row]:
+def codes(trial: Trial) -> list[Row]:
     """The FHN alone: its quality, its size and the time of a search."""
-    settings, catalog = bench.settings.fhn, bench.catalog
+    settings, catalog = trial.settings.fhn, trial.catalog
     no_text = catalog.text_vectors is None and not catalog.items["text"].any()
     if (settings.modality != "image" and no_text) or (
         settings.terms == "taste" and not len(catalog.users)
     ):
         return []
-    recommender = bench.trained(("projection", "fhn")).ranked_by(FHN_ALONE)
-    held = HeldOut(recommender, bench.split)
+    recommender = trial.trained(("fhn",)).ranked_by(FHN_ALONE)
+    held = HeldOut(recommender, trial.split)
     return [
         *rows(protocol.as_scores(outfits.figures(held, outfits.scorers(recommender, held)))),
-        fact("bytes_per_item", recommender.index.arrays["bits"].shape[1]),
+        exact("bytes_per_item", recommender.index.arrays["bits"].shape[1]),
         _search_time(recommender, held.pairs["top"][:40]),
     ]
 
@@ -83,16 +84,16 @@ class _Measured(NamedTuple):
     reached: Figures
 
 
-def _memory(bench: Bench) -> _Measured:
-    bench.trained()  # under the sweep's own callback; the second time is from the shelf
+def _memory(trial: Trial) -> _Measured:
+    trial.trained()  # under the sweep's own callback; the second time is from the cache
     growth = _Growth()
-    recommender = replace(bench, session=replace(bench.session, callback=growth)).trained()
-    held, size = HeldOut(recommender, bench.split), len(recommender.model.memory)
+    recommender = replace(trial, session=replace(trial.session, callback=growth)).trained()
+    held, size = HeldOut(recommender, trial.split), len(recommender.model.memory)
     reached = Figures(pool_recall=Outcomes(ablations.remembered(recommender, held), held.resampler))
     scores = protocol.as_scores(protocol.second_row(recommender, held, stages=False))
     found = rows([*scores, *reached.scores("garmrec")])
-    found += [fact(f"entries_after:{point['x']}", point["y"]) for point in growth.points]
-    return _Measured([*found, fact("entries", size)], size / growth.points[-1]["x"], reached)
+    found += [exact(f"entries_after:{point['x']}", point["y"]) for point in growth.points]
+    return _Measured([*found, exact("entries", size)], size / growth.points[-1]["x"], reached)
 
 
 def _search_time(recommender: Recommender, tops: np.ndarray) -> Row:
@@ -104,7 +105,9 @@ def _search_time(recommender: Recommender, tops: np.ndarray) -> Row:
             outfitter.field("top", encoded, nobody[None], {}), 10, {}, recommender.ranking
         )
         seconds.append(time.perf_counter() - began)
-    return fact("search_ms", 1000 * float(np.median(seconds)), len(tops))
+    return exact("search_ms", 1000 * float(np.median(seconds)), len(tops))
 
 
-MEASURES = {f.__name__: f for f in (everything, fold, lists, memory, codes, likes, rivals)}
+MEASURES = {
+    f.__name__: f for f in (everything, fold, lists, memory, codes, likes, rivals, backbone)
+}

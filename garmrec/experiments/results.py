@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from garmrec.experiments.definitions import REFERENCE_BACKBONE
 from garmrec.store import atomic, formats, runs
 from garmrec.store.catalogs import Manifest
 
@@ -54,9 +55,10 @@ def for_terminal(run: runs.Run) -> list[dict[str, Any]]:
     several = table["series"].nunique() > 1 or table["x"].nunique() > 1
     if several and run.sweep != "likes":
         table = table[table["method"].isin(["garmrec", "difference"])]
-        table = table.assign(
-            series=table["series"].mask(table["method"] == "difference", "Lead over random")
-        )
+        lead = "Lead over random"
+        if run.sweep == "backbones":
+            lead = table["series"] + f" less {REFERENCE_BACKBONE}"
+        table = table.assign(series=table["series"].mask(table["method"] == "difference", lead))
     place = table["x"].map(lambda x: f" {x:g}" if x else "")
     names = table["series"] + place if several else table["method"]
     return records(table.assign(method=names))

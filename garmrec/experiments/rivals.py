@@ -1,17 +1,17 @@
 """The product beside the papers' rivals."""
 
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from garmrec.arrays import chunks
 from garmrec.encoding.item_reader import ItemReader
 from garmrec.evaluation import bottoms, outfits, protocol
 from garmrec.evaluation.held_out import HeldOut
-from garmrec.experiments.bench import Bench, Row, rows
-from garmrec.models.rivals import GPBPR, Rival
-from garmrec.parts import PARTS
+from garmrec.experiments.trial import Row, Trial, rows
+from garmrec.models.rivals import GPBPR, RIVALS, Rival, RivalBatch
 from garmrec.recommender.recommender import Recommender
 from garmrec.rows import ABSENT
 from garmrec.slots import SLOTS
@@ -19,69 +19,69 @@ from garmrec.training import pipeline
 from garmrec.training import rivals as training
 
 
-def rivals(bench: Bench) -> list[Row]:
+def rivals(trial: Trial) -> list[Row]:
     """Outfit metrics for all, and lists of bottoms for GP-BPR, which is the MANN paper's rival."""
-    with pipeline.prepared(bench.catalog, bench.settings, bench.session, parts=PARTS) as data:
-        names = [name for name in training.NAMES if name != "GP-BPR" or data.facts.users]
-        trained = {name: training.train(data, name, bench.session) for name in names}
-    recommender = bench.serve(data.model)
-    held, features = HeldOut(recommender, bench.split), _features(recommender)
+    with pipeline.prepared(trial.catalog, trial.settings, trial.session) as data:
+        names = [name for name, own in RIVALS.items() if data.facts.users or not own.personal]
+        trained = [training.train(data, name, trial.session) for name in names]
+    recommender = trial.serve(data.model)
+    held, inputs = HeldOut(recommender, trial.split), _Inputs(recommender, _features(recommender))
     methods = outfits.scorers(recommender, held)
     lists = protocol.second_row(recommender, held)
-    for name, rival in trained.items():
-        personal = name == "GP-BPR"
-        label = f"{name}, simulated profile" if personal and not held.personal else name
-        methods[label] = partial(_score, rival, recommender, features, personal)
+    for rival in trained:
+        simulated = rival.personal and not held.personal
+        label = f"{rival.name}, simulated profile" if simulated else rival.name
+        methods[label] = inputs.scorer(rival)
         if isinstance(rival, GPBPR):
-            listed = _lists(rival, recommender, features, personal, held.pairs)
-            lists[label] = bottoms.figures(held, listed)
+            lists[label] = bottoms.figures(held, inputs.best_bottoms(rival, held.pairs))
     pairwise = outfits.pairwise(held, methods | outfits.pair_scorers(recommender, held))
     reports = (lists, outfits.figures(held, methods), pairwise)
     return rows(score for report in reports for score in protocol.as_scores(report))
 
 
-def _features(recommender: Recommender) -> torch.Tensor:
+@dataclass(frozen=True)
+class _Inputs:
+    """Turns held-out outfits into what a rival is given. `features` has a row per catalog item."""
+
+    recommender: Recommender
+    features: Tensor
+
+    def scorer(self, rival: Rival) -> outfits.Scorer:
+        def score(cases: np.ndarray) -> np.ndarray:
+            slots = [slot for slot in SLOTS if (cases[slot] != ABSENT).any()]
+            pieces = {slot: self._of(cases[slot]) for slot in slots}
+            batch = RivalBatch(pieces, self._users(rival, cases), self._known(cases["bottom"]))
+            return rival.score(batch).numpy()
+
+        return score
+
+    def best_bottoms(self, rival: GPBPR, pairs: np.ndarray) -> np.ndarray:
+        candidates = self.recommender.catalog.rows("bottom")
+        described = rival.bottom(self._of(candidates), self._known(candidates))
+        queries = rival.query(self._of(pairs["top"]), self._users(rival, pairs))
+        k = min(bottoms.KS[-1], len(candidates))
+        best = [(batch @ described.T).topk(k).indices for batch in queries.split(256)]
+        return candidates[torch.cat(best).numpy()]
+
+    def _of(self, items: np.ndarray) -> Tensor:
+        """An absent piece has zeros, which is its slot's mean."""
+        places = torch.from_numpy(items.copy())
+        return self.features[places].float() * (places != ABSENT)[:, None]
+
+    def _known(self, items: np.ndarray) -> Tensor:
+        return torch.from_numpy(self.recommender.index.known[items])
+
+    def _users(self, rival: Rival, cases: np.ndarray) -> Tensor:
+        users = cases["user"] if rival.personal else np.full(len(cases), ABSENT)
+        return torch.from_numpy(self.recommender.tastes.places(users))
+
+
+def _features(recommender: Recommender) -> Tensor:
     model, catalog = recommender.model, recommender.catalog
     reader = ItemReader.of(catalog, model)
     features = torch.zeros(len(catalog.items), model.projection.width, dtype=torch.half)
-    for slot in range(3):
-        own = np.flatnonzero(catalog.slots == slot)
-        for part in chunks(own, 4096):
-            features[part] = model.projection(slot, torch.from_numpy(reader.features(part))).half()
+    for slot in SLOTS:
+        for items in chunks(catalog.rows(slot), 4096):
+            raw = torch.from_numpy(reader.features(items))
+            features[items.tolist()] = model.projection(slot, raw).half()
     return features
-
-
-def _users(recommender: Recommender, personal: bool, cases: np.ndarray) -> torch.Tensor:
-    return torch.from_numpy(
-        recommender.tastes.places(cases["user"] if personal else np.full(len(cases), ABSENT))
-    )
-
-
-def _score(
-    rival: Rival,
-    recommender: Recommender,
-    features: torch.Tensor,
-    personal: bool,
-    cases: np.ndarray,
-) -> np.ndarray:
-    pieces = [features[cases[slot]].float() for slot in SLOTS if (cases[slot] != ABSENT).any()]
-    known = torch.from_numpy(recommender.index.known[cases["bottom"]])
-    return rival.score(pieces, _users(recommender, personal, cases), known).numpy()
-
-
-def _lists(
-    rival: GPBPR,
-    recommender: Recommender,
-    features: torch.Tensor,
-    personal: bool,
-    pairs: np.ndarray,
-) -> np.ndarray:
-    candidates = recommender.catalog.rows("bottom")
-    described = rival.bottom(
-        features[candidates].float(), torch.from_numpy(recommender.index.known[candidates])
-    )
-    queries = rival.query(features[pairs["top"]].float(), _users(recommender, personal, pairs))
-    k = min(bottoms.KS[-1], len(candidates))
-    return candidates[
-        torch.cat([(part @ described.T).topk(k).indices for part in queries.split(256)])
-    ]

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from garmrec.slots import SLOTS
+from garmrec.slots import COMPLETING
 
 #: Each signal's weight before any outfit has been seen. `encoding/signals.py` defines them.
 PRIOR = {
@@ -19,15 +19,13 @@ PRIOR = {
 
 
 class Blend(nn.Module):
-    """The weights of a conditional logit: a row for each slot that is chosen for a top."""
-
-    SLOTS = tuple(slot for slot in SLOTS if slot != "top")
+    """The weights of a conditional logit: a row for each of the slots in `COMPLETING`."""
 
     weights: Tensor
 
     def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("weights", torch.tensor([list(PRIOR.values())] * len(self.SLOTS)))
+        self.register_buffer("weights", torch.tensor([list(PRIOR.values())] * len(COMPLETING)))
 
     def named(self, row: int) -> dict[str, float]:
         return dict(zip(PRIOR, self.weights[row].tolist(), strict=True))

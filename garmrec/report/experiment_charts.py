@@ -5,8 +5,9 @@ from collections.abc import Callable
 import pandas as pd
 
 from garmrec.experiments import results
+from garmrec.experiments.definitions import REFERENCE_BACKBONE
 from garmrec.methods.baselines import BASELINES
-from garmrec.report.charts import Chart, dots, lines
+from garmrec.report.charts import PALETTE, Chart, dots, lines
 
 _INTERVAL = ("low", "high")
 NAMES = {
@@ -273,6 +274,33 @@ def _likes(table: pd.DataFrame) -> list[Chart]:
     return found
 
 
+def _backbones(table: pd.DataFrame) -> list[Chart]:
+    costs = _only(table, "ms_per_photo").set_index("series")["value"].round(1)
+    found = []
+    for metric in ("outfit_recall@10", "shoes_recall@10", "auc_matched"):
+        own = _only(table, metric, "garmrec")
+        own = own.assign(ms_per_photo=own["series"].map(costs))
+        titles = ("Milliseconds per photo, where the sweep ran", NAMES[metric])
+        figure = lines(
+            own, "ms_per_photo", "value", "series", titles=titles, band=_INTERVAL, log=True
+        )
+        figure.update_traces(mode="markers", marker_size=11)
+        reading = (
+            "Higher is better, and further left is cheaper. Each backbone has a model trained on "
+            "it in the same way. Bars are 95% intervals."
+        )
+        found.append(Chart(f"{NAMES[metric]}, against cost", reading, figure, own))
+        gaps, title = _only(table, metric, "difference"), f"Difference from {REFERENCE_BACKBONE}"
+        reading = (
+            f"Each backbone less {REFERENCE_BACKBONE}, on the same cases. Bars are paired 95% "
+            "intervals; where one crosses zero, the gap may be chance."
+        )
+        figure = dots(gaps, "series", title).update_traces(marker_color=PALETTE[1])
+        figure.add_vline(0, line_width=1, line_color=PALETTE[5])
+        found.append(Chart(f"{NAMES[metric]}, beside {REFERENCE_BACKBONE}", reading, figure, gaps))
+    return found
+
+
 _CHARTS: dict[str, Callable[[pd.DataFrame], list[Chart]]] = {
     "ranking": _ranking,
     "memory": _memory,
@@ -281,5 +309,6 @@ _CHARTS: dict[str, Callable[[pd.DataFrame], list[Chart]]] = {
     "mann": _mann,
     "rivals": _methods,
     "likes": _likes,
+    "backbones": _backbones,
     "folds": _ranking,
 }

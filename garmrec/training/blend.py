@@ -17,9 +17,9 @@ from garmrec.encoding.encoded import Encoded
 from garmrec.encoding.item_index import ItemIndex
 from garmrec.encoding.signals import Pieces, Signaller
 from garmrec.encoding.tastes import Tastes
-from garmrec.models.blend import PRIOR, Blend
+from garmrec.models.blend import PRIOR
 from garmrec.parts import PARTS
-from garmrec.slots import Slot
+from garmrec.slots import COMPLETING, Slot
 from garmrec.training import fhn, folds
 from garmrec.training.data import TrainingData
 from garmrec.training.session import Session
@@ -46,7 +46,7 @@ class Choices(NamedTuple):
 def fit(data: TrainingData, session: Session, key: str) -> None:
     """Train the parts that the blend needs on each fold, and weigh them on what it held out."""
     rng = np.random.default_rng(0)
-    found: dict[Slot, list[Choices]] = {slot: [] for slot in Blend.SLOTS}
+    found: dict[Slot, list[Choices]] = {slot: [] for slot in COMPLETING}
     weighed, count = PARTS["blend"].needs, data.settings.blend.folds
     for fold, model in folds.trained(data, session, key, parts=weighed, count=count, label=LABEL):
         held = records.of_table(overlap.held_out(fold, "valid").outfits)
@@ -63,7 +63,7 @@ def fit(data: TrainingData, session: Session, key: str) -> None:
             weights[row] = _weights(Choices(signals, counted))
     # Like the FHN, a profile has one taste for all slots. Simulated users have none for shoes.
     taste = _NAMES.index("taste")
-    weights[:, taste] = float(weights[Blend.SLOTS.index("bottom"), taste])
+    weights[:, taste] = float(weights[COMPLETING.index("bottom"), taste])
 
 
 def plan(data: TrainingData) -> dict[str, float]:

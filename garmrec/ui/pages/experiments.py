@@ -20,7 +20,7 @@ from garmrec.ui import access, choosers, run_panel, saving, widgets
 from garmrec.ui.place import Place
 
 _PLACE = Place("experiments")
-_ORDER = ("memory", "bits", "ranking", "fhn", "mann", "rivals", "likes", "folds")
+_ORDER = ("memory", "bits", "ranking", "fhn", "mann", "rivals", "backbones", "likes", "folds")
 
 
 def show() -> None:

@@ -18,7 +18,7 @@ Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Bench:
+class Trial:
     """One variant and seed of a sweep."""
 
     catalog: Catalog
@@ -27,21 +27,23 @@ class Bench:
     split: str
     x: float
 
-    def changed(self, changes: dict[str, Any]) -> "Bench":
+    def changed(self, changes: dict[str, Any]) -> "Trial":
+        """The same trial with these settings changed."""
         return replace(self, settings=self.settings.changed(changes))
 
     def trained(self, parts: Collection[str] = PARTS) -> Recommender:
+        """Train these parts and what they need, or take them from the sweep's cache."""
         return self.serve(pipeline.train(self.catalog, self.settings, self.session, parts=parts))
 
     def serve(self, model: Model) -> Recommender:
         return cast(Recommender, trained.of_model(self.catalog, model))
 
 
-def rows(scores: Iterable[Score], **labels: Any) -> list[Row]:
-    """Scores as rows. `labels` override the variant's series and x."""
-    return [score._asdict() | labels for score in scores]
+def rows(scores: Iterable[Score]) -> list[Row]:
+    """Scores as rows. A row that is given a `series` or an `x` overrides its variant's."""
+    return [score._asdict() for score in scores]
 
 
-def fact(metric: str, value: float, cases: int = 1) -> Row:
+def exact(metric: str, value: float, cases: int = 1) -> Row:
     """A figure that has no interval."""
     return Score("garmrec", metric, value, None, None, cases)._asdict()
