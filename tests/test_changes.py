@@ -75,7 +75,7 @@ def test_runs_of_format_1_know_their_data(home, tmp_path):
     assert import_outfits(distinct[1:]) == [False, False]
     assert import_outfits(distinct) == [True, True]
     again = garmrec.load("kept")
-    assert again.model.facts.fingerprint == again.catalog.fingerprint
+    assert again.model.metadata.fingerprint == again.catalog.fingerprint
 
 
 def test_a_sweep_of_format_1_is_old_if_its_catalog_was_replaced_after_it(shop):

@@ -51,6 +51,7 @@ FORMS = {
 }
 
 
+@pytest.mark.downloads
 @pytest.mark.parametrize("form", FORMS)
 def test_a_photo_as_people_save_it_reads_like_the_clean_one(sample, form):
     clean, other = encoded(photo(), "PNG"), FORMS[form](photo())
@@ -100,6 +101,7 @@ def test_a_failed_download_gets_a_plain_message(tmp_path, monkeypatch):
     assert "could not be downloaded" in failed.stderr
 
 
+@pytest.mark.downloads
 @pytest.mark.parametrize("seed", range(4))
 def test_cleaning_finds_a_garment_on_clutter(seed):
     rng = np.random.default_rng(seed)
@@ -116,6 +118,7 @@ def test_cleaning_finds_a_garment_on_clutter(seed):
     assert (mask & (truth > 0.5)).sum() / (mask | (truth > 0.5)).sum() > 0.88
 
 
+@pytest.mark.downloads
 def test_it_says_what_a_photo_shows():
     assert [looks.slot_of(photo(cut, "blue")) for cut in ("Hoodie", "Mini skirt", "Boots")] == [
         0,
@@ -140,6 +143,7 @@ def test_stored_photos_carry_no_metadata():
     ).getexif()
 
 
+@pytest.mark.downloads
 @needs_real_data
 def test_real_product_photos_are_taken_for_garments():
     paths = sorted((DATA / "mango" / "images").iterdir())[::90]

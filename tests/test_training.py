@@ -19,7 +19,7 @@ from garmrec.recommender import stored_model
 from garmrec.training import blend, data, pipeline
 from garmrec.training.session import Callback, Session
 
-FHN = ("projection", "fhn")
+FHN = ("fhn",)
 
 
 @pytest.fixture
@@ -58,8 +58,8 @@ def same_weights(one, other):
         {"fhn.terms": "match"},
         {"fhn.terms": "taste", "fhn.pair_share": 0},
         {"fhn.loss": "bpr", "fhn.hard": 0.8},
-        {"fhn.modality": "text"},
-        {"fhn.modality": "both"},
+        pytest.param({"fhn.modality": "text"}, marks=pytest.mark.downloads),
+        pytest.param({"fhn.modality": "both"}, marks=pytest.mark.downloads),
     ],
     ids=str,
 )
@@ -72,6 +72,7 @@ def test_every_fhn_setting_learns_the_rules(trial, changes):
         assert bool((fhn.taste_weights != 1).any()) == (weighting in ("T1", "T3"))
 
 
+@pytest.mark.downloads
 def test_a_photo_is_scored_by_its_picture_alone(trial):
     recommender = trial.changed(
         {"fhn.modality": "both", "fhn.bits": 64, "fhn.pair_share": 0}
@@ -162,16 +163,19 @@ def test_the_blend_is_fitted_on_tops_that_its_terms_never_saw(trial, monkeypatch
     judged, choices = [], blend._choices
 
     def spy(index, slot, outfits, rng):
-        judged.append((set(item_keys(index.catalog, outfits[:, 0])), set(index.model.facts.tops)))
+        judged.append(
+            (set(item_keys(index.catalog, outfits["top"])), set(index.model.metadata.tops))
+        )
         return choices(index, slot, outfits, rng)
 
     monkeypatch.setattr(blend, "_choices", spy)
-    model = trial.changed({"blend.folds": 2}).trained(("projection", "blend")).model
+    model = trial.changed({"blend.folds": 2}).trained(("blend",)).model
     assert len(judged) == 4
     for held, learned in judged:
-        assert held and held.isdisjoint(learned) and held | learned == set(model.facts.tops)
+        assert held and held.isdisjoint(learned) and held | learned == set(model.metadata.tops)
 
 
+@pytest.mark.downloads
 def test_a_group_is_taken_from_its_label_or_guessed_from_the_photo(source, tmp_path):
     seasons = shutil.copytree(source, tmp_path / "seasons")
     items = pd.read_csv(seasons / "items.csv")
@@ -186,7 +190,7 @@ def test_a_group_is_taken_from_its_label_or_guessed_from_the_photo(source, tmp_p
     garmrec.train("seasons", preset="quick", epochs=2, device="cpu")
     recommender = garmrec.load("seasons")
     catalog, group = recommender.catalog, recommender.catalog.items["group"]
-    assert recommender.model.facts.groups == ["summer", "winter"]
+    assert recommender.model.metadata.groups == ["summer", "winter"]
     for top in catalog.rows("top")[:12]:
         best = recommender.recommend(catalog.ids[top]).outfits[0]
         assert {group[row] for row in best.rows.values()} == {group[top]}

@@ -47,10 +47,10 @@ class ItemIndex:
         self._growing = threading.Lock()
         every_row = np.arange(len(catalog.items))
         #: The catalog rows of the model's worn bottoms.
-        self.bottom_rows = rows_of(catalog, "bottom", model.facts.bottoms)
+        self.bottom_rows = rows_of(catalog, "bottom", model.metadata.bottoms)
         #: Each row's place among those, if it has one.
         self.known = Vocabulary(self.bottom_rows).rows(every_row)
-        shoes = Vocabulary(rows_of(catalog, "shoes", model.facts.shoes))
+        shoes = Vocabulary(rows_of(catalog, "shoes", model.metadata.shoes))
         #: How often each row was worn in training.
         self.worn = gather(model.worn.cpu().long().numpy(), self.known)
         self.worn += gather(model.worn_shoes.cpu().long().numpy(), shoes.rows(every_row))
@@ -130,14 +130,14 @@ class ItemIndex:
         """Batches of these rows, each of one slot, with what the model makes of them."""
         model, done = self.model, 0
         reader = ItemReader.of(self.catalog, model)
-        if model.facts.text_width not in (0, reader.text_width):
+        if model.metadata.text_width not in (0, reader.text_width):
             raise GarmrecError("This model needs another kind of text vector than the catalog has.")
         reader.prepare(rows, progress)
-        labels = group_labels(self.catalog, model.facts.groups)
+        labels = group_labels(self.catalog, model.metadata.groups)
         size = 128 if model.reads_pictures else 4096
         for number, slot in enumerate(SLOTS):
             for batch in chunks(rows[self.catalog.slots[rows] == number], size):
-                text = reader.text(batch) if model.facts.text_width else None
+                text = reader.text(batch) if model.metadata.text_width else None
                 cutouts = reader.cutouts(batch) if model.reads_pictures else None
                 items = as_items(model, slot, reader.features(batch), text, cutouts)
                 yield batch, encode(model, slot, items, self.known[batch], labels[batch])

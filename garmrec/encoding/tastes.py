@@ -21,7 +21,7 @@ class Tastes:
 
     def __init__(self, index: ItemIndex) -> None:
         self.index, self.catalog = index, index.catalog
-        model, count = index.model, len(index.model.facts.users)
+        model, count = index.model, len(index.model.metadata.users)
         codes = (
             model.fhn.user_codes().cpu().numpy()
             if "fhn" in model
@@ -31,7 +31,7 @@ class Tastes:
             model.mf.tastes().cpu().numpy() if "mf" in model else np.zeros((count, 0), np.float32)
         )
         self._table = Taste(codes, vectors)
-        self._places = Vocabulary(model.facts.users).rows(self.catalog.users["id"])
+        self._places = Vocabulary(model.metadata.users).rows(self.catalog.users["id"])
 
     def places(self, users: np.ndarray) -> np.ndarray:
         """For rows of the user table, their places among the model's users."""

@@ -54,7 +54,7 @@ def outfits(
         progress,
     )
     found = {name: own.outfits[asked.places] for name, own in zip(rankings, lists, strict=True)}
-    if recommender.model.facts.users:
+    if recommender.model.metadata.users:
         others = held.with_other_profile(held.pairs)
         found[held.other_profile] = outfit_lists.listed(recommender, others, progress)
     return found

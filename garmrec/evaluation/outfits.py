@@ -100,7 +100,7 @@ def _terms_apart(recommender: Recommender, held: HeldOut) -> dict[str, Scorer]:
     found: dict[str, Scorer] = {}
     if recommender.ranking.outfits == "all":
         found["fhn-alone"] = lambda outfits: recommender.fhn_score(held.asked(outfits))
-    if recommender.model.facts.users:
+    if recommender.model.metadata.users:
         taste_only = "taste-only" if held.personal else "simulated-taste-only"
         found[held.other_profile] = lambda own: recommender.score(held.with_other_profile(own))
         found[taste_only] = lambda outfits: recommender.fhn_score(outfits, without="match")

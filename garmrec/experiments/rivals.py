@@ -22,7 +22,7 @@ from garmrec.training import rivals as training
 def rivals(trial: Trial) -> list[Row]:
     """Outfit metrics for all, and lists of bottoms for GP-BPR, which is the MANN paper's rival."""
     with pipeline.prepared(trial.catalog, trial.settings, trial.session) as data:
-        names = [name for name, own in RIVALS.items() if data.facts.users or not own.personal]
+        names = [name for name, own in RIVALS.items() if data.metadata.users or not own.personal]
         trained = [training.train(data, name, trial.session) for name in names]
     recommender = trial.serve(data.model)
     held, inputs = HeldOut(recommender, trial.split), _Inputs(recommender, _features(recommender))

@@ -45,7 +45,7 @@ def train(run: Run, callback: Callback) -> tuple[Catalog, Model]:
     if run.base:
         given, _ = stored_model.read(runs.get(run.base).folder)
         wanted = parts.of_models(run.models)
-        if given.facts.fingerprint != catalog.fingerprint:
+        if given.metadata.fingerprint != catalog.fingerprint:
             raise GarmrecError(OTHER_DATA)
     session = Session(
         distributed.device(run.device),

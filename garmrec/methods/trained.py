@@ -35,7 +35,7 @@ def of_model(
         progress: Is told how far the encoding has come.
     """
     index, run_id = ItemIndex(catalog, model), run.id if run else ""
-    if not model.facts.has_photos:
+    if not model.metadata.has_photos:
         model.cpu()
         return PairScorer(index, run_id=run_id, token=token)
     if run:

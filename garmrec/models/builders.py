@@ -17,7 +17,7 @@ from garmrec.vision import features
 
 
 def projection(model: Model) -> Projection:
-    return Projection(model.facts.backbone.widths.total, features.PLAIN_PARTS)
+    return Projection(model.metadata.backbone.widths.total, features.PLAIN_PARTS)
 
 
 def fhn(model: Model, *, pretrained: bool = False) -> FHN:
@@ -29,9 +29,9 @@ def fhn(model: Model, *, pretrained: bool = False) -> FHN:
     return FHN(
         settings,
         width=model.projection.width,
-        text_width=model.facts.text_width,
-        users=len(model.facts.users),
-        bottoms=len(model.facts.bottoms),
+        text_width=model.metadata.text_width,
+        users=len(model.metadata.users),
+        bottoms=len(model.metadata.bottoms),
         backbone=tuned,
     )
 
@@ -49,19 +49,19 @@ def autoencoder(model: Model) -> Autoencoder:
 
 def mf(model: Model) -> MF:
     return MF(
-        users=len(model.facts.users),
-        bottoms=len(model.facts.bottoms),
+        users=len(model.metadata.users),
+        bottoms=len(model.metadata.bottoms),
         width=model.projection.width if "projection" in model else 0,
         factors=model.settings.mf.factors,
     )
 
 
 def cloth(model: Model) -> Cloth:
-    return Cloth(model.facts.backbone.widths)
+    return Cloth(model.metadata.backbone.widths)
 
 
 def groups(model: Model) -> Groups:
-    return Groups(model.projection.width, len(model.facts.groups))
+    return Groups(model.projection.width, len(model.metadata.groups))
 
 
 def blend(model: Model) -> Blend:

@@ -21,7 +21,7 @@ from garmrec.vision import backbones
 
 
 @dataclass(frozen=True)
-class Facts:
+class Metadata:
     """What a model was trained on.
 
     Items are named by id and photo, never by row, so a model works with any catalog.
@@ -44,16 +44,16 @@ class Facts:
 class Model(nn.Module):
     """A part that has not been trained is absent from `parts`."""
 
-    #: How often each of `facts.bottoms`, and each of `facts.shoes`, was worn in training.
+    #: How often each of `metadata.bottoms`, and each of `metadata.shoes`, was worn in training.
     worn: Tensor
     worn_shoes: Tensor
 
-    def __init__(self, settings: Settings, facts: Facts) -> None:
+    def __init__(self, settings: Settings, metadata: Metadata) -> None:
         super().__init__()
-        self.settings, self.facts = settings, facts
+        self.settings, self.metadata = settings, metadata
         self.parts = nn.ModuleDict()
-        self.register_buffer("worn", torch.zeros(len(facts.bottoms), dtype=torch.int32))
-        self.register_buffer("worn_shoes", torch.zeros(len(facts.shoes), dtype=torch.int32))
+        self.register_buffer("worn", torch.zeros(len(metadata.bottoms), dtype=torch.int32))
+        self.register_buffer("worn_shoes", torch.zeros(len(metadata.shoes), dtype=torch.int32))
 
     def __contains__(self, name: str) -> bool:
         return name in self.parts
@@ -84,7 +84,7 @@ class Model(nn.Module):
     @property
     def backbone(self) -> backbones.Backbone:
         """The backbone at the revision that the model was trained on."""
-        return backbones.pinned(self.facts.backbone.name, self.facts.backbone.revision)
+        return backbones.pinned(self.metadata.backbone.name, self.metadata.backbone.revision)
 
     @property
     def reads_pictures(self) -> bool:

@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from garmrec.errors import GarmrecError
-from garmrec.models.model import Facts, Model
+from garmrec.models.model import Metadata, Model
 from garmrec.settings import Settings
 from garmrec.store import atomic, formats
 from garmrec.vision import backbones, cleaning, features
@@ -26,7 +26,7 @@ def write(model: Model, folder: Path) -> str:
     token = hashlib.sha256(data + model.settings.model_dump_json().encode()).hexdigest()[:20]
     atomic.write_bytes(folder / _WEIGHTS, data)
     about = {"token": token, "parts": list(model.parts), "settings": model.settings.model_dump()}
-    formats.write(folder / "model.json", about | {"facts": asdict(model.facts)})
+    formats.write(folder / "model.json", about | {"facts": asdict(model.metadata)})
     return token
 
 
@@ -38,8 +38,8 @@ def read(folder: Path) -> tuple[Model, str]:
         raise GarmrecError(f"The model of the run {folder.name} is missing or damaged.") from error
     if "worn_shoes" not in weights:
         _migrate_format_1(about, weights)
-    model = Model(Settings.stored(about["settings"]), _facts(about))
-    if model.facts.preprocessing > cleaning.VERSION:
+    model = Model(Settings.stored(about["settings"]), _metadata(about))
+    if model.metadata.preprocessing > cleaning.VERSION:
         raise GarmrecError(f"The run {folder.name} was trained by a newer garmrec. Upgrade it.")
     model.worn, model.worn_shoes = weights["worn"], weights["worn_shoes"]
     for part in about["parts"]:
@@ -50,13 +50,13 @@ def read(folder: Path) -> tuple[Model, str]:
     return model, about["token"]
 
 
-def _facts(about: dict[str, Any]) -> Facts:
+def _metadata(about: dict[str, Any]) -> Metadata:
     if stored := about["facts"].get("backbone"):
         widths = backbones.Widths(stored["widths"]["summary"], tuple(stored["widths"]["taps"]))
         backbone = backbones.Identity(stored["name"], stored["revision"], widths)
     else:  # a model that does not record its backbone has a built-in one
         backbone = backbones.named(about["settings"]["backbone"]).identity
-    return Facts(**about["facts"] | {"backbone": backbone})
+    return Metadata(**about["facts"] | {"backbone": backbone})
 
 
 def _migrate_format_1(about: dict[str, Any], weights: dict[str, Tensor]) -> None:

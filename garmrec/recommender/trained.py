@@ -18,7 +18,7 @@ class Trained(Method):
     def __init__(self, index: ItemIndex, *, run_id: str = "", token: str = "") -> None:
         self.index, self.tastes = index, Tastes(index)
         self.model: Model = index.model
-        fingerprint = self.model.facts.fingerprint
+        fingerprint = self.model.metadata.fingerprint
         super().__init__(index.catalog, run_id=run_id, token=token, fingerprint=fingerprint)
         if self.model.settings.fit_valid:
             self.learned_splits = ("train", "valid")
@@ -30,4 +30,4 @@ class Trained(Method):
     @cached_property
     def top_rows(self) -> np.ndarray:
         """The catalog rows of the model's training tops."""
-        return rows_of(self.catalog, "top", self.model.facts.tops)
+        return rows_of(self.catalog, "top", self.model.metadata.tops)

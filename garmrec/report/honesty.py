@@ -54,7 +54,7 @@ def _measured(answer: Answer, figures: headline.Headline) -> str:
     text += "."
     if isinstance(method, Recommender):
         text += f" The ten best bottoms held it {rate('recall@10')} of the time."
-        if answer.start.row == UPLOADED and method.model.facts.groups:
+        if answer.start.row == UPLOADED and method.model.metadata.groups:
             text += (
                 " Those tops' groups were known; a photo's is guessed, so it does a little worse."
             )

@@ -14,7 +14,7 @@ from garmrec.catalog.catalog import Catalog
 from garmrec.encoding.item_reader import ItemReader, View, group_labels, item_keys
 from garmrec.errors import GarmrecError
 from garmrec.models.inputs import Items
-from garmrec.models.model import Facts, Model
+from garmrec.models.model import Metadata, Model
 from garmrec.rows import ABSENT, Vocabulary
 from garmrec.settings import Settings
 from garmrec.slots import SLOTS
@@ -31,7 +31,7 @@ class TrainingData:
 
     Attributes:
         train, valid: Outfits as records. A piece is a catalog row, and a user is a place in
-            `facts.users`.
+            `metadata.users`.
         used: The outfits that may be learned from: `train`, and with `fit_valid` also `valid`.
         worn: For each slot, the sorted rows of the items in `used`.
         known: Gives a bottom's place among the worn ones, and `known_tops` a top's.
@@ -58,7 +58,7 @@ class TrainingData:
         backbone = backbone or backbones.named(settings.backbone if has_photos else "none")
         self.reader = ItemReader(catalog, backbone, mirror=settings.mirror, device=device)
         reads_text = has_photos and settings.fhn.modality != "image"
-        self.facts = Facts(
+        self.metadata = Metadata(
             fingerprint=catalog.fingerprint,
             preprocessing=cleaning.VERSION,
             has_photos=has_photos,
@@ -70,9 +70,9 @@ class TrainingData:
             shoes=item_keys(catalog, self.worn["shoes"]),
             groups=self._common_groups(),
         )
-        #: Each item's place in `facts.groups`, or `ABSENT`.
-        self.group_labels = group_labels(catalog, self.facts.groups)
-        self.model = Model(settings, self.facts)
+        #: Each item's place in `metadata.groups`, or `ABSENT`.
+        self.group_labels = group_labels(catalog, self.metadata.groups)
+        self.model = Model(settings, self.metadata)
         self.model.worn += self._times_worn("bottom")
         self.model.worn_shoes += self._times_worn("shoes")
         # The tables hold these rows. That of features then holds the untidy views too.
@@ -82,7 +82,7 @@ class TrainingData:
 
     def views(self) -> dict[View, np.ndarray]:
         """The rows that need features of each view. A catalog of ids has none."""
-        if not self.facts.has_photos:
+        if not self.metadata.has_photos:
             return {}
         return self.reader.views(np.arange(len(self.catalog.items))) | {"untidy": self._untidy}
 
@@ -180,7 +180,7 @@ class TrainingData:
 
     @cached_property
     def _text(self) -> Tensor | np.ndarray:
-        shape = (len(self._rows), self.facts.text_width)
+        shape = (len(self._rows), self.metadata.text_width)
         return self._table("text", shape, lambda places: self.reader.text(self._rows[places]))
 
     @cached_property

@@ -180,11 +180,15 @@ def fit(data: TrainingData, session: Session, key: str) -> list[Point]:
 
 def check(data: TrainingData) -> None:
     catalog = data.catalog
-    if data.facts.text_width and catalog.text_vectors is None and not catalog.items["text"].any():
+    if (
+        data.metadata.text_width
+        and catalog.text_vectors is None
+        and not catalog.items["text"].any()
+    ):
         raise GarmrecError(
             f"The catalog {catalog.name!r} has no item text. Set fhn.modality=image."
         )
-    if data.settings.fhn.terms == "taste" and not data.facts.users:
+    if data.settings.fhn.terms == "taste" and not data.metadata.users:
         raise GarmrecError(
             f"The catalog {catalog.name!r} has no users, so taste alone cannot be trained."
         )

@@ -95,7 +95,7 @@ class MemoryWriter:
         return WritePass(written[:count], keys[:count], strength[:count], torch.cat(errors), growth)
 
     def _items(self, rows: np.ndarray) -> Items:
-        reads_text = self.model.facts.text_width > 0
+        reads_text = self.model.metadata.text_width > 0
         return self.data.items(rows, pictures=self.model.reads_pictures, text=reads_text)
 
     def _errors(self, batch: Tensor, stored: Tensor, read: Tensor) -> Tensor:

@@ -86,7 +86,7 @@ def start(data: TrainingData, outfits: np.ndarray) -> tuple[sparse.csr_array, sp
 
 def fit(data: TrainingData, session: Session, key: str) -> list[Point]:
     """Learn factors from ids and photos. With enough users, the closed form is the start."""
-    if len(data.facts.users) > 2 * data.settings.mf.factors:
+    if len(data.metadata.users) > 2 * data.settings.mf.factors:
         start(data, data.train)
     return loop.fit(MFTask(data), session, key)
 

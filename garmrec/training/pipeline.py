@@ -75,7 +75,7 @@ def prepared(
 def _check_given(given: Model, data: TrainingData) -> None:
     """Parts that are taken over name items and users by their places in these lists."""
     if any(
-        getattr(given.facts, name) != getattr(data.facts, name)
+        getattr(given.metadata, name) != getattr(data.metadata, name)
         for name in ("users", "tops", "bottoms")
     ):
         raise GarmrecError(

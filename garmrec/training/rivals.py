@@ -22,8 +22,8 @@ class RivalTask(OutfitTask):
     def __init__(self, data: TrainingData, method: type[Rival]) -> None:
         super().__init__(data, data.settings.fhn.model_copy(update={"batch": 256, "rate": 2e-3}))
         self.label, self.noise = f"Training {method.name}", data.settings.fhn.noise
-        width, facts = data.model.projection.width, data.facts
-        self.rival = method(Sizes(width, users=len(facts.users), bottoms=len(facts.bottoms)))
+        width, metadata = data.model.projection.width, data.metadata
+        self.rival = method(Sizes(width, users=len(metadata.users), bottoms=len(metadata.bottoms)))
         self.slots = [slot for slot in SLOTS if (data.used[slot] != ABSENT).mean() >= 0.5]
 
     def examples(self, outfits: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from garmrec.training.session import Session
 
 def fit_function(part: Part, data: TrainingData) -> str:
     """The function that trains the part on this data; empty if the part is left out."""
-    return part.fit_for(has_photos=data.facts.has_photos, has_users=bool(data.facts.users))
+    return part.fit_for(has_photos=data.metadata.has_photos, has_users=bool(data.metadata.users))
 
 
 def key(part: Part, data: TrainingData, earlier: dict[str, str]) -> str:

@@ -22,7 +22,7 @@ def show() -> None:
     profiles = access.profiles(manifest.uid)
     profile = profiles.find(asked.profile)
     _toolbar(recommender.catalog, profiles, profile)
-    if not recommender.model.facts.users:
+    if not recommender.model.metadata.users:
         st.warning(
             "This model was trained without users, so likes change its outfits only roughly."
         )
