@@ -5,7 +5,6 @@ import os
 import shutil
 import tempfile
 from dataclasses import replace
-from pathlib import Path
 
 from garmrec import progress
 from garmrec.catalog import builder
@@ -47,25 +46,32 @@ def ship(request: runs.Run, run_id: str, files: tuple[str, ...]) -> None:
     print(f"{run_id}: {done.seconds:.0f} s")
 
 
+def ship_sweep(name: str, device: str) -> None:
+    """Run one experiment on the sample's test split, and ship its table."""
+    request = requests.sweep(SAMPLE, name, split="test", device=device)
+    ship(request, f"{SAMPLE}-{name}", ("results.parquet",))
+
+
 def main() -> None:
     from garmrec.experiments.definitions import EXPERIMENTS
 
+    shipped = [name for name in EXPERIMENTS if name != "folds"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sweeps", action="store_true", help="also redo the charts' experiments")
+    scope = parser.add_mutually_exclusive_group()
+    scope.add_argument("--sweeps", action="store_true", help="also redo the charts' experiments")
+    scope.add_argument("--only", choices=shipped, help="redo this experiment and nothing else")
     parser.add_argument("--device", default="auto")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
-        os.environ["GARMREC_HOME"] = str(Path(home))
+        os.environ["GARMREC_HOME"] = home
+        if options.only:
+            ship_sweep(options.only, options.device)
+            return
         draw()
-        ship(
-            requests.training(SAMPLE, device=options.device),
-            SAMPLE,
-            ("model.json", "weights.safetensors", "curves.json"),
-        )
-        for name in EXPERIMENTS if options.sweeps else ():
-            if name != "folds":
-                request = requests.sweep(SAMPLE, name, split="test", device=options.device)
-                ship(request, f"{SAMPLE}-{name}", ("results.parquet",))
+        request = requests.training(SAMPLE, device=options.device)
+        ship(request, SAMPLE, ("model.json", "weights.safetensors", "curves.json"))
+        for name in shipped if options.sweeps else ():
+            ship_sweep(name, options.device)
 
 
 if __name__ == "__main__":
