@@ -14,6 +14,8 @@ from garmrec.vision.backbones.sources import Source
 
 #: Arguments of timm's factory that would load other files, or change what the model returns.
 _FACTORY_ARGUMENTS = ("pretrained", "checkpoint_path", "cache_dir", "features_only")
+#: What timm is told of the weights. The other keys may name files or addresses.
+_DESCRIBING = ("num_classes", "input_size", "fixed_input_size")
 
 
 class TimmNetwork(Network):
@@ -27,20 +29,21 @@ class TimmNetwork(Network):
                 f"The backbone {source.name} is a {architecture}, which the installed timm does "
                 "not know. Upgrade timm."
             )
+        # Older repositories keep the preprocessing beside the architecture.
+        own = config.get("pretrained_cfg", config)
+        described = {name: value for name, value in (own | config).items() if name in _DESCRIBING}
+        weights = {name: w for file in source.weights() for name, w in load_file(file).items()}
         arguments = {
             name: value
             for name, value in (config.get("model_args") or {}).items()
             if not name.startswith(_FACTORY_ARGUMENTS)
         }
-        if "num_classes" in config:
-            arguments["num_classes"] = config["num_classes"]
-        if config.get("global_pool"):
-            arguments.setdefault("global_pool", config["global_pool"])
-        self.model = timm.create_model(architecture, pretrained=False, **arguments)
-        weights = {name: w for file in source.weights() for name, w in load_file(file).items()}
-        self.model.load_state_dict(weights)
-        # Older repositories keep the preprocessing beside the architecture.
-        own = config.get("pretrained_cfg", config)
+        self.model = timm.create_model(
+            architecture,
+            pretrained=True,
+            pretrained_cfg_overlay=described | {"state_dict": weights, "custom_load": False},
+            **arguments,
+        )
         preprocessing = timm.data.resolve_data_config(pretrained_cfg=own)
         self._transform = timm.data.create_transform(**preprocessing)
 
