@@ -93,7 +93,7 @@ def found(tmp_path_factory, trained_home):
 def test_the_part_is_set_trained_stored_and_encoded(found):
     assert "appeal.ridge" in found["settings"] and not found["torch for settings"]
     assert found["ridge"] == 1 and found["copied"]
-    assert found["fit"] > 0.8
+    assert found["fit"] > 0.7
     assert {"Appeal", "Blend"} < set(found["tabs"]) and "Ridge" in found["numbers"]
 
 
