@@ -33,9 +33,7 @@ def trained_home(tmp_path_factory, source):
 @pytest.fixture
 def tiny(home, trained_home):
     """The catalog `tiny`, with a quick model on show."""
-    # A worker says that it is done before it removes these, so they may vanish during the copy.
-    passing = shutil.ignore_patterns("stages", "data")
-    shutil.copytree(trained_home, home, ignore=passing, dirs_exist_ok=True)
+    shutil.copytree(trained_home, home, dirs_exist_ok=True)
     return garmrec.load("tiny")
 
 

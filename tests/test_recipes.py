@@ -64,8 +64,7 @@ print(json.dumps(found))
 def found(tmp_path_factory, trained_home):
     root = tmp_path_factory.mktemp("recipes")
     shutil.copytree(ROOT / "garmrec", root / "garmrec")
-    passing = shutil.ignore_patterns("stages", "data")
-    home = shutil.copytree(trained_home, root / "home", ignore=passing)
+    home = shutil.copytree(trained_home, root / "home")
     for shipped in ("assets", "checkpoints"):
         shutil.copytree(ROOT / shipped, root / shipped)
     page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")

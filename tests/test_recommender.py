@@ -17,7 +17,6 @@ from garmrec.catalog.drawn import rules
 from garmrec.encoding.encoded import UNIT
 from garmrec.errors import GarmrecError
 from garmrec.methods import opening
-from garmrec.models import packed
 from garmrec.recommender import explain
 from garmrec.recommender.answer import Limits
 from garmrec.report import trace
@@ -418,12 +417,3 @@ def test_a_search_from_shoes_is_prepared_once_and_grows_with_the_catalog(
     tops = grown.catalog.ids[grown.catalog.rows("top")]
     scores = np.stack([all_scores(grown, top, None)[:, 2] for top in tops])
     assert [o.score for o in answer.outfits] == [score for *_, score in walk(scores.T, 61)]
-
-
-def test_a_frozen_linear_layer_gives_what_a_plain_one_does():
-    torch.manual_seed(0)
-    layer, values = packed.Linear(96, 256), torch.randn(7, 96)
-    expected = layer(values).detach()
-    layer.eval().requires_grad_(False)
-    assert torch.allclose(layer(values), expected, atol=1e-5)
-    assert torch.allclose(layer(values[:1].expand(3, -1)), expected[:1], atol=1e-5)

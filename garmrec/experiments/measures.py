@@ -34,7 +34,7 @@ def fold(trial: Trial) -> list[Row]:
 
 
 def lists(trial: Trial) -> list[Row]:
-    """The lists of bottoms, with each kind of re-ranking."""
+    """The lists of bottoms, with each way of re-ranking."""
     recommender = trial.trained()
     return rows(
         protocol.as_scores(protocol.second_row(recommender, HeldOut(recommender, trial.split)))

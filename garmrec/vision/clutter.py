@@ -10,12 +10,12 @@ def busy_backdrop(rng: np.random.Generator, height: int, width: int) -> np.ndarr
     angle, period = rng.uniform(0, np.pi), rng.uniform(10, 90)
     along = (x * np.cos(angle) + y * np.sin(angle) + 8 * noise(rng, y.shape, 4)) / period
     across = (y * np.cos(angle) - x * np.sin(angle)) / period
-    kind = rng.integers(5)
-    if kind == 0:
+    style = rng.integers(5)
+    if style == 0:
         pattern = np.sin(np.floor(along) * 12.9898) * 0.5 + 0.5 * (along % 1 > 0.06)
-    elif kind == 1:
+    elif style == 1:
         pattern = (np.floor(along) + np.floor(across)) % 2
-    elif kind == 2:
+    elif style == 2:
         pattern = noise(rng, y.shape, int(rng.integers(5, 30))) > 0.3
     else:
         pattern = 0.5 + 0.3 * noise(rng, y.shape, int(rng.integers(3, 120)))

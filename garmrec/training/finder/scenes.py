@@ -52,21 +52,21 @@ class Scenes(IterableDataset[tuple[np.ndarray, np.ndarray]]):
         cutout = self.cutouts[rng.integers(len(self.cutouts))].copy()
         cutout[..., :3] = self._restyled(cutout, rng)
         cutout = _bent(cutout, rng)
-        kind = rng.random()
-        if kind < 0.25:  # a studio, mostly with a garment as pale as its backdrop
+        drawn = rng.random()
+        if drawn < 0.25:  # a studio, mostly with a garment as pale as its backdrop
             level = rng.uniform(215, 248) + rng.normal(0, 3, 3)
             shade = rng.uniform(0, 7) * clutter.noise(rng, (height, width), 2)
             backdrop = (level + shade[..., None]).clip(0, 255)
-            if kind < 0.2:
+            if drawn < 0.2:
                 grey = cutout[..., :3].mean(2)
                 inside = grey[cutout[..., 3] > 127]
                 relief = (grey - inside.mean()) / (inside.std() + 1) * rng.uniform(1.5, 8)
                 cutout[..., :3] = (level + rng.normal(0, 4, 3) + relief[..., None]).clip(0, 255)
-        elif kind < 0.6:
+        elif drawn < 0.6:
             backdrop = self._crop(rng, height, width)
         else:
             backdrop = clutter.busy_backdrop(rng, height, width)
-        return clutter.paste(cutout, backdrop, rng, degrees=4 if kind < 0.25 else 22)
+        return clutter.paste(cutout, backdrop, rng, degrees=4 if drawn < 0.25 else 22)
 
     def _restyled(self, cutout: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """The same shape in another colour, or with a print."""
