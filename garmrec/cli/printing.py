@@ -14,6 +14,7 @@ _HEADLINES = (
     ("pool_recall",),
     ("auc", "auc_matched", "ndcg_matched", "fitb_matched", "auc_users"),
     ("pairwise_auc", "pairwise_auc_new"),
+    ("ms_per_photo",),
 )
 
 

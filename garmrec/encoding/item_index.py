@@ -131,9 +131,7 @@ class ItemIndex:
         model, done = self.model, 0
         reader = ItemReader.of(self.catalog, model)
         if model.metadata.text_width not in (0, reader.text_width):
-            raise GarmrecError(
-                "This model needs text vectors of another width than the catalog has."
-            )
+            raise GarmrecError("The catalog has text vectors of another width than this model.")
         reader.prepare(rows, progress)
         labels = group_labels(self.catalog, model.metadata.groups)
         size = 128 if model.reads_pictures else 4096
