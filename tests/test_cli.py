@@ -19,6 +19,7 @@ def blocks(path, language):
     return re.findall(rf"```{language}\n(.*?)```", path.read_text(encoding="utf-8"), re.S)
 
 
+@pytest.mark.downloads
 def test_recommend_prints_an_object_per_query_in_order(tmp_path, capsys):
     image = str(write(tmp_path / "jeans.png", encoded(photo("Jeans", "blue"))))
     arguments = [

@@ -180,6 +180,7 @@ def test_cases_that_were_stopped_go_on_where_they_were(sample, monkeypatch, home
     assert resumed.equals(cases.table(sample, HeldOut(sample), "bottoms"))
 
 
+@pytest.mark.downloads
 def test_held_out_tops_can_be_given_as_uploads(tiny):
     got = figures(garmrec.evaluate("tiny", split="valid", photos=True))
     for metric in ("outfit_recall@10", "recall@10", "accuracy@5"):

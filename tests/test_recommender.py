@@ -235,6 +235,7 @@ def test_other_sketches_give_other_nearest_bottoms(monkeypatch):
     assert after[1] == before[0]
 
 
+@pytest.mark.downloads
 def test_the_other_half_of_a_set_is_found_though_nobody_has_worn_it(tmp_path):
     rng, draft = np.random.default_rng(0), Draft(tmp_path)
     for number in range(150):
@@ -260,7 +261,7 @@ def test_the_other_half_of_a_set_is_found_though_nobody_has_worn_it(tmp_path):
         assert [(b.id, b.entry) for b in answer.pool[:100]] == [(b.id, b.entry) for b in plain]
         for bottom in answer.pool[100:]:
             assert bottom.entry is None
-            assert "for its cloth" in explain.why_not(recommender, answer, bottom.id).text
+            assert "for its fabric" in explain.why_not(recommender, answer, bottom.id).text
             joined += 1
     assert joined
 
@@ -322,6 +323,7 @@ def test_the_parts_add_up_and_each_loss_has_a_stage(sample):
     assert "not recalled" in {verdict.stage for verdict in verdicts.values()}
 
 
+@pytest.mark.downloads
 def test_a_top_as_a_photo_gives_the_same_answer(sample):
     as_photo = sample.recommend(
         sample.photo(sample.catalog.photo(sample.catalog.row("top", "t010")))
@@ -331,6 +333,7 @@ def test_a_top_as_a_photo_gives_the_same_answer(sample):
     )
 
 
+@pytest.mark.downloads
 def test_a_mirrored_photo_keeps_its_bottoms(sample):
     kept = []
     for top in range(0, 240, 40):
@@ -370,6 +373,7 @@ def test_added_items_are_recommended_without_a_rebuild(tiny, tmp_path, monkeypat
         editing.move_item("tiny", "top", "t001", "shoes")
 
 
+@pytest.mark.downloads
 def test_a_wardrobe_borrows_a_model_and_may_lack_shoes(tmp_path):
     for name, cut in (("a", "Shirt"), ("b", "Jeans"), ("c", "Pleated skirt")):
         write(tmp_path / "mine" / f"{name}.jpg", encoded(photo(cut, "navy")))

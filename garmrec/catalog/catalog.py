@@ -11,7 +11,7 @@ import pandas as pd
 from garmrec.catalog import mango_colours, photos
 from garmrec.errors import GarmrecError, NoPhotosError
 from garmrec.rows import ABSENT, Vocabulary, gather
-from garmrec.slots import PIECES, SLOTS, Slot
+from garmrec.slots import SLOTS, Slot
 from garmrec.store import catalogs, formats
 from garmrec.store.catalogs import Manifest
 
@@ -214,11 +214,6 @@ def _with_later_columns(items: pd.DataFrame, manifest: Manifest) -> pd.DataFrame
         shade = items["text"].map(mango_colours.shade_of).astype(str)
         shade = shade.where(shade != "", items["colour"].str.capitalize())
     return items.assign(shade=shade, added=added, loose=added | (manifest.layout == "photos"))
-
-
-def as_array(outfits: pd.DataFrame) -> np.ndarray:
-    """Top, top2, bottom, shoes and user of each row."""
-    return outfits[[*PIECES, "user"]].to_numpy(np.int64)
 
 
 def fingerprint(*tables: pd.DataFrame) -> str:

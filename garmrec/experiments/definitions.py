@@ -34,7 +34,7 @@ REFERENCE_BACKBONE = "dinov2"
 _BACKBONES = (REFERENCE_BACKBONE, "timm/resnet18.a1_in1k", "google/siglip-base-patch16-224")
 _SHARES = (0.03, 0.1, 0.2, 0.48)
 EXPERIMENTS = {
-    "ranking": Experiment("Accuracy against K", "everything", [Variant("garmrec", {})]),
+    "ranking": Experiment("Longer lists (accuracy at K)", "everything", [Variant("garmrec", {})]),
     "memory": Experiment(
         "Memory growth",
         "memory",
@@ -48,7 +48,7 @@ EXPERIMENTS = {
         seeds=3,
     ),
     "fhn": Experiment(
-        "FHN ablations",
+        "Outfit model (FHN ablations)",
         "codes",
         [Variant("Default", {}), Variant("With pair bits", {"fhn.pair_share": 0.25})]
         + [Variant(f"Weighting {t}", {"fhn.weighting": t}) for t in ("T0", "T1", "T2")]
@@ -62,7 +62,7 @@ EXPERIMENTS = {
         ],
     ),
     "mann": Experiment(
-        "MANN ablations",
+        "Sketches (MANN ablations)",
         "lists",
         [
             Variant("Default", {}),
@@ -74,7 +74,7 @@ EXPERIMENTS = {
         ],
     ),
     "rivals": Experiment("Rival methods", "rivals", [Variant("garmrec", {})]),
-    "likes": Experiment("Quality against likes", "likes", [Variant("garmrec", {})]),
+    "likes": Experiment("Learning from likes", "likes", [Variant("garmrec", {})]),
     "backbones": Experiment(
         "Backbones", "backbone", [Variant(name, {"backbone": name}) for name in _BACKBONES]
     ),

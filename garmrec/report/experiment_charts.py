@@ -7,26 +7,22 @@ import pandas as pd
 from garmrec.experiments import results
 from garmrec.experiments.definitions import REFERENCE_BACKBONE
 from garmrec.methods.baselines import BASELINES
+from garmrec.report import metric_names
 from garmrec.report.charts import PALETTE, Chart, dots, lines
 
 _INTERVAL = ("low", "high")
 NAMES = {
-    "outfit_recall@10": "The true bottom is in the ten outfits",
-    "shoes_recall@10": "The true shoes are in the ten outfits",
-    "exposure@10": "Lists of outfits that hold the most shown bottom",
-    "pool_recall": "The true bottom reaches the pool",
-    "accuracy@5": "Accuracy@5, category and colour",
-    "accuracy@10": "Accuracy@10, category and colour",
-    "recall@10": "Recall@10 of the exact bottom",
-    "auc_matched": "AUC, matched negatives",
-    "ndcg_matched": "NDCG, matched negatives",
-    "fitb_matched": "Fill in the blank, matched",
-    "auc_users": "AUC against other users' outfits",
-    "pairwise_auc": "Pairwise AUC",
+    **metric_names.MEANINGS,
+    "pool_recall": "The bottom really worn is among the candidates",
+    "accuracy@10": "A bottom of the right category and colour is among the ten best bottoms",
+    "auc_matched": "A real outfit outscores a shuffled one (AUC, matched)",
+    "ndcg_matched": "Real outfits come before shuffled ones (NDCG, matched)",
+    "fitb_matched": "The missing piece is picked out of four (fill in the blank)",
+    "auc_users": "A user's outfit outscores another user's (AUC)",
     "bytes_per_item": "Bytes per item",
     "search_ms": "Milliseconds per search",
-    "mf_auc": "MF: AUC of own bottoms",
-    "fhn_auc": "FHN: AUC of own outfits",
+    "mf_auc": "Own bottoms outscore others' (MF, AUC)",
+    "fhn_auc": "Own outfits outscore others' (FHN, AUC)",
 }
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from garmrec.errors import NoPhotosError
 from garmrec.recommender.answer import Answer
 from garmrec.recommender.method import Method
 from garmrec.report import board, html
@@ -65,7 +66,8 @@ def write_page(answers: list[Answer], path: Path) -> None:
 
 def for_notebook(answer: Answer) -> str | None:
     """The board in a frame, so that its styles and the notebook's leave each other alone."""
-    if not answer.method.catalog.manifest.has_photos:
-        return None
     title = f"Outfits for {answer.start.name}"
-    return str(html.render("notebook", title=title, page=page(title, [slide(answer)])))
+    try:
+        return str(html.render("notebook", title=title, page=page(title, [slide(answer)])))
+    except NoPhotosError:
+        return None

@@ -1,6 +1,6 @@
 """What each metric means, in words for someone who has read neither paper."""
 
-_MEANINGS = {
+MEANINGS = {
     "outfit_recall@10": "The bottom really worn is in the ten outfits",
     "shoes_recall@10": "The shoes really worn are in the ten outfits",
     "outfit_accuracy@5": "A bottom of the right category and colour is in the first five outfits",
@@ -17,4 +17,4 @@ _MEANINGS = {
 
 def meaning(metric: str) -> str:
     """What is counted, as a sentence without its full stop."""
-    return _MEANINGS[metric]
+    return MEANINGS[metric]

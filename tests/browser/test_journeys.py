@@ -1,6 +1,7 @@
 import re
 import shutil
 
+import pytest
 from driving import button, choose, go, outfits, settled, upload
 from helpers import encoded, photo, until
 from playwright.sync_api import expect
@@ -92,6 +93,7 @@ def test_someone_hunting_errors(app, visit):
     expect(page.get_by_test_id("stMetricValue").first).to_have_text(str(len(tiny.model.memory)))
 
 
+@pytest.mark.downloads
 def test_someone_presenting(serve, visit, tmp_path):
     server = serve()
     page = visit(f"{server.url}/?top=t001&profile=sim-bold")
@@ -161,6 +163,7 @@ def test_a_run_is_launched_watched_and_put_on_show(serve, visit, tiny):
     expect(page.locator(".outfits .score").first).to_have_text(f"{best.score:.1f}")
 
 
+@pytest.mark.downloads
 def test_a_newcomer_gets_from_their_zip_to_recommendations(serve, visit, source, tmp_path):
     page = visit(f"{serve().url}/data")
     page.locator("input[type=file]").set_input_files(

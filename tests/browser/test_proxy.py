@@ -61,6 +61,7 @@ def proxy(tmp_path):
 
 
 @pytest.mark.parametrize("strips_prefix", [True, False])
+@pytest.mark.downloads
 def test_a_guest_keeps_their_link_under_a_path_prefix(serve, visit, proxy, strips_prefix):
     origin, start = proxy
     public = f"{origin}/user/anna/proxy"

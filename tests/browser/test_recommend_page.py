@@ -1,6 +1,7 @@
 import re
 
 import numpy as np
+import pytest
 from driving import button, choose, outfits, settled, upload
 from helpers import encoded, photo, until
 from PIL import Image
@@ -11,6 +12,7 @@ from garmrec.evaluation import headline
 from garmrec.settings import FHN_ALONE
 
 
+@pytest.mark.downloads
 def test_pick_a_top_change_the_profile_and_upload_a_photo(serve, visit, sample):
     server = serve()
     page, asked = visit("about:blank"), []
@@ -66,6 +68,7 @@ def test_pick_a_top_change_the_profile_and_upload_a_photo(serve, visit, sample):
     assert all(url.startswith((server.url, "data:", "blob:")) for url in asked)
 
 
+@pytest.mark.downloads
 def test_the_camera_takes_a_photo(serve, visit):
     page = visit(serve().url, permissions=["camera"])
     button(page, "Your photo").click()

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from driving import button, choose, go, outfits, settled, upload
 from helpers import encoded, photo, until
 from playwright.sync_api import expect
@@ -39,6 +40,7 @@ def test_quick_likes_all_reach_one_profile_and_the_board_waits(app, visit):
     expect(page.locator(".outfits i.taste")).to_have_count(10)
 
 
+@pytest.mark.downloads
 def test_an_upload_outlasts_back_and_a_reload_and_one_back_undoes_one_action(app, visit):
     page = visit(f"{app}/?catalog=sample")
     outfits(page)

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from driving import button, choose, outfits, settled, upload
 from helpers import encoded, photo
 from playwright.sync_api import expect
@@ -54,6 +55,7 @@ def test_the_keyboard_reaches_into_a_dialog_and_comes_back(app, visit):
     expect(card).to_be_focused()
 
 
+@pytest.mark.downloads
 def test_cropping_filters_and_mistakes_stay_in_view_on_a_laptop(app, visit):
     page = visit(f"{app}/?catalog=sample", viewport=LAPTOP)
     outfits(page)
