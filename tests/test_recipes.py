@@ -47,6 +47,11 @@ newest = garmrec.load("tiny", run=runs[0]["id"])
 found["backbone"] = [newest.model.metadata.backbone.name, newest.model.projection.learned]
 found["outfits"] = len(newest.recommend("t001").outfits)
 
+scores = garmrec.evaluate("tiny").to_frame().query("metric == 'auc'").set_index("method")
+found["baseline"] = scores.loc[["least-worn", "popular"], "value"].tolist()
+least = garmrec.recommend(catalog="tiny", run="least-worn", top="t001").outfits[0]
+found["least worn"] = bool(shown.index.worn[least.rows["bottom"]] <= shown.index.worn[rows].min())
+
 page = AppTest.from_string(
     "from garmrec.store import catalogs\\n"
     "from garmrec.ui.pages import train\\n"
@@ -105,6 +110,10 @@ def test_the_rival_trains_as_itself(found):
 def test_the_backbone_is_trained_on_and_offered(found):
     assert found["backbone"] == ["thumbnail", 108] and found["outfits"] == 10
     assert {"dinov2", "thumbnail", "timm/resnet18.a1_in1k"} < set(found["offered"])
+
+
+def test_the_baseline_is_scored_and_can_be_asked(found):
+    assert sum(found["baseline"]) == pytest.approx(1) and found["least worn"]
 
 
 def test_what_is_trained_follows_from_the_needs():
