@@ -7,10 +7,17 @@ from contextlib import contextmanager
 
 #: Called with what is being done, how much of it is finished and how much there is.
 Progress = Callable[[str, float, float], None]
+#: The total of a download whose size the server does not state. What is finished is then bytes.
+UNKNOWN = 0
 
 
 def silent(label: str, done: float, total: float) -> None:
     """Report nothing."""
+
+
+def megabytes(size: float) -> str:
+    """A number of bytes as people say it."""
+    return f"{size / 1e6:,.0f} MB"
 
 
 @contextmanager
@@ -37,15 +44,20 @@ def terminal() -> Iterator[Progress]:
             if label != step:
                 bar.close()
                 layout = "{desc}: {percentage:3.0f}%|{bar:20}| {elapsed} gone, {remaining} left"
+                if total == UNKNOWN:
+                    layout = "{desc}{postfix}, {elapsed} gone"
                 bar, step = tqdm(desc=label, total=total, bar_format=layout, **timing), label
-            bar.total = max(total, done)
+            if total == UNKNOWN:
+                bar.set_postfix_str(f"{megabytes(done)} so far", refresh=False)
+            else:
+                bar.total = max(total, done)
             bar.update(done - bar.n)
 
     def tick() -> None:
         nonlocal bar, step
         while not ended.wait(0.25):
             with turn:
-                if step and bar.n >= bar.total:
+                if step and bar.total and bar.n >= bar.total:
                     bar.close()
                     bar, step = tqdm(**waiting, **timing), ""
                 bar.update(0)

@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from garmrec.errors import GarmrecError, NoPhotosError, NotTrainedError
-from garmrec.progress import Progress
+from garmrec.progress import UNKNOWN, Progress, megabytes
 
 
 def literal(text: object) -> str:
@@ -160,7 +160,10 @@ def working() -> Iterator[Progress]:
         nonlocal told
         if time.monotonic() > told:
             told = time.monotonic() + 0.2
-            place.progress(min(1.0, done / total), literal(label))
+            if total == UNKNOWN:
+                place.caption(literal(f"{label}: {megabytes(done)} so far"))
+            else:
+                place.progress(min(1.0, done / total), literal(label))
 
     try:
         yield report
