@@ -40,6 +40,8 @@ class Contents:
     report: Report
     #: Whether the source lists any outfits, usable or not.
     lists_outfits: bool
+    #: Files of the cache that are not needed once this is stored.
+    fetched: list[Path]
 
     @property
     def pack(self) -> Path:
@@ -148,6 +150,7 @@ def assemble(
         text_vectors=draft.text_vectors,
         report=draft.report,
         lists_outfits=bool(draft.listed_outfits or draft.outfits),
+        fetched=draft.fetched,
     )
 
 

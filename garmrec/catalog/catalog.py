@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from garmrec.catalog import mango_colours, photos
+from garmrec.catalog.draft import Offer
 from garmrec.errors import GarmrecError, NoPhotosError
 from garmrec.rows import ABSENT, Vocabulary, gather
 from garmrec.slots import SLOTS, Slot
@@ -26,6 +27,7 @@ class Catalog:
     Tables (docs/storage.md has every column):
     - `items`: slot, id, text, category, colour, shade, group, model, and where the photo lies.
       `shade` is the colour that is shown, and `colour` the coarser one that metrics go by.
+      Price, currency, link, stock and audience are a shop's `Offer`.
     - `outfits`: user (a row of `users`, or -1), the four pieces, split.
     - `sources`: a row of `outfits`, and the id of a source outfit that it came from.
     - `questions`: a source's fixed negatives and fill-in-the-blank questions.
@@ -35,7 +37,7 @@ class Catalog:
     def __init__(self, manifest: Manifest, *, outfits: pd.DataFrame | None = None) -> None:
         self.manifest = manifest
         self.name = manifest.name
-        self.items = _with_later_columns(self._table("items"), manifest)
+        self.items = _with_offers(_with_later_columns(self._table("items"), manifest))
         self.users = self._table("users")
         self.outfits = self._table("outfits") if outfits is None else outfits
         self.fingerprint = manifest.fingerprint if outfits is None else fingerprint(outfits)
@@ -214,6 +216,13 @@ def _with_later_columns(items: pd.DataFrame, manifest: Manifest) -> pd.DataFrame
         shade = items["text"].map(mango_colours.shade_of).astype(str)
         shade = shade.where(shade != "", items["colour"].str.capitalize())
     return items.assign(shade=shade, added=added, loose=added | (manifest.layout == "photos"))
+
+
+def _with_offers(items: pd.DataFrame) -> pd.DataFrame:
+    """Nothing is known of how the items are sold in a catalog that was stored without offers."""
+    if "price" in items:
+        return items
+    return items.assign(**Offer(price=np.nan)._asdict())
 
 
 def fingerprint(*tables: pd.DataFrame) -> str:

@@ -23,12 +23,26 @@ def printable(name: str) -> str:
     return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
+class Offer(NamedTuple):
+    """How a shop sells an item. Each default stands for unknown."""
+
+    price: float | None = None
+    currency: str = ""
+    #: The product's page, which is always an http or https address.
+    link: str = ""
+    #: `in` or `out`.
+    stock: str = ""
+    #: `women`, `men`, `kids` or `unisex`.
+    audience: str = ""
+
+
 class Item(NamedTuple):
     """One garment. Items that share a `model` (one cut in several colours) share a split."""
 
     slot: Slot
     id: str
-    photo: str | bytes | None = None
+    #: Text is a path that the source names. A `Path` is a file that the import fetched or unpacked.
+    photo: str | Path | bytes | None = None
     text: str = ""
     category: str = ""
     colour: str = ""
@@ -38,6 +52,7 @@ class Item(NamedTuple):
     shade: str = ""
     #: Whether the id is only the name of a photo's file, and not one that a table gave.
     loose: bool = False
+    offer: Offer = Offer()
 
 
 class Outfit(NamedTuple):
@@ -69,6 +84,8 @@ class Report:
     counts: Counter[str] = field(default_factory=Counter)
     cases: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     notes: list[str] = field(default_factory=list)
+    #: For a table of products: the `columns` that were used, and the slots of its `types`.
+    mapping: dict[str, Any] = field(default_factory=dict)
 
     def skip(self, cause: str, what: str) -> None:
         self.counts[cause] += 1
@@ -91,12 +108,12 @@ class Report:
             {"cause": cause, "count": count, "cases": self.cases[cause]}
             for cause, count in self.counts.most_common()
         ]
-        return {"skipped": skipped, "notes": self.notes}
+        return {"skipped": skipped, "notes": self.notes, **self.mapping}
 
 
 @dataclass
 class Draft:
-    """A catalog in the making. Photo paths must lie inside `root`."""
+    """A catalog in the making. The photos that the source names must lie inside `root`."""
 
     root: Path
     items: dict[Key, Item] = field(default_factory=dict)
@@ -108,6 +125,8 @@ class Draft:
     report: Report = field(default_factory=Report)
     #: How many outfits the source lists, usable or not.
     listed_outfits: int = 0
+    #: The cache's copies of the photos that were given as addresses.
+    fetched: list[Path] = field(default_factory=list)
 
     def add(self, item: Item) -> Key:
         """Add an item unless it is there already."""

@@ -19,7 +19,7 @@ from garmrec.slots import PIECES, SLOTS, Slot
 from garmrec.store import atomic, catalogs
 from garmrec.store.catalogs import Manifest
 
-_LABELS = ["text", "category", "colour", "shade", "group"]
+_LABELS = ["text", "category", "colour", "shade", "group", "currency", "link", "stock", "audience"]
 _PHOTO = ["digest", "pack", "offset", "length", "thumbnail_length"]
 
 
@@ -132,6 +132,7 @@ def _correct(
     stated = ~given["loose"]
     new_labels = (given[_LABELS] != "") & (given[_LABELS] != old[_LABELS])
     new_labels["model"] = (given["model"] != given["id"]) & (given["model"] != old["model"])
+    new_labels["price"] = given["price"].notna() & (given["price"] != old["price"])
     new_labels.loc[~stated] = False
     for column, differs in new_labels.items():
         items.loc[rows[differs], column] = given[column][differs]

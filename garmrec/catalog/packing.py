@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from garmrec.catalog import photos
-from garmrec.catalog.draft import Draft, Item
+from garmrec.catalog.draft import Draft, Item, Offer
 from garmrec.errors import PhotoError
 from garmrec.progress import Progress
 
@@ -40,6 +40,8 @@ def pack_items(draft: Draft, pack: Path, progress: Progress) -> pd.DataFrame:
     )
     table["model"] = table["model"].where(table["model"] != "", table["id"])
     table["shade"] = table["shade"].where(table["shade"] != "", table["colour"])
+    offers = pd.DataFrame([item.offer for item in kept], columns=Offer._fields)
+    table = table.join(offers.astype(dict.fromkeys(Offer._fields, str) | {"price": float}))
     table[_PLACES] = pd.DataFrame(places, columns=_PLACES)
     return table.assign(pack=0, added=False, loose=np.array([item.loose for item in kept], bool))
 
@@ -54,6 +56,8 @@ def prepared(items: list[Item], root: Path) -> Iterator[tuple[Item, photos.Packe
         try:
             if isinstance(item.photo, bytes):
                 return photos.prepare(item.photo)
+            if isinstance(item.photo, Path):
+                return photos.prepare(decode.read_file(item.photo))
             if not item.photo:
                 return "No photo is named."
             path = os.path.realpath(item.photo)
