@@ -31,28 +31,49 @@ def import_catalog(
     borrow: str | None = None,
     encoding: str | None = None,
     variant: str | None = None,
+    columns: dict[str, str] | None = None,
+    slots: dict[str, str] | None = None,
+    site: str = "",
     max_gb: float = 50,
     dry_run: bool = False,
     progress: Progress = silent,
 ) -> catalogs.Manifest:
-    """Import a folder, archive or URL. The options are those of `garmrec import`.
+    """Make a catalog of a folder, a table, an archive or a URL.
 
-    The result's `counts` say what was kept, and its `report` what was skipped or changed.
+    Args:
+        source: Its path or address.
+        name: What to call the catalog.
+        format: The layout, such as `shopify` or `photos`. By default it is detected.
+        replace: Put the source in the place of the catalog of that name.
+        add: Add the source's items to the catalog of that name, or correct them.
+        borrow: The catalog whose model to show it with. By default, a source without outfits
+            borrows the newest model that was trained on photos.
+        encoding: That of the tables. By default it is detected.
+        variant: Which part of a public data set.
+        columns: Headers by role for a table of products, such as `{"image": "Foto"}`.
+        slots: Slots by product type, such as `{"Overshirts": "top", "Capes": "none"}`.
+        site: The shop's address, from which the links of its products are made.
+        max_gb: The most to download or unpack.
+        dry_run: Report, but store nothing.
+        progress: Is called with a label, the work done and the total.
+
+    Returns:
+        The manifest. Its `counts` say what was kept, and its `report` what was skipped or changed.
     """
     from garmrec.jobs import catalogs as importing
 
     target = importing.Target(name, replace, add, borrow)
     target.check()
-    if not max_gb > 0:
-        raise GarmrecError("The size limit (--max-gb) must be above 0.")
-    with importing.staged(
-        source,
+    choices = importing.Choices(
         format=format,
         encoding=encoding,
         variant=variant,
+        columns=columns or {},
+        slots=slots or {},
+        site=site,
         max_gigabytes=max_gb,
-        progress=progress,
-    ) as contents:
+    )
+    with importing.staged(source, choices, progress) as contents:
         return importing.foresee(contents, target) if dry_run else importing.store(contents, target)
 
 

@@ -137,8 +137,8 @@ def test_a_replace_says_what_goes_and_refuses_what_cannot_work(shop, tmp_path, c
     added(tmp_path / "new", {"extra": ["top", 50, ""]})
     before = catalogs.manifest("shop")
     folder = shop.write()
-    write(folder / "items.csv", (folder / "items.csv").read_text().replace("bottom", "Trousers"))
-    with pytest.raises(GarmrecError, match="no usable bottoms or outfits.*'Trousers'"):
+    write(folder / "items.csv", (folder / "items.csv").read_text().replace("bottom", "Hat"))
+    with pytest.raises(GarmrecError, match="no usable bottoms or outfits.*'Hat'"):
         garmrec.import_catalog(folder, "shop", replace=True)
     del shop.items["spare"]
     for outfit in shop.outfits:

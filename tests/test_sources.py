@@ -123,7 +123,7 @@ def test_an_archive_named_like_a_table_is_an_archive(downloads, tmp_path, name, 
 
 def test_a_table_brings_its_own_folder_or_nothing(downloads, tmp_path):
     assert garmrec.import_catalog(tmp_path / "small" / "items.csv", "range").counts["top"] == 1
-    for name in ("outfits.csv", "products.csv", "products.xlsx", "items.xls"):
+    for name in ("outfits.csv", "items.xls"):
         with pytest.raises(GarmrecError, match=f"{name} is a table"):
             garmrec.import_catalog(write(downloads / name, "id\n"), "other")
 

@@ -120,13 +120,13 @@ def test_another_encoding_can_be_named(folder):
             "items.csv, row 5: a quotation mark",
         ),
         (ITEMS + "1.2E+12,top,pics/b.jpg,,\n", OUTFITS, "row 5: a spreadsheet has rounded"),
-        ("id,image\n1,a.jpg\n", OUTFITS, "columns id, slot, image"),
+        ("id,slot\n1,top\n", OUTFITS, "--column image=HEADER"),
         (ITEMS, OUTFITS + "2,7,01\n", "outfits.csv, row 5: .*leading zeros"),
         (ITEMS, OUTFITS + "1,9,02\n", "outfits.csv, row 5: .*the user '02'"),
         (ITEMS, "outfit,item,split\n1,007,later\n", "outfits.csv, row 2: the split 'later'"),
         (ITEMS + "007,bottom,pics/b.jpg,,\n", OUTFITS, "outfits.csv, row 2: .*two slots"),
         (ITEMS + "007,hat,pics/b.jpg,,\n", OUTFITS, "outfits.csv, row 2: .*two slots"),
-        ("id,slot,image\n1,Trousers,pics/a.jpg\n", OUTFITS, "row 2: 1 has the slot 'Trousers'"),
+        ("id,slot,image\n1,Hat,pics/a.jpg\n", OUTFITS, "row 2: 1 has the slot 'Hat'"),
     ],
 )
 def test_what_is_ambiguous_names_file_row_and_cause(folder, items, outfits, words):
@@ -221,17 +221,17 @@ def test_every_sheet_of_a_workbook_is_read_or_reported(folder):
 
 def test_columns_are_used_or_reported(folder):
     write(folder / "prices.csv", "id,price\n")
-    items = "id,slot,image,model,price,blank\n007,top,pics/a.jpg,M1,9,\n08,bottom,pics/b.jpg,,9,\n"
+    items = "id,slot,image,model,weight,blank\n007,top,pics/a.jpg,M1,9,\n08,bottom,pics/b.jpg,,9,\n"
     catalog = imported(folder, items, "Outfit ID,item_id,user_id,day\n1,007,ann,Mon\n1,08,ann,\n")
     assert (catalog.items["model"].tolist(), list(catalog.user_names)) == (["M1", "08"], ["ann"])
-    assert "items.csv are not used: price." in notes_of(catalog)
+    assert "items.csv are not used: weight." in notes_of(catalog)
     assert "outfits.csv are not used: day." in notes_of(catalog)
     assert ["prices.csv"] in skipped_by(catalog).values()
 
 
-def test_a_table_of_another_name_beside_photos_is_reported(folder):
+def test_a_table_that_names_no_photos_beside_photos_is_reported(folder):
     (folder / "pics").rename(folder / "tops")
-    write(folder / "products.csv", ITEMS)
+    write(folder / "products.csv", "id,price\n007,9\n")
     write(folder / ".DS_Store", "")
     ((cause, cases),) = skipped_by(imported(folder, None, None)).items()
     assert "items.csv" in cause and cases == ["products.csv"]

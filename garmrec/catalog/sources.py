@@ -1,54 +1,45 @@
-"""Make a folder of whatever is imported: a folder, an archive or a URL."""
+"""Put whatever is imported on the disk: a folder, a table, an archive or a URL."""
 
-import errno
-import lzma
-import shutil
-import stat
-import tarfile
+import re
 import zipfile
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path, PurePosixPath, PureWindowsPath
-from typing import IO
+from urllib.parse import urlsplit
 
+from garmrec.catalog import archives
+from garmrec.catalog.archives import MAX_GIGABYTES, Room
 from garmrec.catalog.importers import tables
+from garmrec.catalog.importers.offers import is_web_address
+from garmrec.catalog.importers.options import Source
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
 from garmrec.store import atomic
 
-#: The most that is downloaded, and the most that an archive may unpack to.
-MAX_GIGABYTES = 50.0
-MAX_FILES = 5_000_000
-_ARCHIVES = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".tbz2", ".xz", ".txz")
-#: How a zip, and a tar under gzip, bzip2 or xz, begins.
-_SIGNATURES = (b"PK", b"\x1f\x8b", b"BZh", b"\xfd7zXZ")
-_ENCRYPTED = 0x1
-_DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error, lzma.LZMAError, OSError)
+_TABLES = (*tables.ANY_TABLE, ".xml")
+_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
 @contextmanager
 def opened(
     source: str | Path, *, max_gigabytes: float = MAX_GIGABYTES, progress: Progress = silent
-) -> Iterator[Path]:
-    """The source as a folder. Whatever was downloaded or unpacked is removed afterwards."""
+) -> Iterator[Source]:
+    """The source on the disk. Whatever was downloaded or unpacked is removed afterwards."""
     is_url = str(source).casefold().startswith(("http://", "https://"))
     path = Path(source).expanduser()
     if not is_url and (not str(source) or not path.exists()):
         raise GarmrecError(f"There is no folder or file {str(source)!r}.")
     if not is_url and path.is_dir():
-        yield path
-    elif not is_url and path.suffix.casefold() in tables.ANY_TABLE:
-        yield _folder_of_table(path)
+        yield Source(path)
+    elif not is_url and path.suffix.casefold() in _TABLES:
+        yield _of_table(path)
     else:
         with atomic.scratch() as scratch, writing():
             if is_url:
-                room = _Room(max_gigabytes, scratch)
-                path = _download(str(source), scratch / "download", room, progress)
-            (scratch / "source").mkdir()
-            _unpack(path, scratch / "source", _Room(max_gigabytes, scratch), progress)
-            yield scratch / "source"
+                yield _downloaded(str(source), scratch, max_gigabytes, progress)
+            else:
+                yield _of_file(path, path.name, scratch, max_gigabytes, progress)
 
 
 @contextmanager
@@ -57,7 +48,7 @@ def writing() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno not in _DISK_FULL:
+        if error.errno not in archives.DISK_FULL:
             raise
         raise GarmrecError(
             "The disk is full, so nothing was imported. Free some space, or set GARMREC_HOME to a "
@@ -66,131 +57,83 @@ def writing() -> Iterator[None]:
 
 
 def gathered(files: list[tuple[str, bytes]], folder: Path) -> Path:
-    """Write uploaded files into a folder. Returns the source: the folder, or a lone archive."""
+    """Write uploads into a folder. Returns the source: the folder, or a lone archive or table."""
     for number, (name, data) in enumerate(files):
         path = folder / (PureWindowsPath(name).name.strip(". ")[-120:] or "file")
         path = path.with_stem(f"{path.stem}-{number}") if path.exists() else path
         path.write_bytes(data)
-    lone = len(files) == 1 and path.suffix.casefold() in _ARCHIVES
+    lone = len(files) == 1 and path.suffix.casefold() in (*archives.SUFFIXES, *_TABLES)
     return path if lone else folder
 
 
-def _folder_of_table(path: Path) -> Path:
-    """Naming one of the two tables imports both, with the photos that they name and no others."""
-    folder = path.absolute().parent
-    items = tables.find(folder, "items")
-    if items is None or path.absolute() not in (items, tables.find(folder, "outfits")):
+def _of_table(path: Path) -> Source:
+    """A table brings the photos that it names from its folder, and no others."""
+    path = path.absolute()
+    if path.suffix.casefold() not in (*tables.SUFFIXES, ".xml"):
         raise GarmrecError(
-            f"{path.name} is a table, which cannot be imported alone. Put items.csv (id, slot, "
-            "image) and outfits.csv (outfit, item) beside the photos, and import that folder."
+            f"{path.name} is a table of a kind that is not read. Save it as CSV or .xlsx."
         )
-    return folder
-
-
-class _Room:
-    """How much may be written: the user's limit, or less if the disk has less."""
-
-    def __init__(self, max_gigabytes: float, folder: Path) -> None:
-        self._limit, self._free = max_gigabytes, shutil.disk_usage(folder).free * 0.9 / 1024**3
-
-    def check(self, size: int) -> None:
-        if size / 1024**3 > self._limit:
-            raise GarmrecError(
-                f"The source is larger than the limit of {self._limit:g} GB (--max-gb)."
-            )
-        if size / 1024**3 > self._free:
-            raise GarmrecError(
-                f"The disk is too full for this source: it has room for {self._free:.3g} GB."
-            )
-
-
-def _download(url: str, target: Path, room: _Room, progress: Progress) -> Path:
-    import httpx
-
-    try:
-        with httpx.stream("GET", url, follow_redirects=True, timeout=60) as response:
-            if response.is_error:
-                raise GarmrecError(f"The server answered {response.status_code} for that URL.")
-            total = int(response.headers.get("content-length", 0))
-            with target.open("wb") as file:
-                for chunk in response.iter_bytes(1 << 20):
-                    room.check(max(total, file.tell() + len(chunk)))
-                    file.write(chunk)
-                    progress("Downloading", file.tell(), max(total, file.tell()))
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
+    if path.stem.casefold() not in ("items", "outfits"):
+        return Source(path.parent, table=path)
+    if tables.find(path.parent, "items") is None:
         raise GarmrecError(
-            f"The download failed or broke off ({error}). Nothing was imported."
-        ) from error
-    return target
-
-
-def _unpack(archive: Path, target: Path, room: _Room, progress: Progress) -> None:
-    with archive.open("rb") as file:
-        start = file.read(262)
-    if not (start.startswith(_SIGNATURES) or start.endswith(b"ustar") or _opens(archive)):
-        raise GarmrecError(
-            "The source is neither a folder nor a zip or tar archive. Put photos and tables in a "
-            "folder, and import that."
+            f"{path.name} is a table that cannot be imported alone. Put items.csv (id, slot, "
+            "image) beside it, or name the shop's export."
         )
-    written = 0
+    return Source(path.parent)  # naming one of these two imports both
+
+
+def _downloaded(url: str, scratch: Path, max_gigabytes: float, progress: Progress) -> Source:
+    from garmrec.catalog import downloads, web
+
+    if not is_web_address(url.replace(" ", "%20")):
+        raise GarmrecError(f"{url!r} is not a valid address.")
+    file = scratch / "download"
     try:
-        for count, (name, size, total, member) in enumerate(_members(archive)):
-            written += size
-            room.check(max(written, total))
-            if count >= MAX_FILES:
-                raise GarmrecError(f"The archive holds more than {MAX_FILES:,} files.")
-            _write(name, member, target)
-            progress("Unpacking", written, max(total, written))
-    except NotImplementedError as error:
+        origin = downloads.download(url, file, Room(max_gigabytes, scratch), progress)
+    except web.WebError as error:
+        raise GarmrecError(f"The download failed. {error} Nothing was imported.") from error
+    name = PurePosixPath(urlsplit(origin.url).path).name
+    source = _of_file(file, name, scratch, max_gigabytes, progress)
+    return replace(source, url=origin.url if source.table else "", trusted=origin.trusted)
+
+
+def _of_file(
+    file: Path, name: str, scratch: Path, max_gigabytes: float, progress: Progress
+) -> Source:
+    """An archive or a table, told by its content, as a folder inside `scratch`."""
+    folder, room = scratch / "source", Room(max_gigabytes, scratch)
+    folder.mkdir()
+    if archives.is_one_gzipped_file(file):
+        archives.gunzip(file, scratch / "unpacked", room)
+        file = scratch / "unpacked"
+    if archives.is_archive(file) and not _is_workbook(file):
+        archives.unpack(file, folder, room, progress)
+        return Source(folder)
+    stem = re.sub(r"[^\w-]", "", name.partition(".")[0])[:60] or "feed"
+    table = folder / f"{stem}{_table_suffix(file)}"
+    atomic.link_or_copy(file, table)
+    return Source(folder, table=table)
+
+
+def _is_workbook(file: Path) -> bool:
+    with suppress(zipfile.BadZipFile, ValueError), zipfile.ZipFile(file) as zipped:
+        return "xl/workbook.xml" in zipped.namelist()
+    return False
+
+
+def _table_suffix(file: Path) -> str:
+    """What kind of table a file holds. A feed's address seldom says."""
+    if _is_workbook(file):
+        return ".xlsx"
+    with file.open("rb") as content:
+        start = content.read(1024)
+    if not start or (b"\0" in start and not start.startswith(_UTF16_MARKS)):
         raise GarmrecError(
-            f"The archive is packed in a way that cannot be read ({error}). Unpack it, and import "
-            "the folder."
-        ) from error
-    except _DAMAGE as error:
-        if isinstance(error, OSError) and error.errno in _DISK_FULL:
-            raise
-        if isinstance(error, OSError) and error.filename:
-            cause = f"{Path(error.filename).name!r} cannot be unpacked: {error.strerror}."
-            raise GarmrecError(cause) from error
-        raise GarmrecError("The archive is cut off or damaged, or is no zip or tar.") from error
-
-
-def _opens(archive: Path) -> bool:
-    return zipfile.is_zipfile(archive) or tarfile.is_tarfile(archive)
-
-
-def _write(name: str, member: IO[bytes], target: Path) -> None:
-    relative = PurePosixPath(name.replace("\\", "/"))
-    if relative.is_absolute() or ".." in relative.parts or PureWindowsPath(name).drive:
-        raise GarmrecError(f"The archive would write outside its folder: {name!r}.")
-    (target / relative).parent.mkdir(parents=True, exist_ok=True)
-    with member, (target / relative).open("wb") as copy:
-        shutil.copyfileobj(member, copy)
-
-
-def _members(archive: Path) -> Iterator[tuple[str, int, int, IO[bytes]]]:
-    """Name, size, the size of all (0 if unknown) and content of each plain file. No links."""
-    if zipfile.is_zipfile(archive) and not tarfile.is_tarfile(archive):
-        with _open_zip(archive) as zipped:
-            total = sum(member.file_size for member in zipped.filelist)
-            for member in zipped.filelist:
-                if member.flag_bits & _ENCRYPTED:
-                    raise GarmrecError(
-                        "The archive is locked with a password. Unpack it, and import the folder."
-                    )
-                folder = member.filename.endswith(("/", "\\"))
-                if not folder and not stat.S_ISLNK(member.external_attr >> 16):
-                    yield member.filename, member.file_size, total, zipped.open(member)
-    else:
-        with tarfile.open(archive) as tarred:
-            for entry in tarred:
-                if entry.isfile() and (file := tarred.extractfile(entry)):
-                    yield entry.name, entry.size, 0, file
-
-
-def _open_zip(archive: Path) -> zipfile.ZipFile:
-    """`zip` and macOS write names in UTF-8 without saying so; Windows writes the format's own."""
-    try:
-        return zipfile.ZipFile(archive, metadata_encoding="utf-8")
-    except UnicodeDecodeError:
-        return zipfile.ZipFile(archive)
+            "The source is neither a folder nor a table, nor a zip or tar archive. Put photos and "
+            "tables in a folder, and import that."
+        )
+    text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").lower()
+    if text.startswith((b"<!doctype html", b"<html")):
+        raise GarmrecError("The source is a web page. Give the address of the file itself.")
+    return ".xml" if text.startswith(b"<") else ".csv"

@@ -1,8 +1,9 @@
 """garmrec import and garmrec undo"""
 
 import shlex
-from argparse import Namespace
+from argparse import ArgumentTypeError, Namespace
 from contextlib import suppress
+from typing import Any
 
 from garmrec import api, progress
 from garmrec.cli import printing
@@ -13,8 +14,19 @@ from garmrec.store.catalogs import Manifest
 _OPTIONS = ("format", "replace", "add", "borrow", "encoding", "variant", "max_gb", "dry_run")
 
 
+def mapping_options(add: Any) -> None:
+    """The options that say how a table of products is read."""
+    pairs = {"action": "append", "default": [], "type": _pair}
+    about = "which column is what, such as image=Foto; a dry run shows the proposal"
+    add("--column", metavar="ROLE=HEADER", help=about, **pairs)
+    about = "a product type's slot: top, bottom, shoes, none, or photo to go by each photo"
+    add("--slot", metavar="TYPE=SLOT", help=about, **pairs)
+    add("--site", default="", metavar="URL", help="the shop's address, to link to its products")
+
+
 def import_(options: Namespace) -> None:
     passed = {name: getattr(options, name) for name in _OPTIONS}
+    passed |= {"columns": dict(options.column), "slots": dict(options.slot), "site": options.site}
     with progress.terminal() as bar:
         made = api.import_catalog(options.source, options.name, progress=bar, **passed)
     if options.json:
@@ -29,7 +41,7 @@ def import_(options: Namespace) -> None:
     else:
         print(f"Read the {made.layout} layout into {made.name!r}.")
     printing.import_report(made.counts, made.report | {"notes": []})
-    for line in (*made.report["notes"], *made.report.get("changes", ())):
+    for line in (*made.report["notes"], *_mapping(made.report), *made.report.get("changes", ())):
         print(printing.plain(line))
     if options.dry_run:
         return
@@ -54,6 +66,26 @@ def undo(options: Namespace) -> None:
     )
     if one.action == "replace":
         print(f"To have the other data again: garmrec undo {shlex.quote(restored.name)}")
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"{text!r} has no = between its two parts")
+    return name.strip(), value.strip()
+
+
+def _mapping(report: dict[str, Any]) -> list[str]:
+    """Which column was taken for what, and where each product type went."""
+    if "columns" not in report:
+        return []
+    lines = ["Columns (correct one with --column ROLE=HEADER):"]
+    lines += [f"  {role:12} {header}" for role, header in report["columns"].items()]
+    lines.append("Product types (correct one with --slot TYPE=SLOT):")
+    for name, counts in sorted(report["types"].items()):
+        went = ", ".join(f"{count:,} {slot}" for slot, count in counts.items())
+        lines.append(f"  {name}: {went or 'no usable photo'}")
+    return lines
 
 
 def _print_next_step(made: Manifest) -> None:

@@ -34,13 +34,15 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add("--address", help="with --share, the address to listen on (default: all)")
     add("--public-url", metavar="URL", help="where a proxy shows the app; it then needs a secret")
 
-    add = verb("import", importing.import_, "make a catalog of a folder, an archive or a URL")
+    add = verb("import", importing.import_, "make a catalog of a folder, table, archive or URL")
     add("source")
     add("--name", required=True)
     add(
         "--format",
-        help="tables, mango, iqon3000, gpbpr, polyvore-u, polyvore-outfits, maryland or photos",
+        help="tables, shopify, woocommerce, magento, google, products, photos, mango, iqon3000, "
+        "gpbpr, polyvore-u, polyvore-outfits or maryland (default: detected)",
     )
+    importing.mapping_options(add)
     add("--replace", action="store_true", help="overwrite a catalog of that name")
     add("--add", action="store_true", help="add items to the catalog of that name, or correct them")
     add("--borrow", metavar="CATALOG", help="show it with this catalog's model")

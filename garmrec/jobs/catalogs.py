@@ -3,14 +3,17 @@
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from garmrec.catalog import builder, editing, importers, replacing, sources
+from garmrec.catalog.archives import MAX_GIGABYTES
 from garmrec.catalog.builder import Contents
 from garmrec.catalog.catalog import Catalog
-from garmrec.catalog.importers.options import Options
+from garmrec.catalog.importers.offers import is_web_address
+from garmrec.catalog.importers.options import Findings, Options, Source
+from garmrec.catalog.importers.products import roles
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
 from garmrec.slots import SLOTS, Slot
@@ -43,21 +46,60 @@ class Target:
         return self.replace and self.folder().name in catalogs.names()
 
 
+@dataclass(frozen=True)
+class Choices:
+    """How a source is to be read. The fields are options of `garmrec import`."""
+
+    format: str | None = None
+    encoding: str | None = None
+    variant: str | None = None
+    columns: dict[str, str] = field(default_factory=dict)
+    slots: dict[str, str] = field(default_factory=dict)
+    site: str = ""
+    max_gigabytes: float = MAX_GIGABYTES
+
+    def check(self) -> None:
+        """Refuse at once what would be refused after a download."""
+        roles.checked(self.columns)
+        if not self.max_gigabytes > 0:
+            raise GarmrecError("The size limit (--max-gb) must be above 0.")
+        if self.site and not is_web_address(self.site):
+            raise GarmrecError(f"The shop's address begins with https://, unlike {self.site!r}.")
+
+
 @contextmanager
-def staged(
-    source: str | Path,
-    *,
-    format: str | None = None,
-    encoding: str | None = None,
-    variant: str | None = None,
-    max_gigabytes: float = sources.MAX_GIGABYTES,
-    progress: Progress = silent,
+def staged(place: str | Path, choices: Choices, progress: Progress = silent) -> Iterator[Contents]:
+    """A folder, file or URL, read and checked to the last photo. No catalog is touched."""
+    choices.check()
+    with ExitStack() as held:
+        limit = choices.max_gigabytes
+        with sources.opened(place, max_gigabytes=limit, progress=progress) as source:
+            contents = held.enter_context(read(source, choices, Findings(), progress))
+        yield contents
+
+
+@contextmanager
+def read(
+    source: Source, choices: Choices, findings: Findings, progress: Progress = silent
 ) -> Iterator[Contents]:
-    """A source, read and checked to the last photo. The workspace's catalogs are not touched."""
+    """As `staged`, for a source that stays open, so that it can be read again in another way."""
+    choices.check()
     with sources.writing(), atomic.scratch() as staging:
-        with sources.opened(source, max_gigabytes=max_gigabytes, progress=progress) as folder:
-            options = Options(encoding, variant, progress, _guess_slot)
-            layout, draft = importers.read(folder, options, format)
+        with atomic.scratch() as scratch:
+            options = Options(
+                source,
+                scratch,
+                encoding=choices.encoding,
+                variant=choices.variant,
+                columns=choices.columns,
+                slots=choices.slots,
+                site=choices.site,
+                max_gigabytes=choices.max_gigabytes,
+                findings=findings,
+                progress=progress,
+                guess_slot=_guess_slot,
+            )
+            layout, draft = importers.read(options, choices.format)
             contents = builder.assemble(draft, staging, layout=layout, progress=progress)
         del draft  # far larger than the tables that were made of it
         yield contents
@@ -79,7 +121,29 @@ def foresee(contents: Contents, target: Target) -> Manifest:
 
 
 def store(contents: Contents, target: Target) -> Manifest:
-    """Store what was read. A new wardrobe without outfits borrows the sample's model by default."""
+    """Store what was read. A new wardrobe without outfits borrows a model."""
+    manifest = _store(contents, target)
+    for path in contents.fetched:  # a later import is to see the photos as they are then
+        path.unlink(missing_ok=True)
+    return manifest
+
+
+def lenders() -> list[str]:
+    """The catalogs whose model can be borrowed, the default first.
+
+    That is the newest model that was trained on a catalog's own photos, or else the sample's.
+    """
+
+    def place(name: str) -> int:
+        manifest = catalogs.manifest(name)
+        if manifest.drawn:
+            return 1
+        return 0 if runs.is_current(runs.with_model(manifest), manifest) else 2
+
+    return sorted(runs.on_show(lenders=True), key=place)
+
+
+def _store(contents: Contents, target: Target) -> Manifest:
     target.check()
     with sources.writing():
         if target.add:
@@ -90,7 +154,7 @@ def store(contents: Contents, target: Target) -> Manifest:
         else:
             manifest = builder.create(contents, target.name)
         if target.borrow or (not manifest.counts["outfits"] and runs.active_id(manifest) is None):
-            borrow_model(manifest.name, target.borrow or workspace.SAMPLE)
+            borrow_model(manifest.name, target.borrow or lenders()[0])
     return manifest
 
 

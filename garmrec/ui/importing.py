@@ -1,7 +1,8 @@
 """Importing in the app: choose a source, look at what was read, then keep it."""
 
+import secrets
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,24 +11,41 @@ import streamlit as st
 
 from garmrec.catalog import photos, sources
 from garmrec.catalog.builder import Contents
+from garmrec.catalog.importers.options import Findings, Source
 from garmrec.errors import GarmrecError
 from garmrec.jobs import catalogs as catalog_jobs
-from garmrec.jobs.catalogs import Target
+from garmrec.jobs.catalogs import Choices, Target
+from garmrec.progress import Progress
 from garmrec.report import html, pictures, spreadsheet
-from garmrec.store import atomic, catalogs, runs
+from garmrec.store import atomic, catalogs
 from garmrec.store.catalogs import Manifest
-from garmrec.ui import question, views, widgets
+from garmrec.ui import mapping, question, views, widgets
 from garmrec.ui.question import Question
 
 _HELP = """
-Bring a **zip** (up to 200 MB), loose **photos**, or the path or URL of something larger.
-Photos alone make a wardrobe that borrows another catalog's model. To train on your own range,
-put two tables beside the photos, as CSV or .xlsx:
+Bring a **shop's export** (Shopify, WooCommerce, Magento, a Google Merchant feed, or any table
+that names photos), a **zip** (up to 200 MB), loose **photos**, or the path or URL of something
+larger. Without outfits, a catalog borrows another's model. To train on your own range, put two
+tables beside the photos, as CSV or .xlsx:
 
-- `items` with `id, slot, image`, and optionally `text, category, colour, group, model`.
-  The slot is top, bottom or shoes.
+- `items` with `id, slot, image`, and optionally `text, category, colour, group, model, price,
+  currency, link, stock, audience`. The slot is top, bottom or shoes.
 - `outfits` with `outfit, item`, and optionally `user, split`.
 """
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A source as it reads under some choices: its contents, or the problem that stopped it."""
+
+    held: ExitStack
+    choices: Choices
+    findings: Findings
+    contents: Contents | None = None
+    markup: views.Markup = views.Markup()
+    problem: str = ""
+    #: Each reading has widgets of its own, which start from what it found.
+    key: str = field(default_factory=lambda: secrets.token_hex(4))
 
 
 @dataclass
@@ -35,10 +53,10 @@ class Preview:
     """A source that has been read and checked, and waits to be stored."""
 
     held: ExitStack
-    contents: Contents
+    source: Source
+    reading: Reading
     name: str
     add_to: str | None
-    markup: views.Markup
     #: Set the moment that it is stored, since a second click can cut the first one's run short.
     made: Manifest | None = None
 
@@ -70,9 +88,8 @@ def form(*, add_to: str | None) -> None:
         )
         if st.form_submit_button("Preview", type="primary"):
             _drop()
-            st.session_state["preview"] = _read(
-                files or [], place, encoding.strip() or None, add_to
-            )
+            choices = Choices(encoding=encoding.strip() or None)
+            st.session_state["preview"] = _open(files or [], place, choices, add_to)
             st.rerun()
 
 
@@ -106,19 +123,51 @@ def changes(report: dict[str, Any]) -> str:
     return "\n".join(f"- {widgets.literal(change)}" for change in report.get("changes", ()))
 
 
-def _read(files: list[Any], place: str, encoding: str | None, add_to: str | None) -> Preview:
+def _open(files: list[Any], place: str, choices: Choices, add_to: str | None) -> Preview:
     if bool(files) == bool(place):
         raise GarmrecError("Give either files, or a path or URL.")
     with ExitStack() as held, st.spinner("Reading"), widgets.working() as progress:
-        with sources.writing(), atomic.scratch() as uploads:
+        with sources.writing():
             named = [(file.name, file.getvalue()) for file in files]
-            source = sources.gathered(named, uploads) if files else place
-            contents = held.enter_context(
-                catalog_jobs.staged(source, encoding=encoding, progress=progress)
+            given = (
+                sources.gathered(named, held.enter_context(atomic.scratch())) if files else place
             )
+        source = held.enter_context(sources.opened(given, progress=progress))
+        reading = _read(source, choices, progress)
+        if not reading.findings.examples:  # only a table of products is ever read again
+            held.close()
         name = Path(files[0].name if len(files) == 1 else place or "wardrobe").name
+        return Preview(held.pop_all(), source, reading, name.partition(".")[0], add_to)
+
+
+def _read(source: Source, choices: Choices, progress: Progress) -> Reading:
+    """A table of products that fails is kept with its problem, for the user to correct."""
+    findings = Findings()
+    with ExitStack() as held:
+        try:
+            contents = held.enter_context(catalog_jobs.read(source, choices, findings, progress))
+        except GarmrecError as error:
+            if not findings.examples:
+                raise
+            return Reading(ExitStack(), choices, findings, problem=str(error))
         markup = _first_items(contents)
-        return Preview(held.pop_all(), contents, name.partition(".")[0], add_to, markup)
+        return Reading(held.pop_all(), choices, findings, contents, markup)
+
+
+def _correct_mapping(preview: Preview) -> bool:
+    """Offer the mapping of a table of products. Returns whether corrections wait to be applied."""
+    reading = preview.reading
+    if not reading.findings.examples:
+        return False
+    unsure = reading.contents is None or reading.contents.layout == "products"
+    wanted = mapping.corrected(reading.findings, reading.choices, key=reading.key, expanded=unsure)
+    waiting = wanted != reading.choices
+    if waiting and st.button("Apply the corrections", type="primary"):
+        with widgets.plainly(), st.spinner("Reading"), widgets.working() as progress:
+            preview.reading = _read(preview.source, wanted, progress)
+            reading.held.close()
+            st.rerun()
+    return waiting
 
 
 def _first_items(contents: Contents) -> views.Markup:
@@ -135,12 +184,18 @@ def _first_items(contents: Contents) -> views.Markup:
 def _confirm(preview: Preview) -> None:
     if preview.made:
         _show_stored(preview.made)
-    contents = preview.contents
+    contents = preview.reading.contents
+    if contents is None:
+        st.error(widgets.literal(preview.reading.problem))
+        _correct_mapping(preview)
+        st.button("Cancel", on_click=_drop)
+        return
     st.subheader(f"Found the {contents.layout} layout", anchor=False)
     st.write(summary(contents.counts))
     account = st.container()
+    waiting = _correct_mapping(preview)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        target = _target(preview)
+        target = _target(preview, contents)
         report, refusal = contents.report.to_json(), ""
         try:
             if target.add or target.replace:
@@ -148,7 +203,9 @@ def _confirm(preview: Preview) -> None:
         except GarmrecError as error:
             refusal = str(error)
         label = "Add" if target.add else "Replace" if target.replace else "Import"
-        keep = st.button(label, type="primary", key="keep_import", disabled=bool(refusal))
+        keep = st.button(
+            label, type="primary", key="keep_import", disabled=bool(refusal) or waiting
+        )
         st.button("Cancel", on_click=_drop)
     with account:
         skipped(report)
@@ -163,18 +220,18 @@ def _confirm(preview: Preview) -> None:
             preview.made = catalog_jobs.store(contents, target)
         if preview.made:
             _show_stored(preview.made)
-    views.view(preview.markup, "preview_items")
+    views.view(preview.reading.markup, "preview_items")
 
 
-def _target(preview: Preview) -> Target:
+def _target(preview: Preview, contents: Contents) -> Target:
     if preview.add_to:
         return Target(preview.add_to, add=True)
     name = st.text_input("Name", preview.name, max_chars=60, width=220)
     taken = name.casefold() in map(str.casefold, catalogs.names()[1:])
     replace = taken and st.checkbox("Replace the catalog of that name")
     borrow = None
-    if not (preview.contents.counts["outfits"] or replace):  # a replaced one keeps its model
-        borrow = st.selectbox("Borrow the model of", runs.on_show(lenders=True), width=220)
+    if not (contents.counts["outfits"] or replace):  # a replaced one keeps its model
+        borrow = st.selectbox("Borrow the model of", catalog_jobs.lenders(), width=220)
     return Target(name, replace=replace, borrow=borrow)
 
 
@@ -187,4 +244,5 @@ def _show_stored(made: Manifest) -> None:
 
 def _drop() -> None:
     if preview := st.session_state.pop("preview", None):
+        preview.reading.held.close()
         preview.held.close()

@@ -27,7 +27,7 @@ def test_a_replace_and_a_delete_are_explained_and_undone(serve, visit, tmp_path)
     keep = page.locator(".st-key-keep_import button")
 
     items = shop.folder / "items.csv"
-    write(items, items.read_text().replace("bottom", "Trousers"))
+    write(items, items.read_text().replace("bottom", "Hat"))
     preview(page, shop.folder)
     expect(page.get_by_role("alert")).to_contain_text("no usable bottoms")
     expect(keep).to_be_disabled()

@@ -1,5 +1,9 @@
-"""One importer a file. Each has `detect(root)` and `read(root, options)`."""
+"""One importer a file. Each has `detect(root)` and `read(root, options)`.
 
+A table of products is known by its columns and not by its name, so `products` is tried apart.
+"""
+
+from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 
@@ -13,9 +17,12 @@ from garmrec.catalog.importers import (
     photo_folder,
     polyvore_outfits,
     polyvore_u,
+    products,
     tables,
 )
 from garmrec.catalog.importers.options import Options, folders, visible
+from garmrec.catalog.importers.products import finding
+from garmrec.catalog.importers.products.exports import SHOPS
 from garmrec.errors import GarmrecError
 
 #: In the order in which they are tried.
@@ -31,14 +38,26 @@ LAYOUTS: dict[str, ModuleType] = {
 }
 
 
-def read(source: Path, options: Options, layout: str | None = None) -> tuple[str, Draft]:
-    """Find the layout, in the folder or up to two levels inside it, and read it."""
-    if layout is not None and layout not in LAYOUTS:
-        raise GarmrecError(f"There is no format {layout!r}. There are: {', '.join(LAYOUTS)}.")
-    name, source = layout or "its", source.resolve()
+def read(options: Options, layout: str | None = None) -> tuple[str, Draft]:
+    """Find the layout, in the source's folder or up to two levels inside it, and read it."""
+    if layout is not None and layout not in (*LAYOUTS, *SHOPS):
+        known = ", ".join([*LAYOUTS, *SHOPS])
+        raise GarmrecError(f"There is no format {layout!r}. There are: {known}.")
+    name, source = layout or "its", options.source.folder.resolve()
     try:
-        name, root = _locate(source, layout)
-        draft = LAYOUTS[name].read(root, options)
+        if options.source.table and layout not in LAYOUTS:
+            return products.read([options.source.table], options, layout)
+        located = None if layout in SHOPS else _locate(source, layout)
+        if not located and layout not in LAYOUTS and (paths := _export(source, options)):
+            name, draft = products.read(paths, options, layout)
+        else:
+            name, root = located or _as_photos(source, layout)
+            if name != "tables" and (options.columns or options.slots):
+                raise GarmrecError(
+                    "Columns and slots can be chosen for a table of products, but the source is "
+                    f"in the {name} layout. Give the path of the table itself."
+                )
+            draft = LAYOUTS[name].read(root, options)
         _report_surroundings(draft, source)
         return name, draft
     except (KeyError, TypeError, AttributeError) as error:
@@ -58,17 +77,39 @@ def _report_surroundings(draft: Draft, source: Path) -> None:
                 draft.report.skip(cause, str(path.relative_to(source)))
 
 
-def _locate(source: Path, layout: str | None) -> tuple[str, Path]:
+def _levels(source: Path) -> Iterator[list[Path]]:
+    """The source, the folders in it, and the folders in those."""
     level = [source]
     for _ in range(3):
-        for name in [layout] if layout else [n for n in LAYOUTS if n != "photos"]:
-            roots = [root for root in level if LAYOUTS[name].detect(root)]
-            if len(roots) > 1:
-                both = " and ".join(root.name for root in roots[:2])
-                raise GarmrecError(f"The source holds several catalogs ({both}). Import one.")
-            if roots:
-                return name, roots[0]
+        yield level
         level = [Path(entry.path) for parent in level[:20] for entry in folders(parent)][:100]
+
+
+def _locate(source: Path, layout: str | None) -> tuple[str, Path] | None:
+    for level in _levels(source):
+        for name in [layout] if layout else [n for n in LAYOUTS if n != "photos"]:
+            if roots := [root for root in level if LAYOUTS[name].detect(root)]:
+                _refuse_several(roots)
+                return name, roots[0]
+    return None
+
+
+def _export(source: Path, options: Options) -> list[Path]:
+    for level in _levels(source):
+        if found := [paths for root in level if (paths := finding.in_folder(root, options))]:
+            _refuse_several([paths[0].parent for paths in found])
+            return found[0]
+    return []
+
+
+def _refuse_several(roots: list[Path]) -> None:
+    if len(roots) > 1:
+        both = " and ".join(root.name for root in roots[:2])
+        raise GarmrecError(f"The source holds several catalogs ({both}). Import one.")
+
+
+def _as_photos(source: Path, layout: str | None) -> tuple[str, Path]:
+    """What is left when no other layout fits."""
     if layout is None and tables.find(source, "outfits"):
         raise GarmrecError("The source has an outfits table, but no items.csv or items.xlsx.")
     if layout is None and photo_folder.detect(source):
@@ -76,6 +117,6 @@ def _locate(source: Path, layout: str | None) -> tuple[str, Path]:
     raise GarmrecError(
         f"The source is not in the {layout} layout."
         if layout
-        else "The source has neither photos nor a known layout. For your own data, put items.csv "
-        "(id, slot, image) and outfits.csv (outfit, item) beside the photos."
+        else "The source has neither photos nor a known layout. Give a shop's export, or put "
+        "items.csv (id, slot, image) and outfits.csv (outfit, item) beside the photos."
     )

@@ -3,10 +3,11 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from garmrec.catalog.archives import MAX_GIGABYTES
 from garmrec.catalog.importers import tables
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
@@ -29,12 +30,47 @@ SLOT_WORDS: dict[str, Slot] = {
 
 
 @dataclass(frozen=True)
-class Options:
-    """The user's choices for one import."""
+class Source:
+    """What is imported, once it is on the disk."""
 
+    folder: Path
+    #: The table in that folder, if the user named one.
+    table: Path | None = None
+    #: The address of a downloaded table. Its photos' paths are relative to that.
+    url: str = ""
+    #: Whether it may name private addresses. What came from a public address may not.
+    trusted: bool = True
+
+
+@dataclass
+class Findings:
+    """What a table of products was taken to say. It outlasts a failed reading, to correct that."""
+
+    #: Each column that has values, by its header, with one of them.
+    examples: dict[str, str] = field(default_factory=dict)
+    #: The header that each role was read from.
+    columns: dict[str, str] = field(default_factory=dict)
+    #: For each product type, how many items went to each slot or to `none`.
+    types: dict[str, dict[str, int]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Options:
+    """The user's choices for one import, and what an importer works with."""
+
+    source: Source
+    #: An empty folder for what has to be unpacked. It lasts until the photos are packed.
+    scratch: Path
     encoding: str | None = None
     #: Which part of a source that has several, such as 630 of Polyvore-U.
     variant: str | None = None
+    #: For a table of products: headers by role, and slots by product type.
+    columns: dict[str, str] = field(default_factory=dict)
+    slots: dict[str, str] = field(default_factory=dict)
+    #: The shop's address, which links that are only paths are relative to.
+    site: str = ""
+    max_gigabytes: float = MAX_GIGABYTES
+    findings: Findings = field(default_factory=Findings)
     progress: Progress = silent
     #: Says what a photo shows, or None if it shows no garment.
     guess_slot: Callable[[bytes], Slot | None] | None = None

@@ -26,7 +26,7 @@ def read(root: Path, options: Options) -> Draft:
         elif path.is_symlink():
             draft.report.skip("links, which are not followed", str(path.relative_to(root)))
         elif path.suffix.casefold() in tables.ANY_TABLE:
-            cause = "tables, which are read only as items.csv and outfits.csv (or .xlsx)"
+            cause = "tables that are not items.csv or outfits.csv, and seem to name no photos"
             draft.report.skip(cause, str(path.relative_to(root)))
         else:
             draft.report.skip("files that are not photos", str(path.relative_to(root)))

@@ -6,6 +6,7 @@ import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -67,6 +68,15 @@ class Table:
             for sheet in self._sheets
             if not sheet.hidden and sheet.title not in self._sheets_read
         )
+
+    def first_rows(self) -> Iterator[list[str]]:
+        """The rows that may be a header, of each sheet or under each separator."""
+        for sheet in self._sheets:
+            if not sheet.hidden:
+                # Under a wrong separator, quotation marks need not pair up.
+                with suppress(GarmrecError):
+                    for _, cells in islice(sheet.rows(), _HEADER_WITHIN):
+                        yield [_tidy(cell) for cell in cells]
 
     def rows(self, required: Columns, optional: Columns | None = None) -> Iterator[Row]:
         """The rows of every sheet that has the required columns. Empty rows are passed over.
@@ -192,6 +202,20 @@ def keyword(cell: str) -> str:
     return unicodedata.normalize("NFKC", cell).strip(" \t.:*").casefold()
 
 
+def check_size(path: Path) -> None:
+    """Refuse a table that is too large, without reading it."""
+    if path.stat().st_size > MAX_BYTES:
+        raise GarmrecError(f"{path.name} is larger than {MAX_BYTES // 1000**2} MB.")
+
+
+def refuse_rounded(item_id: str, where: str) -> None:
+    """Stop at an id that a spreadsheet has taken for a number, and cut short."""
+    if re.fullmatch(r"\d[.,]\d+E\+\d+", item_id):
+        raise GarmrecError(
+            f"{where}: a spreadsheet has rounded the id to {item_id}. Save the column as text."
+        )
+
+
 def column_names(header: Iterable[str], known: Iterable[str]) -> list[str]:
     """What each column is taken for. Another name counts only if the usual one is not there."""
     typed = [keyword(cell) for cell in header]
@@ -212,8 +236,7 @@ def _text(path: Path, encoding: str | None) -> tuple[str, str]:
 
 
 def _bytes(path: Path) -> bytes:
-    if path.stat().st_size > MAX_BYTES:
-        raise GarmrecError(f"{path.name} is larger than {MAX_BYTES // 1000**2} MB.")
+    check_size(path)
     return path.read_bytes()
 
 
@@ -235,6 +258,7 @@ def _csv_rows(path: Path, text: str, separator: str) -> Cells:
     # A quote that never closes takes the rest of the file into one cell, the end mark included.
     lines = chain((line[0] for line in _LINE.finditer(text)), [_END])
     number = 0
+    csv.field_size_limit(max(MAX_BYTES, csv.field_size_limit()))  # descriptions can hold pictures
     try:
         for number, cells in enumerate(
             csv.reader(lines, delimiter=separator, skipinitialspace=True), 1

@@ -172,7 +172,7 @@ def _manage(manifest: Manifest) -> None:
                 catalogs.rename(name, new_name)
                 question.ask(Question(new_name))
                 st.rerun()
-        lenders = [other for other in runs.on_show(lenders=True) if other != name]
+        lenders = [other for other in catalog_jobs.lenders() if other != name]
         with st.form("borrow"), widgets.plainly():
             lender = st.selectbox("Show it with another catalog's model", lenders)
             if st.form_submit_button("Borrow", disabled=not manifest.has_photos):

@@ -1,0 +1,65 @@
+"""Open a table of products: find its header, and tell which shop wrote it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from garmrec.catalog.draft import Report
+from garmrec.catalog.importers import tables
+from garmrec.catalog.importers.options import Options
+from garmrec.catalog.importers.products import google, magento, roles, shopify, woocommerce
+from garmrec.catalog.importers.products.shop import Shop
+from garmrec.catalog.importers.tables import Row, Table
+from garmrec.errors import GarmrecError
+
+#: Any other table. Its rows are complete as they are, and its roles go by their usual headers.
+ANY = Shop("products", marks=((),), unfold=lambda rows, _: rows)
+#: In the order in which they are tried.
+SHOPS = {
+    shop.name: shop for shop in (shopify.SHOP, woocommerce.SHOP, magento.SHOP, google.SHOP, ANY)
+}
+
+
+@dataclass(frozen=True)
+class Export:
+    """A table's headers by their keys, and its rows with cells by key."""
+
+    headers: dict[str, str]
+    rows: list[Row]
+
+    @property
+    def shop(self) -> Shop:
+        return next(shop for shop in SHOPS.values() if shop.wrote(self.headers))
+
+
+def read(path: Path, report: Report, options: Options) -> Export:
+    """A CSV file, a workbook or an XML feed."""
+    if path.suffix.casefold() == ".xml":
+        rows = google.read_xml(path, report)
+        typed = list(dict.fromkeys(name for _, cells in rows for name in cells))
+    else:
+        table = Table(path, report, options.encoding)
+        typed = _header(table, options)
+        if not typed:
+            raise GarmrecError(f"{path.name} has no header that names its columns.")
+        rows = list(table.rows(tuple(map(tables.keyword, typed))))
+        table.report_unread_sheets()
+    headers = {roles.key(header): header for header in typed}
+    if len(headers) < len(typed):
+        twice = next(header for header in typed if headers[roles.key(header)] != header)
+        raise GarmrecError(f"{path.name}: the column {twice!r} is there twice.")
+    for place, (where, cells) in enumerate(rows):
+        rows[place] = where, {roles.key(name): cell for name, cell in cells.items()}
+    return Export(headers, rows)
+
+
+def _header(table: Table, options: Options) -> list[str]:
+    """The first row with the most headers that the user named, that are usual, or at all."""
+    named = {roles.key(header) for header in options.columns.values()}
+
+    def evidence(cells: list[str]) -> tuple[int, int, int]:
+        usual = {roles.usual_role(cell) for cell in cells} - {None}
+        # One usual word may as well be a title or a value.
+        return len(named & set(map(roles.key, cells))), max(1, len(usual)), len(cells)
+
+    filled = ([cell for cell in cells if cell] for cells in table.first_rows())
+    return max(filled, key=evidence, default=[])
