@@ -190,7 +190,17 @@ def test_a_pickle_cannot_run_anything(polyvore_u, tmp_path):
     assert not (tmp_path / "made by the pickle").exists()
 
 
-def test_polyvore_outfits(tmp_path):
+def test_polyvore_u_with_its_photos_still_packed(polyvore_u):
+    unpacked = garmrec.import_catalog(polyvore_u, "unpacked")
+    photos = polyvore_u / "images" / "291x291"
+    shutil.make_archive(photos, "gztar", photos.parent, photos.name)
+    shutil.rmtree(photos)
+    assert garmrec.import_catalog(polyvore_u, "packed").fingerprint == unpacked.fingerprint
+    assert [path.name for path in photos.parent.iterdir()] == ["291x291.tar.gz"]
+
+
+@pytest.mark.parametrize("photos_as", ["files", "records", "bytes"])
+def test_polyvore_outfits(tmp_path, photos_as):
     kinds = {"1": "tops", "2": "bottoms", "3": "shoes", "4": "bags"}
     write(
         tmp_path / "p" / "polyvore_item_metadata.json",
@@ -199,8 +209,15 @@ def test_polyvore_outfits(tmp_path):
             for i, k in kinds.items()
         },
     )
-    for item in kinds:
-        write(tmp_path / "p" / "images" / f"{item}.jpg", swatch(int(item)))
+    for split, items in (("train", "12"), ("validation", "14"), ("test", "3")):
+        photos = [swatch(int(item)) for item in items]
+        if photos_as == "files":
+            for item, photo in zip(items, photos, strict=True):
+                write(tmp_path / "p" / "images" / f"{item}.jpg", photo)
+            continue
+        cells = photos if photos_as == "bytes" else [{"bytes": p, "path": None} for p in photos]
+        path = write(tmp_path / "p" / "data" / "nondisjoint" / f"{split}.parquet", b"")
+        pd.DataFrame({"item_id": list(items), "image": cells}).to_parquet(path)
     for split, items in (("train", "1234"), ("valid", "14"), ("test", "129")):
         write(
             tmp_path / "p" / "nondisjoint" / f"{split}.json",
@@ -208,7 +225,11 @@ def test_polyvore_outfits(tmp_path):
         )
     catalog = imported(tmp_path / "p", "polyvore-outfits")
     assert worn(catalog) == [("1", "", "2", "3", "train"), ("1", "", "2", "", "test")]
-    assert catalog.caption(0) == "thing 1"
+    assert (catalog.caption(0), catalog.photo(2)) == ("thing 1", swatch(3))
+    if photos_as != "files":
+        write(path, "version 1")
+        with pytest.raises(GarmrecError, match="test.parquet is not a whole Parquet file"):
+            garmrec.import_catalog(tmp_path / "p", "other")
 
 
 def test_maryland_goes_by_the_json_and_joins_items_by_tid(tmp_path):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from garmrec.catalog import archives
 from garmrec.catalog.draft import Draft, Item, Outfit, Question
 from garmrec.catalog.importers import tables
 from garmrec.catalog.importers.options import Options
@@ -24,12 +25,14 @@ def read(root: Path, options: Options) -> Draft:
     draft.report.notes.append(f"This is Polyvore-{variant}; --variant chooses another.")
     vectors = _text_vectors(root / "sentence_vector" / "semantic.pkl", root)
     ids: dict[Slot, list[str]] = {}
+    unpacked = _unpacked_photos(root, options)
     for slot in SLOTS:
         path = tables.inside(folder / f"image_list_{slot.removesuffix('s')}", root)
         names = tables.text_of(path, options.encoding).split()
         ids[slot] = [name.removesuffix(".jpg") for name in names]
         for name, item_id in zip(names, ids[slot], strict=True):
-            key = draft.add(Item(slot, item_id, str(root / "images" / "291x291" / name)))
+            photo = unpacked.get(name) or str(root / "images" / "291x291" / name)
+            key = draft.add(Item(slot, item_id, photo))
             if name in vectors:
                 draft.text_vectors[key] = vectors[name]
 
@@ -47,6 +50,16 @@ def read(root: Path, options: Options) -> Draft:
     for number, candidates in enumerate(tuples("fill_in_blank_test", "test", each=4)):
         draft.questions += [Question("fitb", number, i == 0, o) for i, o in enumerate(candidates)]
     return draft
+
+
+def _unpacked_photos(root: Path, options: Options) -> dict[str, Path]:
+    """The photos by name, if they are still in the archive in which they are published."""
+    archive = root / "images" / "291x291.tar.gz"
+    if (root / "images" / "291x291").is_dir() or not archive.exists():
+        return {}
+    room = archives.Room(options.max_gigabytes, options.scratch)
+    archives.unpack(tables.inside(archive, root), options.scratch, room, options.progress)
+    return {path.name: path for path in options.scratch.rglob("*.jpg")}
 
 
 def _variants(root: Path) -> list[str]:
