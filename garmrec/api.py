@@ -254,12 +254,23 @@ def recommend(
     pin_shoes: str | None = None,
     category: str | Sequence[str] = (),
     colour: str | Sequence[str] = (),
+    group: str | Sequence[str] = (),
+    not_category: str | Sequence[str] = (),
+    not_colour: str | Sequence[str] = (),
+    not_group: str | Sequence[str] = (),
+    min_price: float | str | Sequence[str] | None = None,
+    max_price: float | str | Sequence[str] | None = None,
+    audience: str | None = None,
+    out_of_stock: bool = False,
+    mix_audiences: bool = False,
     settings: dict[str, Any] | None = None,
     html: str | Path | None = None,
     out: str | Path | None = None,
     progress: Progress = silent,
 ) -> Answer | pd.DataFrame:
     """Recommend outfits. Give exactly one of `top`, `image`, `bottom`, `shoes` and `all`.
+
+    A filter's value may name the one slot that it is for, as in `"shoes:Boots"` or `"shoes:80"`.
 
     Args:
         top: The id of a top to start from.
@@ -275,6 +286,15 @@ def recommend(
         pin_shoes: The id of shoes that every outfit must have.
         category: Allow only bottoms of this category, or of these.
         colour: Allow only bottoms of this colour, or of these.
+        group: Allow only pieces of this group, or of these.
+        not_category: Allow no piece of this category, or of these.
+        not_colour: Allow no piece of this colour, or of these.
+        not_group: Allow no piece of this group, or of these.
+        min_price: The least that each recommended piece may cost.
+        max_price: The most. A piece without a price fails either limit.
+        audience: Allow only pieces that suit `women`, `men` or `kids`.
+        out_of_stock: Allow what is out of stock.
+        mix_audiences: Allow pieces for different audiences in one outfit.
         settings: Ranking settings for this question, such as `{"ranking.popularity": 0.5}`.
         html: Also write the board to this file.
         out: With `all`, also write the table to this `.csv` or `.parquet` file.
@@ -283,7 +303,7 @@ def recommend(
     Returns:
         An `Answer` with every stage's result. With `all`, a data frame of every top's outfits.
     """
-    from garmrec.recommender.answer import Limits
+    from garmrec.recommender.limits import Limits
     from garmrec.report import all_outfits
 
     ids: dict[Slot, str | None] = {"top": top, "bottom": bottom, "shoes": shoes}
@@ -295,7 +315,21 @@ def recommend(
     if out:
         all_outfits.check_path(Path(out))
     method = load(catalog, run=run, progress=progress).ranked_by(settings or {})
-    limits = Limits.of(pin_bottom, pin_shoes, category, colour)
+    limits = Limits.of(
+        pin_bottom,
+        pin_shoes,
+        category,
+        colour,
+        group=group,
+        not_category=not_category,
+        not_colour=not_colour,
+        not_group=not_group,
+        min_price=min_price,
+        max_price=max_price,
+        audience=audience,
+        out_of_stock=out_of_stock,
+        mix_audiences=mix_audiences,
+    )
     if all:
         table = all_outfits.table(method, user, k=k, limits=limits, progress=progress)
         if out:

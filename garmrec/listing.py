@@ -28,8 +28,14 @@ def list_tops(catalog: str = SAMPLE) -> list[dict[str, Any]]:
 
 
 def list_items(catalog: str = SAMPLE) -> list[dict[str, Any]]:
-    """Each top, bottom and pair of shoes, with its slot, text and labels."""
-    return _rows(catalog, "items", ["id", "slot", "text", "category", "colour", "group", "model"])
+    """Each top, bottom and pair of shoes, with its slot, text and labels.
+
+    Price, currency, link, stock and audience are None where they are not known.
+    """
+    labels = ["id", "slot", "text", "category", "colour", "group", "model"]
+    offer = ["price", "currency", "link", "stock", "audience"]
+    rows = _rows(catalog, "items", labels + offer)  # older catalogs lack the offer's columns
+    return [row | {name: row.get(name) or None for name in offer} for row in rows]
 
 
 def list_outfits(catalog: str = SAMPLE, *, split: str | None = None) -> list[dict[str, Any]]:

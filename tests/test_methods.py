@@ -9,7 +9,7 @@ from garmrec.catalog.catalog import Catalog
 from garmrec.evaluation import bottoms, cases, outfit_lists
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.methods import baselines
-from garmrec.recommender.answer import Limits
+from garmrec.recommender.limits import Limits
 from garmrec.report import export, trace
 from garmrec.rows import ABSENT, Vocabulary, gather
 

@@ -18,7 +18,7 @@ from garmrec.encoding.encoded import UNIT
 from garmrec.errors import GarmrecError
 from garmrec.methods import opening
 from garmrec.recommender import explain
-from garmrec.recommender.answer import Limits
+from garmrec.recommender.limits import Limits
 from garmrec.report import trace
 from garmrec.search import products
 from garmrec.settings import FHN_ALONE

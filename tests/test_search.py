@@ -10,12 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from garmrec.arrays import unit
+from garmrec.catalog import audiences
 from garmrec.search import faiss_worker, outfits, products
 from garmrec.search.nearest import Nearest
 from garmrec.search.walk import Variety
 
 
-@settings(max_examples=400, deadline=None, derandomize=True, database=None)
+@settings(max_examples=600, deadline=None, derandomize=True, database=None)
 @given(
     seed=st.integers(0, 2**31),
     sizes=st.tuples(st.integers(1, 90), st.integers(1, 40)),
@@ -27,9 +28,10 @@ from garmrec.search.walk import Variety
     repeats=st.sampled_from([1, 2, 100]),
     kind_repeats=st.sampled_from([1, 3, 100]),
     alike=st.sampled_from([0, 3, 6]),
+    camps=st.sampled_from([(-1,), (-1, 0, 1), (0, 1, 2), (0, 0, 0, 0, 0, 1)]),
 )
 def test_outfit_search_equals_brute_force(
-    seed, sizes, bits, distinct, allowed, k, int8, repeats, kind_repeats, alike
+    seed, sizes, bits, distinct, allowed, k, int8, repeats, kind_repeats, alike, camps
 ):
     rng = np.random.default_rng(seed)
     pool = rng.choice(np.int8([-1, 1]), (distinct, bits))
@@ -48,6 +50,8 @@ def test_outfit_search_equals_brute_force(
 
     scores = weight * ((bottoms * weights) @ shoes.T) + own[0][:, None] + own[1] + 0.0
     scores[~np.outer(*masks)] = -np.inf
+    of_bottoms, of_shoes = rng.choice(camps, sizes[0]), rng.choice(camps[::-1][:3], sizes[1])
+    scores[audiences.clash(of_bottoms[:, None], of_shoes)] = -np.inf
     a, b = (np.where(mask, terms, outfits.OUT) for mask, terms in zip(masks, own, strict=True))
     # Small blocks, so that the bounds and not the first block decide.
     with (
@@ -56,8 +60,8 @@ def test_outfit_search_equals_brute_force(
     ):
         best = products.maxima(bottoms * weights, shoes)
         search = outfits.OutfitSearch(
-            outfits.Side(products.operand(bottoms), best[0], photos),
-            outfits.Side(products.operand(shoes), best[1], np.zeros(sizes[1])),
+            outfits.Side(products.operand(bottoms), best[0], photos, of_bottoms),
+            outfits.Side(products.operand(shoes), best[1], np.zeros(sizes[1]), of_shoes),
             weights,
         )
         found = search.best(a, b, int(weight), k, column_repeats=repeats, variety=variety)

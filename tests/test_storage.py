@@ -12,7 +12,7 @@ from helpers import ROOT, write
 
 import garmrec
 from garmrec.errors import GarmrecError
-from garmrec.recommender.answer import Limits
+from garmrec.recommender.limits import Limits
 from garmrec.report import export, people, replay, snapshots, spreadsheet
 from garmrec.store import cases, formats
 from garmrec.store.profiles import Profiles

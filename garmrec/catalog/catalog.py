@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from garmrec.catalog import mango_colours, photos
+from garmrec.catalog.audiences import AUDIENCES
 from garmrec.catalog.draft import Offer
 from garmrec.errors import GarmrecError, NoPhotosError
 from garmrec.rows import ABSENT, Vocabulary, gather
@@ -17,8 +18,8 @@ from garmrec.store import catalogs, formats
 from garmrec.store.catalogs import Manifest
 
 SPLITS = ("train", "valid", "test")
-Label = Literal["category", "colour"]
-_SHOWN: dict[Label, str] = {"category": "category", "colour": "shade"}
+Label = Literal["category", "colour", "group"]
+_SHOWN: dict[Label, str] = {"category": "category", "colour": "shade", "group": "group"}
 
 
 class Catalog:
@@ -81,6 +82,25 @@ class Catalog:
         return {k: pd.factorize(v.where(v != ""), sort=True)[0] for k, v in named.items()}
 
     @cached_property
+    def prices(self) -> np.ndarray:
+        """Each item's price, or NaN."""
+        return self.items["price"].to_numpy(float)
+
+    @cached_property
+    def has_prices(self) -> bool:
+        return not np.isnan(self.prices).all()
+
+    @cached_property
+    def sold_out(self) -> np.ndarray:
+        """Which items are known to be out of stock."""
+        return (self.items["stock"] == "out").to_numpy()
+
+    @cached_property
+    def audiences(self) -> np.ndarray:
+        """Each item's audience, as `catalog.audiences` numbers them."""
+        return pd.Index(AUDIENCES).get_indexer(self.items["audience"])
+
+    @cached_property
     def user_names(self) -> dict[str, str]:
         """What to call each user, by id. A simulated one always says so."""
         return {
@@ -137,21 +157,28 @@ class Catalog:
         return SLOTS[self.slots[row]]
 
     def choices(self, slot: Slot, label: Label) -> list[str]:
-        """The categories or shown colours of a slot's items, each once whatever its case."""
+        """The values of a label among a slot's items, each once whatever its case."""
         spellings: dict[str, str] = {}
         for value in self._labels(slot, label).unique():
             spellings.setdefault(value.casefold(), value)
         return [spellings[folded] for folded in sorted(spellings) if folded]
 
-    def having(self, slot: Slot, label: Label, values: Iterable[str]) -> np.ndarray:
-        """Which of `rows(slot)` have one of these categories or shown colours, in any case."""
-        choices, wanted = self.choices(slot, label), set()
+    def having(
+        self, slot: Slot, label: Label, values: Iterable[str], *, in_any_slot: bool = False
+    ) -> np.ndarray:
+        """Which of `rows(slot)` have one of these values of a label, in any case.
+
+        A value is refused unless the slot has it or, with `in_any_slot`, the catalog does.
+        """
+        slots, wanted = SLOTS if in_any_slot else (slot,), set()
+        choices = list(dict.fromkeys(c for one in slots for c in self.choices(one, label)))
         known = {choice.casefold() for choice in choices}
         for value in values:
             folded = value.strip().casefold()
             if folded not in known:
+                what = "item" if in_any_slot else slot
                 raise GarmrecError(
-                    f"The catalog {self.name!r} has no {slot} of the {label} {value!r}. "
+                    f"The catalog {self.name!r} has no {what} of the {label} {value!r}. "
                     + (f"There are: {', '.join(choices)}." if choices else "It names none.")
                 )
             wanted.add(folded)
@@ -166,6 +193,11 @@ class Catalog:
     def caption(self, row: int) -> str:
         """What to call an item."""
         return self._texts[row] or f"{self.slot_of(row).title()} {self.ids[row]}"
+
+    def offer(self, row: int) -> Offer:
+        """How an item is sold."""
+        price, *others = (column[row] for column in self._offers)
+        return Offer(None if np.isnan(price) else float(price), *others)
 
     def matching(self, slot: Slot, words: str) -> np.ndarray:
         """The slot's rows whose id, text, category or shown colour holds each of the words."""
@@ -183,6 +215,10 @@ class Catalog:
         """An item's picture for show."""
         pack, *place = self._places[row]
         return photos.thumbnail(self.manifest.path(self.manifest.packs[pack]), *place)
+
+    @cached_property
+    def _offers(self) -> list[pd.api.extensions.ExtensionArray]:
+        return [self.items[name].array for name in Offer._fields]
 
     @cached_property
     def _haystack(self) -> pd.Series:

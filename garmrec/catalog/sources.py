@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 from garmrec.catalog import archives
 from garmrec.catalog.archives import MAX_GIGABYTES, Room
 from garmrec.catalog.importers import tables
-from garmrec.catalog.importers.offers import is_web_address
 from garmrec.catalog.importers.options import Source
+from garmrec.catalog.links import is_web_address
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
 from garmrec.store import atomic

@@ -85,10 +85,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add("--user", metavar="ID", help="a profile, from `list users`")
     add("--run", metavar="ID", help=_RUN_HELP)
     add("-k", type=int, default=10, help="entries in each list, up to 100")
-    for flag in ("pin-bottom", "pin-shoes"):
-        add(f"--{flag}", metavar="ID")
-    for flag in ("category", "colour"):
-        add(f"--{flag}", action="append", default=[], help=f"only bottoms of this {flag}")
+    recommending.limit_options(add)
     _ranking(add)
     add("--html", metavar="FILE", help="also write a self-contained page")
     _json(add)

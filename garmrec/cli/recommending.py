@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from garmrec import api, progress
 from garmrec.cli import commands, printing
@@ -14,6 +14,30 @@ from garmrec.errors import GarmrecError, PhotoError
 if TYPE_CHECKING:
     from garmrec.recommender.answer import Answer, Garment
     from garmrec.recommender.method import Method
+
+#: The options that may be repeated, and whose values may name a slot.
+_FILTERS = {
+    "category": "only bottoms of this category; shoes:Boots names another slot, in any filter",
+    "colour": "only bottoms of this colour",
+    "group": "only pieces of this group",
+    "not_category": "no piece of this category",
+    "not_colour": "no piece of this colour",
+    "not_group": "no piece of this group",
+    "min_price": "the least that each recommended piece may cost",
+    "max_price": "the most that each recommended piece may cost",
+}
+_LIMITS = ("pin_bottom", "pin_shoes", *_FILTERS, "audience", "out_of_stock", "mix_audiences")
+
+
+def limit_options(add: Any) -> None:
+    """The options that narrow an answer."""
+    for flag in ("pin-bottom", "pin-shoes"):
+        add(f"--{flag}", metavar="ID")
+    for name, about in _FILTERS.items():
+        add(f"--{name.replace('_', '-')}", action="append", default=[], metavar="VALUE", help=about)
+    add("--audience", help="only pieces that suit women, men or kids")
+    add("--out-of-stock", action="store_true", help="also recommend what is out of stock")
+    add("--mix-audiences", action="store_true", help="let an outfit mix women's, men's and kids'")
 
 
 def recommend(options: Namespace) -> None:
@@ -48,6 +72,10 @@ def add_run(options: Namespace) -> None:
     print(run.id)
 
 
+def _limits(options: Namespace) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in _LIMITS}
+
+
 def _write_all(options: Namespace) -> None:
     if not (options.all and options.out):
         raise GarmrecError("--all and --out FILE go together.")
@@ -61,10 +89,7 @@ def _write_all(options: Namespace) -> None:
             user=options.user,
             run=options.run,
             k=options.k,
-            pin_bottom=options.pin_bottom,
-            pin_shoes=options.pin_shoes,
-            category=options.category,
-            colour=options.colour,
+            **_limits(options),
             settings=commands.settings_of(options),
             progress=bar,
         )
@@ -82,7 +107,7 @@ def _write_all(options: Namespace) -> None:
 def _answer_each(options: Namespace) -> None:
     """Every query is checked before anything is printed."""
     with progress.terminal() as bar:
-        from garmrec.recommender.answer import Limits
+        from garmrec.recommender.limits import Limits
 
         method = api.load(options.catalog, run=options.run, progress=bar)
         method = method.ranked_by(commands.settings_of(options))
@@ -92,7 +117,7 @@ def _answer_each(options: Namespace) -> None:
             bar("Reading the queries", len(starts), len(options.queries))
         for slot in {start.slot for start in starts}:
             method.prepare(slot, bar)
-    limits = Limits.of(options.pin_bottom, options.pin_shoes, options.category, options.colour)
+    limits = Limits.of(**_limits(options))
     answers = []
     for start in starts:
         answer = method.recommend(start, options.user, k=options.k, limits=limits)
@@ -140,6 +165,7 @@ def _print(answer: Answer) -> None:
                 "#": rank,
                 **{s: named(row) for s, row in outfit.rows.items() if s != answer.start.slot},
                 **{n: f"{value:.2f}" for n, value in outfit.scores().items() if value is not None},
+                **({"total": answer.price(outfit)} if catalog.has_prices else {}),
             }
             for rank, outfit in enumerate(answer.outfits, 1)
         ]

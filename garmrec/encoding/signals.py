@@ -21,7 +21,7 @@ from torch import Tensor
 from garmrec.encoding.encoded import CERTAIN, UNIT, Encoded
 from garmrec.encoding.item_index import ItemIndex
 from garmrec.models.model import Model
-from garmrec.rows import gather
+from garmrec.rows import ABSENT, gather
 from garmrec.search import products
 from garmrec.slots import SLOTS
 
@@ -49,7 +49,7 @@ class Pieces(NamedTuple):
         cls, index: ItemIndex, rows: np.ndarray, tensor: Callable[[np.ndarray], Tensor] = _floats
     ) -> "Pieces":
         """Catalog rows. For a whole slot, `products.operand` makes the quicker tensors."""
-        has_cloth = (index.catalog.slots[rows] != SLOTS.index("shoes")).any()
+        has_cloth = (gather(index.catalog.slots, rows, ABSENT) != SLOTS.index("shoes")).any()
         cloth = index.part("cloth", rows) if has_cloth else np.zeros((*rows.shape, 0), np.int8)
         groups = _floats(index.part("groups", rows))
         worn, unworn = _wear(gather(index.worn, rows))

@@ -9,7 +9,7 @@ from garmrec.encoding.encoded import Encoded
 from garmrec.evaluation import outfit_lists
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.progress import Progress, silent
-from garmrec.recommender.answer import Limits
+from garmrec.recommender.limits import ANY_STOCK
 from garmrec.recommender.recall import Pool
 from garmrec.recommender.recommender import Recommender
 from garmrec.rows import ABSENT
@@ -49,9 +49,10 @@ def outfits(
         recommender.index.encoded(asked.tops),
         recommender.tastes.of_users(asked.users).code,
         outfit_lists.K,
-        Limits(),
+        ANY_STOCK,
         list(rankings.values()),
         progress,
+        rows=asked.tops,
     )
     found = {name: own.outfits[asked.places] for name, own in zip(rankings, lists, strict=True)}
     if recommender.model.metadata.users:
@@ -66,7 +67,7 @@ def bottoms(
     """The first k bottoms for each held-out pair, likewise."""
     ranking, rng, found = recommender.ranking, np.random.default_rng(0), defaultdict(list)
     encoded = recommender.index.encoded(held.pairs["top"])
-    for batch, tops, pool in recommender.pools(encoded, progress):
+    for batch, tops, pool in recommender.pools(encoded, progress, rows=held.pairs["top"]):
         users = held.asked(held.pairs[batch])["user"]
         found["garmrec"].append(recommender.reordered(tops, pool, users, k))
         found["no-reranking"].append(pool.rows[:, :k])
@@ -87,7 +88,8 @@ def bottoms(
 
 def remembered(recommender: Recommender, held: HeldOut) -> np.ndarray:
     """For each held-out pair, whether a sketch brings its bottom into the pool."""
-    batches = recommender.pools(recommender.index.encoded(held.pairs["top"]))
+    tops = held.pairs["top"]
+    batches = recommender.pools(recommender.index.encoded(tops), rows=tops)
     pools = np.concatenate([pool.from_memory().rows for _, _, pool in batches])
     return (pools == held.pairs["bottom"][:, None]).any(1)
 

@@ -133,7 +133,7 @@ def _pool(
 ) -> tuple[Encoded, Pool]:
     """The last pools are kept, because trying other weights asks for the same ones again."""
     encoded = index.encoded(np.array(tops))
-    return encoded, stage.pools(encoded, settings)
+    return encoded, stage.suitable_pools(encoded, np.array(tops), settings)
 
 
 def _described(held: HeldOut, listed: _Listed, *, with_shoes: bool) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from garmrec.evaluation import bottoms, exposure, metrics
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Figures, Outcomes, Resampler
 from garmrec.progress import Progress, silent
+from garmrec.recommender.limits import ANY_STOCK
 from garmrec.recommender.method import Method
 from garmrec.rows import ABSENT, gather
 
@@ -34,7 +35,7 @@ class Questions(NamedTuple):
 def listed(method: Method, cases: np.ndarray, progress: Progress = silent) -> np.ndarray:
     """A method's outfits for the top and user of each case."""
     asked = Questions.of(cases)
-    lists = method.best_outfits(asked.tops, asked.users, k=K, progress=progress)
+    lists = method.best_outfits(asked.tops, asked.users, k=K, limits=ANY_STOCK, progress=progress)
     return lists.outfits[asked.places]
 
 

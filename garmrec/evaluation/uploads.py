@@ -12,7 +12,7 @@ from garmrec.evaluation import bottoms, outfit_lists
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Scores
 from garmrec.progress import Progress, silent
-from garmrec.recommender.answer import Limits
+from garmrec.recommender.limits import ANY_STOCK
 from garmrec.recommender.method import Method
 from garmrec.recommender.recommender import Recommender
 from garmrec.vision import clutter, decode
@@ -47,7 +47,7 @@ def evaluate(
     for name, garments in seen.items():
         encoded = Encoded.joined(garments).take(places)
         (lists,) = method.outfitter.lists(
-            encoded, codes, outfit_lists.K, Limits(), [method.ranking]
+            encoded, codes, outfit_lists.K, ANY_STOCK, [method.ranking]
         )
         reordered = [
             method.reordered(own, pool, users[batch], bottoms.KS[-1])

@@ -11,9 +11,9 @@ from garmrec.catalog import builder, editing, importers, replacing, sources
 from garmrec.catalog.archives import MAX_GIGABYTES
 from garmrec.catalog.builder import Contents
 from garmrec.catalog.catalog import Catalog
-from garmrec.catalog.importers.offers import is_web_address
 from garmrec.catalog.importers.options import Findings, Options, Source
 from garmrec.catalog.importers.products import roles
+from garmrec.catalog.links import is_web_address
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
 from garmrec.slots import SLOTS, Slot

@@ -7,12 +7,13 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from garmrec.arrays import earlier_alike
-from garmrec.catalog import records
+from garmrec.arrays import chunks, earlier_alike
+from garmrec.catalog import audiences, records
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
 from garmrec.methods import wear
 from garmrec.methods.listed import Listed
+from garmrec.recommender.limits import Limits
 from garmrec.recommender.method import MAX_K, Lists
 from garmrec.rows import ABSENT, gather
 from garmrec.slots import COMPLETING, SLOTS, Slot
@@ -23,6 +24,8 @@ from garmrec.store.catalogs import Manifest
 BASELINES: dict[str, type["Baseline"]] = {}
 #: A popularity is far below this, so it only breaks the ties of what is multiplied by it.
 _DECISIVE = 100
+#: How far down a ranking is searched for pieces that are in stock and suit the audience.
+_DEEPEST = 2000
 
 
 class Baseline(Listed):
@@ -60,6 +63,33 @@ class Baseline(Listed):
                 again_if_too_few = np.arange(length) % count
                 ranking = self.ranking(slot, tops, users, count)
                 found.outfits[slot][:, :length] = ranking[:, again_if_too_few]
+        return found
+
+    def whole_lists(self, tops: np.ndarray, users: np.ndarray, limits: Limits) -> Lists:
+        """Each slot is ranked within the rules, or a bottom would be lost for its shoes' sake."""
+        found = self.lists(tops, users, MAX_K)
+        for places in audiences.alike(self.catalog.audiences, tops):
+            masks = limits.by_rule(self.catalog, [tops[places[0]]])
+            for slot in COMPLETING:
+                if slot in masks and not masks[slot].all() and masks[slot].any():
+                    allowed = self.catalog.rows(slot)[masks[slot]]
+                    for batch in chunks(places, 256):
+                        ranked = self._ranked_among(slot, allowed, tops[batch], users[batch])
+                        found.outfits[slot][batch] = ranked
+        found.outfits["shoes"][found.outfits["bottom"] == ABSENT] = ABSENT
+        return found
+
+    def _ranked_among(
+        self, slot: Slot, allowed: np.ndarray, tops: np.ndarray, users: np.ndarray
+    ) -> np.ndarray:
+        """(tops, `MAX_K`) allowed rows. Shoes come round again if there are too few."""
+        ranking = self.ranking(slot, tops, users, min(_DEEPEST, len(self.catalog.rows(slot))))
+        found = np.full((len(tops), MAX_K), ABSENT)
+        for own, ranked, passes in zip(found, ranking, np.isin(ranking, allowed), strict=True):
+            kept = ranked[passes][:MAX_K]
+            if slot == "shoes" and len(kept):
+                kept = np.resize(kept, MAX_K)
+            own[: len(kept)] = kept
         return found
 
     def popularity(self, outfits: np.ndarray) -> np.ndarray:
@@ -150,6 +180,9 @@ class GroupClassList(Baseline):
 class PairCount(Baseline):
     name, needs = "pair-count", "shoes"
     description = "the most worn pairs of bottom and shoes in the top's group"
+
+    def whole_lists(self, tops: np.ndarray, users: np.ndarray, limits: Limits) -> Lists:
+        return self.lists(tops, users, MAX_K)  # its pairs stay as they were worn
 
     def lists(self, tops: np.ndarray, users: np.ndarray, k: int) -> Lists:
         pairs = self.wear.bottoms_with_shoes.pairs

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from garmrec.catalog.catalog import Catalog, Label
-from garmrec.errors import GarmrecError
+from garmrec.catalog import prices
+from garmrec.recommender.limits import Limits
 from garmrec.slots import COMPLETING, SLOTS, Slot
 
 if TYPE_CHECKING:
@@ -34,54 +33,6 @@ class Garment:
     #: For a photo: the picture that the model saw, and what the model made of it.
     cutout: np.ndarray | None = field(default=None, repr=False)
     encoded: Encoded | None = field(default=None, repr=False)
-
-
-@dataclass(frozen=True)
-class Limits:
-    """Pinned items by slot, and the categories and colours that a slot may have."""
-
-    pins: dict[Slot, str] = field(default_factory=dict)
-    categories: dict[Slot, list[str]] = field(default_factory=dict)
-    colours: dict[Slot, list[str]] = field(default_factory=dict)
-
-    @classmethod
-    def of(
-        cls,
-        pin_bottom: str | None,
-        pin_shoes: str | None,
-        category: str | Sequence[str],
-        colour: str | Sequence[str],
-    ) -> Limits:
-        """From the options of `garmrec recommend`, whose filters are on the bottom."""
-        pins: dict[Slot, str | None] = {"bottom": pin_bottom, "shoes": pin_shoes}
-        categories, colours = ([v] if isinstance(v, str) else list(v) for v in (category, colour))
-        given = {slot: str(item) for slot, item in pins.items() if item}
-        return cls(given, {"bottom": categories}, {"bottom": colours})
-
-    def masks(self, catalog: Catalog) -> dict[Slot, np.ndarray]:
-        """For each filtered slot, which of its items, in the order of their ids, are allowed."""
-        masks: dict[Slot, np.ndarray] = {}
-        labels: dict[Label, dict[Slot, list[str]]] = {
-            "category": self.categories,
-            "colour": self.colours,
-        }
-        for column, wanted in labels.items():
-            for slot, values in wanted.items():
-                if values:
-                    masks[slot] = catalog.having(slot, column, values) & masks.get(slot, True)
-        return masks
-
-    def pinned(self, catalog: Catalog, start: Slot) -> dict[Slot, int]:
-        """The rows of the pinned items, except in the slot that the question starts from."""
-        slots = [slot for slot in SLOTS if slot in self.pins and slot != start]
-        rows = {slot: catalog.row(slot, self.pins[slot], follow=False) for slot in slots}
-        for slot, allowed in self.masks(catalog).items() if rows else ():
-            if slot in rows and rows[slot] not in catalog.rows(slot)[allowed]:
-                raise GarmrecError(
-                    f"The filter leaves out the pinned {slot} {self.pins[slot]!r}. "
-                    "Unpin it, or change the filter."
-                )
-        return rows
 
 
 @dataclass(frozen=True)
@@ -168,6 +119,10 @@ class Answer:
         """The first k bottoms after reordering."""
         return sorted(self.pool, key=lambda bottom: bottom.rank)[: self.k]
 
+    def price(self, outfit: Outfit) -> prices.Price | None:
+        """What an outfit's pieces cost together, if that is known. An own photo costs nothing."""
+        return prices.total(self.method.catalog, outfit.rows.values())
+
     def to_frame(self) -> pd.DataFrame:
         """A row for each outfit: its pieces' ids, its rank, its score and the score's terms.
 
@@ -207,10 +162,17 @@ class Answer:
                 }
                 for b in self.ranked
             ],
-            "outfits": [
-                {**{slot: o.ids.get(slot) for slot in SLOTS}, **o.scores(), "terms": o.terms}
-                for o in self.outfits
-            ],
+            "outfits": [self._outfit_json(outfit) for outfit in self.outfits],
+        }
+
+    def _outfit_json(self, outfit: Outfit) -> dict[str, Any]:
+        price = self.price(outfit)
+        return {
+            **{slot: outfit.ids.get(slot) for slot in SLOTS},
+            **outfit.scores(),
+            "terms": outfit.terms,
+            "price": price.amount if price else None,
+            "currency": (price.currency or None) if price else None,
         }
 
     def __repr__(self) -> str:

@@ -58,11 +58,15 @@ def look_alikes(recommender: Recommender, bottom: int, others: np.ndarray) -> np
 
 def why_unlisted(recommender: Recommender, answer: Answer, outfit: Outfit, slot: Slot) -> str:
     """Why the answer has no outfit with the item in one slot of this one, which is its best."""
-    row, allowed = outfit.rows[slot], answer.limits.masks(recommender.catalog).get(slot)
+    row = outfit.rows[slot]
     if slot in answer.limits.pins:
         return f"Another {slot} is pinned."
-    if allowed is not None and row not in recommender.catalog.rows(slot)[allowed]:
-        return "The filter leaves it out."
+    fixed = [
+        answer.start.row,
+        *answer.limits.pinned(recommender.catalog, answer.start.slot).values(),
+    ]
+    if reason := answer.limits.why_left_out(recommender.catalog, row, fixed):
+        return reason
     ahead = [other for other in answer.outfits if other.score >= outfit.score]
     if ahead and ahead == answer.outfits:
         return f"It scores {outfit.score:.2f}, and the last one on the board {ahead[-1].score:.2f}."
@@ -94,7 +98,7 @@ def swaps(
         recommender.tastes.of(answer.profile),
         kept,
         k + 1,
-        answer.limits.masks(recommender.catalog),
+        answer.limits,
     )
     return [other for other in found if other.rows != outfit.rows][:k]
 
@@ -117,9 +121,8 @@ def why_not(recommender: Recommender, answer: Answer, bottom_id: str) -> Verdict
     """What became of any bottom of the catalog in this answer."""
     catalog, recall = recommender.catalog, recommender.recall
     row, total = catalog.row("bottom", bottom_id, follow=False), len(recall.bottoms)
-    allowed = answer.limits.masks(recommender.catalog).get("bottom")
-    if allowed is not None and row not in recall.bottoms[allowed]:
-        return Verdict("filtered out", 0, total, "The filter leaves it out.")
+    if reason := answer.limits.why_left_out(catalog, row, [answer.start.row]):
+        return Verdict("filtered out", 0, total, reason)
     pool = sorted(answer.pool, key=lambda bottom: bottom.rank)
     entries = np.array([[b.entry for b in pool if b.entry is not None]])
     rows = np.array([[b.row for b in pool]])

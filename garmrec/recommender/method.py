@@ -15,7 +15,8 @@ from garmrec.catalog import records
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
-from garmrec.recommender.answer import Answer, Garment, Limits
+from garmrec.recommender.answer import Answer, Garment
+from garmrec.recommender.limits import ANY_STOCK, Limits
 from garmrec.slots import Slot
 from garmrec.store.profiles import Profile
 
@@ -105,8 +106,12 @@ class Method(ABC):
     def best_bottoms(
         self, tops: np.ndarray, users: np.ndarray, *, k: int = 10, progress: Progress = silent
     ) -> np.ndarray:
-        """The (tops, k) rows of the board's second row. By default, the outfits' bottoms."""
-        return self.best_outfits(tops, users, k=k, progress=progress).outfits["bottom"]
+        """The (tops, k) rows of the board's second row, whatever is in stock.
+
+        By default, they are the outfits' bottoms.
+        """
+        lists = self.best_outfits(tops, users, k=k, limits=ANY_STOCK, progress=progress)
+        return lists.outfits["bottom"]
 
     def score(self, outfits: np.ndarray) -> np.ndarray:
         """The score of any outfits, given as records, each for its own user."""

@@ -12,12 +12,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from garmrec.arrays import slices
+from garmrec.arrays import chunks
+from garmrec.catalog import audiences
 from garmrec.encoding.encoded import UNIT, Encoded
 from garmrec.encoding.item_index import ItemIndex
 from garmrec.encoding.signals import Pieces, Signaller, Signals
 from garmrec.progress import Progress, silent
-from garmrec.recommender.answer import Limits
+from garmrec.recommender.limits import Limits
 from garmrec.recommender.method import Lists
 from garmrec.recommender.weights import STEPS, Weights, terms
 from garmrec.rows import ABSENT
@@ -96,7 +97,13 @@ class Outfitter:
         return own
 
     def best(
-        self, field: Field, k: int, masks: dict[Slot, np.ndarray], ranking: RankingSettings
+        self,
+        field: Field,
+        k: int,
+        masks: dict[Slot, np.ndarray],
+        ranking: RankingSettings,
+        *,
+        mix_audiences: bool = False,
     ) -> list[list[dict[Slot, int]]]:
         """For each question, the free slots' rows of each of its k best outfits."""
         own = self.own(field, masks, ranking)
@@ -113,7 +120,9 @@ class Outfitter:
         weight = round(STEPS * self.weights(ranking).match(first, second))
         repeats = ranking.shoe_repeats if second == "shoes" else 1
         pairs = (
-            search.best(a, b, weight, k, column_repeats=repeats, variety=variety)
+            search.best(
+                a, b, weight, k, column_repeats=repeats, variety=variety, mix_camps=mix_audiences
+            )
             for a, b in zip(own[first], own[second], strict=True)
         )
         return [
@@ -129,21 +138,32 @@ class Outfitter:
         limits: Limits,
         rankings: list[RankingSettings],
         progress: Progress = silent,
+        *,
+        rows: np.ndarray | None = None,
     ) -> list[Lists]:
-        """Under each ranking, the best outfits for many tops and their users' codes."""
-        masks, pins = limits.masks(self.catalog), limits.pinned(self.catalog, "top")
+        """Under each ranking, the best outfits for many tops and their users' codes.
+
+        `rows` are the tops' rows in the catalog. Without them the tops are photos, for anyone.
+        """
+        rows = np.full(len(users), ABSENT) if rows is None else rows
+        pins, done = limits.pinned(self.catalog, "top"), 0
         found = [Lists.empty(len(users), k) for _ in rankings]
         size = int(np.clip(_SIGNALS_A_BATCH // len(self.catalog.items), 1, 64))
-        for batch in slices(len(users), size):
-            own, codes = tops.take(np.r_[batch]), users[batch]
-            field = self.field("top", own, codes, pins)
-            for lists, ranking in zip(found, rankings, strict=True):
-                outfits = lists.outfits[batch]
-                for listed, best in zip(outfits, self.best(field, k, masks, ranking), strict=True):
-                    for slot in (*pins, *field.signals):
-                        listed[slot][: len(best)] = [(pins | free)[slot] for free in best]
-                lists.scores[batch] = self._scores(own, codes, outfits, ranking)
-            progress("Finding outfits", batch.stop, len(users))
+        for places in audiences.alike(self.catalog.audiences, rows):
+            masks = limits.allowed(self.catalog, [rows[places[0]], *pins.values()])
+            for batch in chunks(places, size):
+                own, codes = tops.take(batch), users[batch]
+                field = self.field("top", own, codes, pins)
+                for lists, ranking in zip(found, rankings, strict=True):
+                    outfits = lists.outfits[batch]
+                    bests = self.best(field, k, masks, ranking, mix_audiences=limits.mix_audiences)
+                    for listed, best in zip(outfits, bests, strict=True):
+                        for slot in (*pins, *field.signals):
+                            listed[slot][: len(best)] = [(pins | free)[slot] for free in best]
+                    lists.outfits[batch] = outfits
+                    lists.scores[batch] = self._scores(own, codes, outfits, ranking)
+                done += len(batch)
+                progress("Finding outfits", done, len(users))
         return found
 
     def parts(
@@ -234,7 +254,7 @@ class Outfitter:
         photos = pd.factorize(self.catalog.items["digest"])[0]
         sameness = pd.factorize(photos * (self._kinds.max() + 1) + self._kinds)[0]
         rows, columns = (
-            Side(self._pieces(slot).hashes, best[own], sameness[own])
+            Side(self._pieces(slot).hashes, best[own], sameness[own], self.catalog.audiences[own])
             for slot, own in ((slot, self.catalog.rows(slot)) for slot in (first, second))
         )
         return OutfitSearch(rows, columns, self.bits.match)

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from garmrec.arrays import chunks, earlier_alike, unit
+from garmrec.catalog import audiences
 from garmrec.devices import CPU, mixed_precision
 from garmrec.encoding.encoded import Encoded
 from garmrec.encoding.item_index import ItemIndex
@@ -52,6 +53,7 @@ class Recall:
     def __init__(self, index: ItemIndex, kinds: np.ndarray) -> None:
         self.model, self._arrays = index.model, index.arrays
         self.bottoms = index.catalog.rows("bottom")
+        self._audiences = index.catalog.audiences
         codes = index.arrays["codes"][self.bottoms].astype(np.float32)
         self._centre = codes.mean(0)
         self._nearest = Nearest(codes - self._centre)
@@ -84,6 +86,15 @@ class Recall:
         ]
         pool = Pool(*map(np.array, zip(*pools, strict=True)))
         return self._with_twins(pool, tops.cloth, allowed) if settings.cloth else pool
+
+    def suitable_pools(self, tops: Encoded, rows: np.ndarray, settings: RankingSettings) -> Pool:
+        """The pools of these rows of the catalog, each of bottoms that suit its audience."""
+        groups, pools = audiences.alike(self._audiences, rows), []
+        for places in groups:
+            suits = audiences.suit(self._audiences[self.bottoms], self._audiences[rows[places]])
+            pools.append(self.pools(tops.take(places), settings, None if suits.all() else suits))
+        as_asked = np.argsort(np.concatenate(groups))
+        return Pool(*(np.concatenate(parts)[as_asked] for parts in zip(*pools, strict=True)))
 
     @torch.inference_mode()
     def sketches(self, code: np.ndarray, entries: np.ndarray) -> np.ndarray:

@@ -13,7 +13,8 @@ from garmrec.encoding.item_index import ItemIndex
 from garmrec.errors import GarmrecError
 from garmrec.profiles import Taste
 from garmrec.progress import Progress, silent
-from garmrec.recommender.answer import UPLOADED, Answer, Bottom, Garment, Limits, Outfit
+from garmrec.recommender.answer import UPLOADED, Answer, Bottom, Garment, Outfit
+from garmrec.recommender.limits import Limits
 from garmrec.recommender.method import Lists, Who, check_k
 from garmrec.recommender.outfitter import Outfitter, Part
 from garmrec.recommender.recall import Pool, Recall
@@ -65,9 +66,9 @@ class Recommender(Trained):
         self.catalog.require_photos()
         start = self.item(start) if isinstance(start, str) else start
         taste, limits = self.tastes.of(profile), limits or Limits()
-        masks, pins = limits.masks(self.catalog), limits.pinned(self.catalog, start.slot)
-        pool = self._pool(start, taste, masks.get("bottom")) if start.slot == "top" else []
-        outfits = self.complete(start, taste, pins, k, masks)
+        pins = limits.pinned(self.catalog, start.slot)
+        pool = self._pool(start, taste, limits) if start.slot == "top" else []
+        outfits = self.complete(start, taste, pins, k, limits)
         return Answer(self, start, profile, limits, k, pool, outfits)
 
     def best_outfits(
@@ -87,26 +88,38 @@ class Recommender(Trained):
         )
         codes = np.broadcast_to(taste.code, (len(tops), taste.code.shape[-1]))
         (lists,) = self.outfitter.lists(
-            self.index.encoded(tops), codes, k, limits or Limits(), [self.ranking], progress
+            self.index.encoded(tops),
+            codes,
+            k,
+            limits or Limits(),
+            [self.ranking],
+            progress,
+            rows=tops,
         )
         return lists
 
     def best_bottoms(
         self, tops: np.ndarray, users: np.ndarray, *, k: int = 10, progress: Progress = silent
     ) -> np.ndarray:
-        batches = self.pools(self.index.encoded(tops), progress)
+        batches = self.pools(self.index.encoded(tops), progress, rows=tops)
         return np.concatenate(
             [self.reordered(own, pool, users[batch], k) for batch, own, pool in batches]
         )
 
     def pools(
-        self, tops: Encoded, progress: Progress = silent
+        self, tops: Encoded, progress: Progress = silent, *, rows: np.ndarray | None = None
     ) -> Iterator[tuple[slice, Encoded, Pool]]:
-        """Batches of the tops, with the pools of bottoms that memory gives them."""
+        """Batches of the tops, with the pools of bottoms that memory gives them.
+
+        Given the tops' `rows` in the catalog, each pool suits its top's audience.
+        """
         total = len(tops.hashes)
         for batch in slices(total, _TOPS_A_BATCH):
             own = tops.take(np.r_[batch])
-            yield batch, own, self.recall.pools(own, self.ranking)
+            if rows is None:
+                yield batch, own, self.recall.pools(own, self.ranking)
+            else:
+                yield batch, own, self.recall.suitable_pools(own, rows[batch], self.ranking)
             progress("Recalling bottoms", batch.stop, total)
 
     def reordered(
@@ -158,12 +171,15 @@ class Recommender(Trained):
         taste: Taste,
         pins: dict[Slot, int],
         k: int,
-        masks: dict[Slot, np.ndarray],
+        limits: Limits,
     ) -> list[Outfit]:
-        """The best outfits that hold the start and the pinned rows."""
+        """The best outfits that hold the start and these rows, in place of the limits' pins."""
         garment, codes = self.encoded(start), taste.code[None]
         field = self.outfitter.field(start.slot, garment, codes, pins)
-        (best,) = self.outfitter.best(field, k, masks, self.ranking)
+        masks = limits.allowed(self.catalog, [start.row, *pins.values()])
+        (best,) = self.outfitter.best(
+            field, k, masks, self.ranking, mix_audiences=limits.mix_audiences
+        )
         found = [pins | free for free in best]
         if not found:
             return []
@@ -239,8 +255,8 @@ class Recommender(Trained):
     def outfitter(self) -> Outfitter:
         return self._stages.outfitter
 
-    def _pool(self, top: Garment, taste: Taste, allowed: np.ndarray | None) -> list[Bottom]:
-        encoded = self.encoded(top)
+    def _pool(self, top: Garment, taste: Taste, limits: Limits) -> list[Bottom]:
+        encoded, allowed = self.encoded(top), limits.allowed(self.catalog, [top.row]).get("bottom")
         pools = self.recall.pools(encoded, self.ranking, allowed)
         size = pools.rows.shape[1]
         ranking = self.reranker.rank(encoded, taste.vector[None], pools, self.ranking, size)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
-from garmrec.recommender.answer import Limits
+from garmrec.recommender.limits import Limits
 from garmrec.recommender.method import Method
 from garmrec.report import spreadsheet
 from garmrec.rows import ABSENT, gather

@@ -1,11 +1,12 @@
 """Held-out cases as boards, under one method or two, and as cases for a review."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 
 import pandas as pd
 
 from garmrec.progress import Progress, silent
 from garmrec.recommender.answer import Answer
+from garmrec.recommender.limits import ANY_STOCK
 from garmrec.recommender.method import Method
 from garmrec.report import export, snapshots
 from garmrec.rows import ABSENT
@@ -20,7 +21,9 @@ def answers(methods: list[Method], line: pd.Series) -> list[Answer]:
     """Each method's answer for one line of a table of cases."""
     catalog = methods[0].catalog
     user = None if line["user"] == ABSENT else catalog.users["id"].iat[line["user"]]
-    return [method.recommend(catalog.ids[line["top"]], user) for method in methods]
+    return [
+        method.recommend(catalog.ids[line["top"]], user, limits=ANY_STOCK) for method in methods
+    ]
 
 
 def case(answered: list[Answer]) -> Case:
@@ -34,6 +37,7 @@ def case(answered: list[Answer]) -> Case:
         title=catalog.caption(first.start.row)[: cases.LIMITS["title"]],
         item=first.start.name,
         profile=str(first.profile or ""),
+        limits=asdict(first.limits),
         shown=snapshots.take(
             export.scene_of_methods(answered) if others else export.scene(answered)
         ),

@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from garmrec.errors import GarmrecError
 from garmrec.methods import opening
-from garmrec.recommender.answer import Limits
+from garmrec.recommender.limits import Limits
 from garmrec.recommender.recommender import Recommender
 from garmrec.report import export, snapshots
 from garmrec.report.export import Scene
@@ -62,7 +62,7 @@ def _replayed(case: Case, run: str | None) -> Scene:
     limits = Limits(**case.limits)
     if case.against:
         other = opening.shared(method.catalog.name, case.against)
-        both = [own.recommend(start, case.profile) for own in (method, other)]
+        both = [own.recommend(start, case.profile, limits=limits) for own in (method, other)]
         return export.scene_of_methods(both)
     answers = [method.recommend(start, who, limits=limits) for who in profiles_of(case)]
     return export.scene(answers, large=case.large)

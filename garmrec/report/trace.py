@@ -7,6 +7,7 @@ from markupsafe import Markup
 from garmrec.errors import GarmrecError
 from garmrec.recommender import explain
 from garmrec.recommender.answer import Answer, Outfit
+from garmrec.recommender.limits import Limits
 from garmrec.recommender.method import MAX_K
 from garmrec.recommender.recommender import Recommender
 from garmrec.report import html, pictures
@@ -85,7 +86,10 @@ def _place_in_list(
     answer: Answer, slot: Slot, row: int, given: Outfit | None, can_flag: bool
 ) -> Markup:
     """All that a method without stages can say: where its whole list has the item."""
-    whole = answer.method.recommend(answer.start, answer.profile, k=MAX_K).outfits
+    everything = Limits(out_of_stock=True, mix_audiences=True)
+    whole = answer.method.recommend(
+        answer.start, answer.profile, k=MAX_K, limits=everything
+    ).outfits
     outfit = given or next((own for own in whole if own.rows.get(slot) == row), None)
     return html.render(
         "listed_trace",
@@ -105,7 +109,7 @@ def _outfit_with(recommender: Recommender, answer: Answer, slot: Slot, row: int)
     catalog, limits = recommender.catalog, answer.limits
     pins = limits.pinned(catalog, answer.start.slot) | {slot: row}
     taste = recommender.tastes.of(answer.profile)
-    found = recommender.complete(answer.start, taste, pins, 1, limits.masks(catalog))
+    found = recommender.complete(answer.start, taste, pins, 1, limits)
     return next(iter(found), None)
 
 

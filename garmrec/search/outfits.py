@@ -5,6 +5,9 @@ Each item's best pair term is known, which bounds what it can reach. A small blo
 items gives a score to beat, and the bounds rule out nearly all others. Walking down the pairs that
 reach that score gives the true start of the list. If it falls short, the search goes on without
 the items that can no longer be shown.
+
+A pair that may not be shown together is given a score below all others. The bounds still hold,
+and the list ends before the first such pair.
 """
 
 from dataclasses import dataclass, replace
@@ -19,6 +22,8 @@ from garmrec.search.walk import Variety, walk
 
 #: The own term of an item that may not be shown.
 OUT = -(2**60)
+#: What is added to a clashing pair's score. No other score comes near half of it.
+_CLASH = -(2**56)
 _SEED = 192
 _BLOCK = 1 << 19
 _NOTHING = np.zeros((0, 3), np.int64)
@@ -28,14 +33,18 @@ class Side:
     """One slot's codes, in the order of their ids, and each item's best pair term.
 
     Items with the same code and the same value in `sameness` are twins: only their own terms
-    tell them apart.
+    tell them apart. An item's camp is a small number, or -1 for none; items of two camps clash.
     """
 
-    def __init__(self, codes: Tensor, best: np.ndarray, sameness: np.ndarray) -> None:
+    def __init__(
+        self, codes: Tensor, best: np.ndarray, sameness: np.ndarray, camps: np.ndarray | None = None
+    ) -> None:
         self.codes, self.best = codes, best.astype(np.int64)
+        self.camps = np.full(len(best), -1, np.int8) if camps is None else camps.astype(np.int8)
         traits = np.c_[
             np.packbits((codes > 0).numpy(), axis=1),
             sameness.astype(np.int32)[:, None].view(np.uint8),
+            self.camps.view(np.uint8),
         ]
         _, family, sizes = np.unique(
             traits.view(f"V{traits.shape[1]}").ravel(), return_inverse=True, return_counts=True
@@ -64,6 +73,8 @@ class _Round:
     column_repeats: int
     variety: Variety
     shown: np.ndarray
+    #: Whether items of two camps are kept apart.
+    apart: bool
 
     def walk(self, pairs: np.ndarray) -> np.ndarray:
         return walk(pairs, self.k, self.column_repeats, self.variety, self.shown)
@@ -75,6 +86,7 @@ class OutfitSearch:
     def __init__(self, rows: Side, columns: Side, bit_weights: np.ndarray) -> None:
         self.rows, self.columns = rows, columns
         self._bit_weights = products.operand(bit_weights[None])
+        self._has_clashes = bool(_clash(np.unique(rows.camps), np.unique(columns.camps)).any())
 
     def best(
         self,
@@ -85,26 +97,35 @@ class OutfitSearch:
         *,
         column_repeats: int,
         variety: Variety,
+        mix_camps: bool = False,
     ) -> np.ndarray:
         """(row, column, score) of up to k outfits, best first, ties by id.
 
         Each row is shown once. Where the columns are too few for a full list, each may be shown
         as often as that takes. Where `variety` leaves too few rows, it is not applied.
         """
+        apart = self._has_clashes and not mix_camps
+        if apart:
+            a, b = (
+                _with_partners(a, self.rows, b, self.columns),
+                _with_partners(b, self.columns, a, self.rows),
+            )
         live_rows, live_columns = (int(np.count_nonzero(own > OUT)) for own in (a, b))
         if not (live_rows and live_columns):
             return _NOTHING
         k = min(k, live_rows)
         column_repeats = max(column_repeats, -(-k // live_columns))
         own = self.rows.thinned(a, k), self.columns.thinned(b, -(-k // column_repeats))
-        found = self._list(_Round(*own, weight, k, column_repeats, variety, _NOTHING))
+        found = self._list(_Round(*own, weight, k, column_repeats, variety, _NOTHING, apart))
         if len(found) < k:
-            found = self._list(_Round(*own, weight, k, column_repeats, Variety(), _NOTHING))
+            found = self._list(_Round(*own, weight, k, column_repeats, Variety(), _NOTHING, apart))
         return found
 
     def _list(self, round_: _Round) -> np.ndarray:
         while True:
             shown = self._extended(round_)
+            if shown[-1, 2] < _CLASH // 2:
+                return shown[shown[:, 2] > _CLASH // 2]
             if len(shown) == round_.k:
                 return shown
             a, b = round_.a.copy(), round_.b.copy()
@@ -154,6 +175,9 @@ class OutfitSearch:
             _take(self.rows, rows) * self._bit_weights, _take(self.columns, columns)
         )
         scores = torch.add(torch.from_numpy(round_.b[columns]), pair, alpha=round_.weight)
+        if round_.apart:
+            clashing = _clash(self.rows.camps[rows], self.columns.camps[columns])
+            scores[torch.from_numpy(clashing)] += _CLASH
         good = scores.amax(1).numpy() + round_.a[rows] >= bar
         rows, block = rows[good], scores.numpy()[good]
         # Before the k-th outfit, at most (k - 1) // column_repeats columns are used up.
@@ -176,6 +200,18 @@ def best_alone(own: np.ndarray, k: int, variety: Variety) -> np.ndarray:
     pairs, k = np.c_[live, live, own[live]], min(k, len(live))
     found = walk(pairs, k, 1, variety, _NOTHING)
     return (found if len(found) == k else walk(pairs, k, 1, Variety(), _NOTHING))[:, 0]
+
+
+def _clash(row_camps: np.ndarray, column_camps: np.ndarray) -> np.ndarray:
+    """(rows, columns): which pairs are of two camps."""
+    row_camps = row_camps[:, None]
+    return (row_camps != column_camps) & (row_camps >= 0) & (column_camps >= 0)
+
+
+def _with_partners(own: np.ndarray, side: Side, others: np.ndarray, other: Side) -> np.ndarray:
+    """The own terms, with those items ruled out that clash with all that the other side allows."""
+    alone = _clash(side.camps, np.unique(other.camps[others > OUT])).all(1)
+    return np.where(alone, OUT, own)
 
 
 def _take(side: Side, places: np.ndarray) -> Tensor:

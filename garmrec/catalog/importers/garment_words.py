@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import Literal
 
-from garmrec.slots import Slot
+from garmrec.slots import SLOTS, Slot
 
 #: A slot, or `none` for what is known to be no top, bottom or shoes.
 Kind = Slot | Literal["none"]
@@ -85,7 +85,7 @@ def product_type(cell: str) -> tuple[str, Kind | None]:
         if parts := [part for part in parts if part]:
             kinds = (kind for part in reversed(parts) if (kind := kind_of(part)))
             found.append((parts[-1], "none" if _NEVER.search(_plain(path)) else next(kinds, None)))
-    garments = [(name, kind) for name, kind in found if kind not in (None, "none")]
+    garments = [one for one in found if one[1] in SLOTS]
     if len({kind for _, kind in garments}) > 1:
         return garments[0][0], None
     return (garments or [one for one in found if one[1]] or found or [("", None)])[0]

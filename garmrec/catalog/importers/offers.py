@@ -4,11 +4,12 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urljoin
 
 from garmrec.catalog.draft import Offer, Report
 from garmrec.catalog.importers import garment_words
 from garmrec.catalog.importers.tables import Row, keyword
+from garmrec.catalog.links import is_web_address
 from garmrec.errors import GarmrecError
 
 #: What can be ordered counts as in stock.
@@ -27,15 +28,6 @@ _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _DECIMALS = re.compile(r"([.,])(?:\d{1,2}|\d{4,})$")
 _THREE_DECIMALS = ("BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND")
 _PRICES = ("price", "sale_price")
-
-
-def is_web_address(text: str) -> bool:
-    """Whether the text is an http or https address, and nothing else."""
-    with suppress(ValueError):
-        parts = urlsplit(text)
-        plain = text.isprintable() and " " not in text
-        return plain and parts.scheme in ("http", "https") and bool(parts.hostname)
-    return False
 
 
 def stock_of(cell: str) -> str:
