@@ -183,14 +183,33 @@ def _limits(catalog: Catalog, answer: Answer) -> list[str]:
     """Each pin and filter that narrowed the answer, in words."""
     limits, said = answer.limits, []
     for slot in SLOTS:
-        if slot == answer.start.slot:
+        if slot == answer.start.slot or not len(catalog.rows(slot)):
             continue
         if slot in limits.pins:
             said.append(f"Pinned {slot}: {catalog.caption(catalog.row(slot, limits.pins[slot]))}")
-        for column, wanted in (("category", limits.categories), ("colour", limits.colours)):
-            if wanted.get(slot):
-                said.append(f"{slot.title()} {column}: {' or '.join(wanted[slot])}")
+        for label, excludes, by_slot in limits.label_filters:
+            if values := by_slot.get(slot):
+                said.append(f"{slot.title()} {label}: {'not ' * excludes}{' or '.join(values)}")
+        ends = {"from": limits.min_prices.get(slot), "up to": limits.max_prices.get(slot)}
+        if given := [f"{words} {end:,.2f}" for words, end in ends.items() if end is not None]:
+            said.append(f"{slot.title()} price: {' '.join(given)}")
+    if limits.audience:
+        said.append(f"For {limits.audience}")
+    if limits.mix_audiences:
+        said.append("Audiences may be mixed")
+    if limits.out_of_stock and catalog.sold_out.any():
+        said.append("With what is out of stock")
     return said
+
+
+def _why_none(answer: Answer) -> str:
+    """What to say if an answer has no outfit."""
+    catalog, limits = answer.method.catalog, answer.limits
+    if limits.pins or limits.masks(catalog):
+        return "No outfit passes these filters."
+    if limits.by_rule(catalog, [answer.start.row]):
+        return "No outfit is in stock and for one audience. The filter menu can lift both rules."
+    return "This method has no list for this top."
 
 
 def _common(*answers: Answer) -> dict[str, Any]:
@@ -199,10 +218,13 @@ def _common(*answers: Answer) -> dict[str, Any]:
         [0.0, *(part for a in answers for o in a.outfits for part in (o.match, o.taste))]
     )
     low, span = parts.min(), max(np.ptp(parts), 1e-6)
+    item = cache(lambda row: pictures.item(catalog, row, start))
     return {
-        "item": cache(lambda row: pictures.item(catalog, row, start)),
+        "item": item,
+        "others": lambda outfit: [item(r) for slot, r in outfit.rows.items() if slot != start.slot],
         "start": start,
         "limits": _limits(catalog, answers[0]),
+        "why_none": "" if all(a.outfits for a in answers) else _why_none(answers[0]),
         "truth": set(_worn_with(catalog, start)),
         "trained": isinstance(answers[0].method, Recommender),
         # A bar runs from zero, which is not at the edge when some part is negative.

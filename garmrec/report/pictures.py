@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from garmrec.catalog import prices
 from garmrec.catalog.catalog import Catalog
+from garmrec.catalog.links import is_web_address
 from garmrec.recommender.answer import UPLOADED, Garment
 from garmrec.slots import SLOTS
 from garmrec.vision import cleaning, decode
@@ -21,6 +23,15 @@ class Shown(NamedTuple):
     id: str
     caption: str
     src: str
+    #: As it is shown. This and the link are empty if they are not known.
+    price: str = ""
+    link: str = ""
+    sold_out: bool = False
+
+    @property
+    def is_for_sale(self) -> bool:
+        """Whether there is anything to say of how it is sold."""
+        return bool(self.price or self.link or self.sold_out)
 
 
 def uri(data: bytes) -> str:
@@ -40,11 +51,15 @@ def item(catalog: Catalog, row: int, start: Garment | None = None) -> Shown:
     """A catalog item, or the uploaded garment as the model saw it."""
     if row == UPLOADED and start and start.cutout is not None:
         return Shown(start.slot, "", "Your photo", on_paper(start.cutout))
+    link = catalog.offer(row).link
     return Shown(
         SLOTS[catalog.slots[row]],
         catalog.ids[row],
         catalog.caption(row),
         uri(catalog.thumbnail(row)),
+        price=str(prices.total(catalog, [row]) or ""),
+        link=link if is_web_address(link) else "",  # a catalog may have been made elsewhere
+        sold_out=bool(catalog.sold_out[row]),
     )
 
 

@@ -27,8 +27,10 @@ _MARK = re.compile(r"<picture (\d+)>")
 _STYLE = rf"(?:(?:(?:left|width|--k):[-\d.]+%?|--own:url\({_PICTURE}\))(?:;|$))*"
 _TAGS = {"div", "section", "header", "figure", "figcaption", "h2", "h3", "p", "ol", "ul", "li"}
 _TAGS |= {"span", "b", "i", "small", "br", "img", "svg", "path", "table", "tbody", "tr", "th", "td"}
+_TAGS |= {"a"}
 _ATTRIBUTES = {
     "*": {"class", "style", "title", "tabindex", "aria-label", "aria-hidden", "data-link"},
+    "a": {"href", "target"},
     "img": {"src", "alt"},
     "svg": {"viewBox", "preserveAspectRatio"},
     "path": {"d"},
@@ -66,7 +68,7 @@ def scene(snapshot: dict[str, Any]) -> Scene:
             tags=_TAGS,
             attributes=_ATTRIBUTES,
             attribute_filter=_harmless,
-            url_schemes={"data"},
+            url_schemes={"data", "http", "https"},
         )
         return Markup(safe)
 
@@ -85,6 +87,6 @@ def _small(data: bytes) -> str:
 
 
 def _harmless(tag: str, attribute: str, value: str) -> str | None:
-    """Drop what could make the browser fetch something."""
-    allowed = {"src": _PICTURE, "style": _STYLE}.get(attribute)
+    """Drop what could make the browser fetch something unasked, or lead anywhere but to the web."""
+    allowed = {"src": _PICTURE, "style": _STYLE, "href": r"(?i)https?://\S+"}.get(attribute)
     return value if allowed is None or re.fullmatch(allowed, value) else None

@@ -10,7 +10,8 @@ from typing import NamedTuple, TypeVar
 
 from markupsafe import Markup
 
-from garmrec.recommender.answer import Answer, Garment, Limits
+from garmrec.recommender.answer import Answer, Garment
+from garmrec.recommender.limits import Limits
 from garmrec.recommender.method import Method, Who
 from garmrec.report import board, flags
 from garmrec.ui import access

@@ -5,7 +5,8 @@ from functools import partial
 import streamlit as st
 
 from garmrec.errors import GarmrecError
-from garmrec.recommender.answer import Answer, Limits, Outfit
+from garmrec.recommender.answer import Answer, Outfit
+from garmrec.recommender.limits import Limits
 from garmrec.report import trace
 from garmrec.slots import SLOTS, Slot
 from garmrec.store import catalogs

@@ -12,6 +12,7 @@ import streamlit as st
 from garmrec.catalog import photos, sources
 from garmrec.catalog.builder import Contents
 from garmrec.catalog.importers.options import Findings, Source
+from garmrec.catalog.prices import Price
 from garmrec.errors import GarmrecError
 from garmrec.jobs import catalogs as catalog_jobs
 from garmrec.jobs.catalogs import Choices, Target
@@ -177,7 +178,8 @@ def _first_items(contents: Contents) -> views.Markup:
     for item in contents.items.groupby("slot", sort=False).head(9).itertuples():
         picture = photos.thumbnail(contents.pack, item.offset, item.length, item.thumbnail_length)
         caption = f"{item.slot}: {item.text or item.id}"
-        shown.append(pictures.Shown(item.slot, item.id, caption, pictures.uri(picture)))
+        price = "" if pd.isna(item.price) else str(Price(item.price, item.currency))
+        shown.append(pictures.Shown(item.slot, item.id, caption, pictures.uri(picture), price))
     return html.render("gallery", items=shown, tile=130, captions=True, movable=())
 
 

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import streamlit as st
 
+from garmrec.catalog.audiences import AUDIENCES
+from garmrec.errors import GarmrecError
+from garmrec.recommender.limits import Limits, amount_of
 from garmrec.slots import SLOTS, Slot
 from garmrec.store import runs
 from garmrec.ui import visitors, widgets
@@ -64,11 +68,17 @@ class Question:
     fhn_alone: bool = False
     #: Whether the board shows the outfits alone.
     large: bool = False
-    pins: dict[Slot, str] = field(default_factory=dict)
-    categories: dict[Slot, list[str]] = field(default_factory=dict)
-    colours: dict[Slot, list[str]] = field(default_factory=dict)
+    limits: Limits = field(default_factory=Limits)
     #: Where the user is on each page, under names such as `errors.view`. See `Place`.
     places: Url = field(default_factory=dict)
+
+    @property
+    def pins(self) -> dict[Slot, str]:
+        return self.limits.pins
+
+    @pins.setter
+    def pins(self, pins: dict[Slot, str]) -> None:
+        self.limits = replace(self.limits, pins=pins)
 
     def start_from(self, slot: Slot, item: str = "", upload: Upload | None = None) -> None:
         self.slot, self.item, self.upload = slot, item, upload
@@ -80,12 +90,10 @@ class Question:
             single |= self.upload.to_url() | {"slot": self.slot}
         single |= {"profile": self.profile, "run": self.run, "score": "fhn" * self.fhn_alone}
         single["show"] = "outfits" if self.large else ""
-        single |= {f"pin_{slot}": item for slot, item in self.pins.items()}
         if self.beside is not None:
             single["beside"] = self.beside or "none"
         url = {name: [value] for name, value in single.items() if value}
-        for label, chosen in (("category", self.categories), ("colour", self.colours)):
-            url |= {f"{slot}_{label}": list(values) for slot, values in chosen.items() if values}
+        url |= _limits_to_url(self.limits)
         return url | {name: v for name, v in self.places.items() if name.startswith(f"{page}.")}
 
     @classmethod
@@ -102,9 +110,7 @@ class Question:
             run=one.get("run", ""),
             fhn_alone=one.get("score") == "fhn",
             large=one.get("show") == "outfits",
-            pins={s: one[f"pin_{s}"] for s in SLOTS if f"pin_{s}" in one},
-            categories={s: url[f"{s}_category"] for s in SLOTS if f"{s}_category" in url},
-            colours={s: url[f"{s}_colour"] for s in SLOTS if f"{s}_colour" in url},
+            limits=_limits_from_url(url),
             places={name: values for name, values in url.items() if "." in name},
         )
 
@@ -123,11 +129,15 @@ def ask(question: Question) -> None:
 
 
 def open_on_board(method: Method, top: str, user: str) -> None:
-    """Go to the Recommend page, with one top under one method."""
+    """Go to the Recommend page, with one top under one method, as evaluation asks it."""
     is_on_show = method.run_id == runs.active_id(method.catalog.manifest)
     ask(
         Question(
-            method.catalog.name, item=top, profile=user, run="" if is_on_show else method.run_id
+            method.catalog.name,
+            item=top,
+            profile=user,
+            run="" if is_on_show else method.run_id,
+            limits=Limits(out_of_stock=bool(method.catalog.sold_out.any())),
         )
     )
     widgets.go_to("recommend")
@@ -140,3 +150,35 @@ def crop_of(text: str) -> list[float] | None:
     except ValueError:
         return None
     return [left, top, right, bottom] if 0 <= left < right <= 1 and 0 <= top < bottom <= 1 else None
+
+
+def _limits_to_url(limits: Limits) -> Url:
+    single = {f"pin_{slot}": item for slot, item in limits.pins.items()}
+    for end, by_slot in (("min", limits.min_prices), ("max", limits.max_prices)):
+        single |= {f"{slot}_{end}_price": f"{price:.15g}" for slot, price in by_slot.items()}
+    single["for"] = limits.audience
+    single["stock"] = "any" if limits.out_of_stock else ""
+    single["audiences"] = "mixed" if limits.mix_audiences else ""
+    url = {name: [value] for name, value in single.items() if value}
+    for one in limits.label_filters:
+        url |= {f"{slot}_{one.name}": list(own) for slot, own in one.by_slot.items() if own}
+    return url
+
+
+def _limits_from_url(url: Url) -> Limits:
+    """A price or an audience that is none is passed over."""
+    last = {name: values[-1] for name, values in url.items()}
+    limits = Limits(
+        pins={slot: last[f"pin_{slot}"] for slot in SLOTS if f"pin_{slot}" in last},
+        audience=last["for"] if last.get("for") in AUDIENCES else "",
+        out_of_stock=last.get("stock") == "any",
+        mix_audiences=last.get("audiences") == "mixed",
+    )
+    for slot in SLOTS:
+        for one in limits.label_filters:
+            if values := url.get(f"{slot}_{one.name}"):
+                one.by_slot[slot] = values
+        for end, by_slot in (("min", limits.min_prices), ("max", limits.max_prices)):
+            with suppress(GarmrecError):
+                by_slot[slot] = amount_of(last.get(f"{slot}_{end}_price", ""))
+    return limits

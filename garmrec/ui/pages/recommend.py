@@ -1,13 +1,12 @@
 """The Recommend page."""
 
-from functools import lru_cache, partial
+from functools import partial
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from garmrec.catalog.catalog import Catalog, Label
+from garmrec.catalog.catalog import Catalog
 from garmrec.errors import NotTrainedError
-from garmrec.recommender.answer import Limits
 from garmrec.recommender.method import Method
 from garmrec.recommender.recommender import Recommender
 from garmrec.settings import FHN_ALONE
@@ -17,6 +16,7 @@ from garmrec.ui import (
     answering,
     board_actions,
     choosers,
+    filters,
     gallery,
     question,
     uploading,
@@ -111,10 +111,9 @@ def _answer(method: Method, asked: Question, card: DeltaGenerator, right: DeltaG
             method.prepare(start.slot, progress)
     if asked.fhn_alone and isinstance(method, Recommender):
         method = method.ranked_by(FHN_ALONE)
-    limits = Limits(asked.pins, asked.categories, asked.colours)
     keys = [asked.profile] if asked.beside is None else [asked.profile, asked.beside]
     profiles = [choosers.resolved(method.catalog, key) for key in keys]
-    drawn = answering.drawn(method, start, profiles, limits, large=asked.large)
+    drawn = answering.drawn(method, start, profiles, asked.limits, large=asked.large)
     with right:
         views.view(drawn.board, "board", board_actions.handle)
     with place:
@@ -133,12 +132,7 @@ def _toolbar(method: Method, asked: Question) -> None:
         width=230,
     )
     uploading.button()
-    count = sum(map(len, [*asked.categories.values(), *asked.colours.values()]))
-    # A menu that reports its opening would be another one under each label, and so would close.
-    with st.popover(
-        f"Filter ({count})" if count else "Filter", icon=":material/filter_list:", key="filter_menu"
-    ):
-        _filters(catalog, asked)
+    filters.menu(catalog, asked)
     with st.popover(
         "Two profiles", icon=":material/group:", key="profiles_menu", on_change="rerun"
     ) as menu:
@@ -195,27 +189,6 @@ def _model_menu(method: Method, asked: Question) -> None:
         )
 
 
-def _filters(catalog: Catalog, asked: Question) -> None:
-    labels: dict[Label, dict[Slot, list[str]]] = {
-        "category": asked.categories,
-        "colour": asked.colours,
-    }
-    boxes = [
-        (slot, column, chosen, values)
-        for slot in SLOTS
-        for column, chosen in labels.items()
-        if (slot != asked.slot or chosen.get(slot))
-        and (values := sorted({*_values(catalog, slot, column), *chosen.get(slot, [])}))
-    ]
-    for slot, column, chosen, values in boxes:
-        bound = widgets.bound(
-            f"{slot}_{column}", chosen.get(slot, []), partial(chosen.__setitem__, slot)
-        )
-        st.multiselect(f"{slot.title()}: {column}", values, placeholder="Any", width=300, **bound)
-    if not boxes:
-        st.caption("This catalog's items have no categories or colours.")
-
-
 def _picker(catalog: Catalog, asked: Question) -> None:
     names: dict[Slot, str] = {"top": "Tops", "bottom": "Bottoms", "shoes": "Shoes"}
     slots = [slot for slot in SLOTS if len(catalog.rows(slot))]
@@ -228,8 +201,3 @@ def _picker(catalog: Catalog, asked: Question) -> None:
     )
     words = widgets.search_box()
     gallery.show(catalog, slot, words, "gallery", board_actions.handle, size=20, tile=56)
-
-
-@lru_cache(12)
-def _values(catalog: Catalog, slot: Slot, column: Label) -> list[str]:
-    return catalog.choices(slot, column)

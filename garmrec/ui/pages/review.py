@@ -7,6 +7,7 @@ from functools import partial
 import streamlit as st
 
 from garmrec.methods import opening
+from garmrec.recommender.limits import Limits
 from garmrec.report import export, html, replay
 from garmrec.store import cases, catalogs, formats, runs
 from garmrec.store.cases import Case
@@ -169,7 +170,7 @@ def _open(case: Case, run: str) -> None:
         case.item,
         fhn_alone=case.fhn_alone,
         large=case.large,
-        **deepcopy(case.limits),
+        limits=Limits(**deepcopy(case.limits)),
     )
     if case.photo:
         asked.upload = replace(
