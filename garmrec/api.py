@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from garmrec.evaluation.intervals import Scores
+    from garmrec.jobs.getting import Job
     from garmrec.jobs.outside_runs import Source
     from garmrec.recommender.answer import Answer
     from garmrec.recommender.method import Method
@@ -75,6 +76,51 @@ def import_catalog(
     )
     with importing.staged(source, choices, progress) as contents:
         return importing.foresee(contents, target) if dry_run else importing.store(contents, target)
+
+
+def get(
+    data_set: str,
+    *,
+    source: str | Path | None = None,
+    name: str | None = None,
+    preset: str | None = None,
+    epochs: int | None = None,
+    settings: dict[str, Any] | None = None,
+    device: str | None = None,
+    detach: bool = False,
+    progress: Progress = silent,
+) -> Job:
+    """Download a public data set from its publisher, import it, and train on it.
+
+    Calling it again resumes a job that failed or was cancelled, with the options that it had.
+
+    Args:
+        data_set: `mango`.
+        source: Another address of its archive, or the path of a copy.
+        name: What to call the catalog. By default, as the data set.
+        preset: As for `train`, like `epochs`, `settings` and `device`.
+        detach: Return at once. `cancel("mango")` stops the job.
+        progress: Is called with a label, the work done and the total, which is 0 if unknown.
+
+    Returns:
+        The job, with its `state`, the name of its `catalog` and the id of its `run`.
+    """
+    from garmrec.jobs import getting
+
+    request = getting.request(
+        data_set,
+        source=source,
+        catalog=name,
+        preset=preset,
+        changes=_changes(epochs, settings),
+        device=device,
+    )
+    job = getting.start(request)
+    try:
+        return job if detach else getting.wait(job.data_set, progress)
+    except KeyboardInterrupt:
+        getting.cancel(job.data_set)
+        raise
 
 
 def delete_catalog(name: str) -> None:
@@ -186,11 +232,11 @@ def resume(run: str, *, detach: bool = False, progress: Progress = silent) -> ru
     return _followed(control.resume(run), detach, progress)
 
 
-def cancel(run: str) -> runs.Run:
-    """End a queued or running run."""
-    from garmrec.jobs import control
+def cancel(run: str) -> runs.Run | Job:
+    """End a queued or running run or, given a data set's name, the job that gets it."""
+    from garmrec.jobs import control, getting
 
-    return control.cancel(run)
+    return getting.cancel(run) if run in getting.DATA_SETS else control.cancel(run)
 
 
 def activate(run: str) -> None:

@@ -10,7 +10,7 @@ from typing import Any, TextIO
 from garmrec import api, listing, progress
 from garmrec.cli import printing
 from garmrec.errors import GarmrecError
-from garmrec.jobs import control
+from garmrec.jobs import control, getting
 from garmrec.store import catalogs, runs
 
 
@@ -52,11 +52,14 @@ def sweep(options: Namespace) -> None:
 
 
 def resume(options: Namespace) -> None:
+    if options.run in getting.DATA_SETS:
+        raise GarmrecError(f"To go on with it, run: garmrec get {options.run}")
     _carry_out(partial(control.resume, options.run), runs.get(options.run).device, options)
 
 
 def cancel(options: Namespace) -> None:
-    print(f"Cancelled {api.cancel(options.run).id}.")
+    api.cancel(options.run)
+    print(f"Cancelled {options.run}.")
 
 
 def activate(options: Namespace) -> None:

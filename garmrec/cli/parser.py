@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from garmrec.cli import commands, importing, recommending
+from garmrec.cli import commands, getting, importing, recommending
 
 _RUN_HELP = "a run, or a baseline such as popular (default: the run on show)"
 
@@ -51,6 +51,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add("--max-gb", type=float, default=50, help="the most to download or unpack (default: 50)")
     add("--dry-run", action="store_true", help="say what would be kept and lost; store nothing")
     _json(add)
+
+    getting.options_of_get(verb("get", getting.get, "download real photos, and train on them"))
 
     add = verb("undo", importing.undo, "take back the last replace or delete of a catalog")
     add("catalog", nargs="?", help="default: whichever was replaced or deleted last")

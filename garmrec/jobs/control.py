@@ -1,18 +1,13 @@
 """Start, cancel, resume and delete runs. Nothing here loads torch."""
 
 import os
-import subprocess
-import sys
-import threading
 import time
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 import psutil
 
 from garmrec.errors import GarmrecError
-from garmrec.jobs import snapshots
+from garmrec.jobs import processes, snapshots
 from garmrec.progress import Progress, silent
 from garmrec.store import atomic, catalogs, runs, workspace
 from garmrec.store.runs import Run
@@ -46,14 +41,8 @@ def cancel(run_id: str) -> Run:
         run = runs.get(run_id)
         if not run.live:
             raise GarmrecError(f"The run {run_id} is {run.state}, so there is nothing to cancel.")
-        family = []
         if process := run.process():
-            with suppress(psutil.Error):
-                process.suspend()  # or it could start a child between the listing and the kill
-                family = [process, *process.children(recursive=True)]
-        for member in family:
-            with suppress(psutil.Error):
-                member.kill()  # psutil checks that the id has not been reused
+            processes.kill_family(process)
         cancelled = runs.update(run_id, state="cancelled", seconds_left=None, pid=None)
     deadline = time.monotonic() + 4
     while run.process() and time.monotonic() < deadline:
@@ -113,27 +102,4 @@ def _own(run: Run, here: bool) -> Run:
 
 def _spawn(run: Run) -> int:
     """The worker waits for the records lock, so it finds its record written."""
-    package_root = str(Path(__file__).resolve().parents[2])
-    path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), package_root]))
-    flags = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(
-        subprocess, "CREATE_NEW_PROCESS_GROUP", 0
-    )
-    # Threads that spin while they wait would take the cores from the app.
-    environment = {
-        "OMP_WAIT_POLICY": "PASSIVE",
-        **os.environ,
-        "GARMREC_HOME": str(workspace.home()),
-        "PYTHONPATH": path,
-    }
-    with (run.folder / "log.txt").open("ab") as log:
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "garmrec.jobs.worker", run.id],
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            env=environment,
-            start_new_session=True,
-            creationflags=flags,
-        )
-    threading.Thread(target=process.wait, daemon=True).start()  # so that it leaves no zombie
-    return process.pid
+    return processes.spawn("garmrec.jobs.worker", run.id, run.folder / "log.txt")

@@ -87,13 +87,17 @@ class Run:
 
     def process(self) -> psutil.Process | None:
         """The run's own process, if it still lives."""
-        if self.pid is not None and self.process_birth is not None:
-            with suppress(psutil.Error):
-                process = psutil.Process(self.pid)
-                same = abs(birth(process) - self.process_birth) < 0.5
-                if same and process.status() != psutil.STATUS_ZOMBIE:
-                    return process
-        return None
+        return living(self.pid, self.process_birth)
+
+
+def living(pid: int | None, born: float | None) -> psutil.Process | None:
+    """The process with this id and `birth`, if it still lives."""
+    if pid is not None and born is not None:
+        with suppress(psutil.Error):
+            process = psutil.Process(pid)
+            if abs(birth(process) - born) < 0.5 and process.status() != psutil.STATUS_ZOMBIE:
+                return process
+    return None
 
 
 def birth(process: psutil.Process) -> float:

@@ -15,7 +15,7 @@ from garmrec.slots import SLOTS
 from garmrec.store import cases, catalogs, runs
 from garmrec.store.catalogs import Manifest
 from garmrec.store.workspace import SAMPLE
-from garmrec.ui import choosers, gallery, importing, question, views, widgets
+from garmrec.ui import choosers, gallery, getting, importing, question, views, widgets
 from garmrec.ui.question import Question
 
 _TABS = ["Import", "Browse", "Counts", "Add photos", "Manage"]
@@ -30,6 +30,7 @@ def show() -> None:
     )
     tab = widgets.switch("View", _TABS, **bound)
     if tab == "Import":
+        getting.offer()
         importing.form(add_to=None)
     elif tab == "Add photos":
         importing.form(add_to=catalogs.editable(manifest.name).name)

@@ -18,6 +18,7 @@ from garmrec.ui import (
     choosers,
     filters,
     gallery,
+    getting,
     question,
     uploading,
     views,
@@ -51,6 +52,8 @@ def show() -> None:
     method.catalog.require_photos()
     with toolbar:
         _toolbar(method, asked)
+    with st.container(key="real_photos"):
+        getting.offer()
     _sides(_in_toolbar(asked))
 
 

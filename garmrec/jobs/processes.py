@@ -1,0 +1,51 @@
+"""Start and end the processes that jobs run in. They outlive whoever started them."""
+
+import os
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from garmrec.store import workspace
+
+
+def spawn(module: str, argument: str, log: Path) -> int:
+    """Run a module of this package on this workspace, and return the process's id."""
+    package_root = str(Path(__file__).resolve().parents[2])
+    path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), package_root]))
+    flags = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(
+        subprocess, "CREATE_NEW_PROCESS_GROUP", 0
+    )
+    # Threads that spin while they wait would take the cores from the app.
+    environment = {
+        "OMP_WAIT_POLICY": "PASSIVE",
+        **os.environ,
+        "GARMREC_HOME": str(workspace.home()),
+        "PYTHONPATH": path,
+    }
+    with log.open("ab") as output:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", module, argument],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            env=environment,
+            start_new_session=True,
+            creationflags=flags,
+        )
+    threading.Thread(target=process.wait, daemon=True).start()  # so that it leaves no zombie
+    return process.pid
+
+
+def kill_family(process: psutil.Process) -> None:
+    """End a process and all that it started."""
+    family = []
+    with suppress(psutil.Error):
+        process.suspend()  # or it could start a child between the listing and the kill
+        family = [process, *process.children(recursive=True)]
+    for member in family:
+        with suppress(psutil.Error):
+            member.kill()  # psutil checks that the id has not been reused
