@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 from helpers import DATA, encoded, needs_real_data, objects, photo, swatch, write
@@ -49,7 +50,7 @@ S3,,Default,simple,,Linen shirt-S-Blue,1,29.900000,,/b.jpg,,0,
 shirt,,Default,configurable,Root/Women/Shirts|Root/Sale,Linen shirt,1,,,/a.jpg,,1,\
 "sku=S1,size=S,color=Red|sku=S2,size=M,color=Red|sku=S3,size=S,color=Blue"
 shirt,fr,Default,configurable,,Chemise,,,,,,,
-chinos,,Default,simple,Root/Men/Trousers,Slim chinos,1,1299,,/c.jpg,,1,
+chinos,,Default,simple,Root/Men/Trousers,Slim&#32;chinos,1,1299,,/c.jpg,,1,
 B,,Bag,simple,Root/Gear,Weekender,1,80,,/a.jpg,,1,
 N,,Top,simple,Root/Shirts,Next tee,2,9,,/a.jpg,,1,
 """
@@ -144,6 +145,19 @@ def test_links_are_made_from_the_shops_address(folder, table, page):
     assert imported(folder, table).items["link"][0] == ""
     catalog = imported(folder, table, site="https://shop.example/en")
     assert catalog.items["link"][0] == f"https://shop.example/en/{page}"
+
+
+def test_an_export_that_went_through_a_spreadsheet(folder):
+    clean = imported(folder, WOOCOMMERCE).items
+    saved = re.sub(r"(?m)^(\d),", r"\1.0,", WOOCOMMERCE).replace("1299", "1.299E+03")
+    assert imported(folder, saved.replace("'-1", "-1.0").encode("utf-16")).items.equals(clean)
+
+
+def test_a_path_is_found_inside_the_source_unless_that_is_ambiguous(folder):
+    for number, place in enumerate(("media/m/h", "media/cache/m/h", "one/w", "two/w")):
+        write(folder / place / "x.jpg", swatch(number))
+    catalog = imported(folder, "sku,type,image\n1,Tops,/M/h/x.jpg\n2,Tops,/w/x.jpg\n")
+    assert (catalog.ids.tolist(), catalog.photo(0)) == (["1"], swatch(0))
 
 
 def test_the_command_shows_its_proposal_and_takes_corrections(folder, capsys):

@@ -33,8 +33,9 @@ _PRICES = ("price", "sale_price")
 def stock_of(cell: str) -> str:
     """`in` or `out` for a quantity or one of the usual words, and otherwise nothing."""
     word = keyword(cell)
-    if re.fullmatch(r"[-+−]?[\d.,' ]*\d", word):
-        return "in" if word[0] not in "-−" and re.search("[1-9]", word) else "out"
+    if re.fullmatch(r"[-+−(]?[\d.,' ]*\d[-+)]?", word):
+        is_negative = re.search("[-−(]", word)
+        return "in" if re.search("[1-9]", word) and not is_negative else "out"
     return _STOCK.get(re.sub(r"[\s_-]", "", word), "")
 
 
@@ -72,14 +73,16 @@ class OfferReader:
             return None, ""
         from price_parser import Price
 
+        if re.fullmatch(r"\d(\.\d+)?[eE][-+]?0?\d", cell):  # as a spreadsheet may write 1299
+            cell = f"{float(cell):.4f}"
         numbers = _numbers(cell)
         if len(numbers) != 1 or len(cell) > 40 or re.match(r"\D*[-−(]\D?\d", cell):
             self._report.skip("prices that are not one amount", f"{where}: {cell[:40]}")
             return None, ""
         code = re.search(r"(?<![A-Za-z])[A-Z]{3}(?![A-Za-z])", cell)
         named = code[0] if code else Price.fromstring(cell).currency
-        currency = stated_currency.upper() if len(stated_currency) == 3 else stated_currency
-        currency = currency or named or ""
+        stated = keyword(stated_currency)
+        currency = stated.upper() if len(stated) == 3 else stated_currency or named or ""
         mark = self._mark_in(where, numbers[0], currency)
         amount = Price.fromstring(re.sub("['’ ]", "", numbers[0]), decimal_separator=mark).amount
         if amount is None:

@@ -67,7 +67,7 @@ class PhotoCells:
         if path.is_relative_to(self._draft.root) and os.path.lexists(path):
             return str(path)
         ending = _folded(f"{os.sep}{Path(*parts)}")
-        namesakes = self._files_by_name.get(_folded(parts[-1]), [])
+        namesakes = self._files_by_ending.get(_folded(str(Path(*parts[-2:]))), [])
         found = [file for file in namesakes if _folded(file).endswith(ending)]
         # Shops keep reduced copies deeper down. Equally deep files cannot be told apart.
         depths = [file.count(os.sep) for file in found]
@@ -78,12 +78,14 @@ class PhotoCells:
         return str(self._draft.root.joinpath(*parts))
 
     @cached_property
-    def _files_by_name(self) -> dict[str, list[str]]:
+    def _files_by_ending(self) -> dict[str, list[str]]:
+        """Each file under its name, and under that with its folder's: many may be main.jpg."""
         files, count = defaultdict(list), 0
         for folder, inner, names in os.walk(self._draft.root):
             inner[:] = sorted(name for name in inner if not name.startswith((".", "__MACOSX")))
             for name in names:
-                files[_folded(name)].append(f"{folder}{os.sep}{name}")
+                for ending in (name, f"{folder.rpartition(os.sep)[2]}{os.sep}{name}"):
+                    files[_folded(ending)].append(f"{folder}{os.sep}{name}")
             if (count := count + len(names) + 1) > _MAX_SEARCHED:
                 break
         return files

@@ -5,6 +5,8 @@ themselves, each role gets a column, sizes collapse into colourways, and each of
 A format declares only the first step and its headers.
 """
 
+import html
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -65,11 +67,16 @@ def _variants(export: Export, shop: Shop, draft: Draft, options: Options) -> lis
             f"It has: {', '.join(export.headers.values())}."
         )
     by_role = [
-        (where, {role: cells.get(key, "") for role, key in columns.items()})
+        (where, {role: _text(cells.get(key, "")) for role, key in columns.items()})
         for where, cells in rows
     ]
     offers = OfferReader(by_role, draft.report, site=options.site)
     return [Variant(where, cells, offers.read(where, cells)) for where, cells in by_role]
+
+
+def _text(cell: str) -> str:
+    """Shops leave entities such as &trade; in names. In an address, a bare &copy=1 is none."""
+    return re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), cell)
 
 
 def _add_items(draft: Draft, found: list[Colourway], options: Options) -> set[str]:
@@ -114,6 +121,7 @@ def _add_items(draft: Draft, found: list[Colourway], options: Options) -> set[st
     if guessed:
         draft.report.notes.append(f"The slots of {guessed:,} items were guessed from their photos.")
     _note_shared_photos(draft)
+    _note_offers(draft)
     return others
 
 
@@ -123,6 +131,17 @@ def _note_shared_photos(draft: Draft) -> None:
         draft.report.notes.append(
             f"{shared:,} items share their photo with another colour of their product."
         )
+
+
+def _note_offers(draft: Draft) -> None:
+    """Both decide what is recommended, and an audience may be read off a type or a name."""
+    offers = [item.offer for item in draft.items.values()]
+    if sold_out := sum(offer.stock == "out" for offer in offers):
+        draft.report.notes.append(f"Out of stock, and so not recommended: {sold_out:,}.")
+    audiences = Counter(offer.audience or "unknown" for offer in offers)
+    if set(audiences) - {"unknown"}:
+        listed = ", ".join(f"{count:,} {name}" for name, count in audiences.most_common())
+        draft.report.notes.append(f"Audiences: {listed}.")
 
 
 def _aliases(found: list[Colourway]) -> dict[str, str]:

@@ -44,7 +44,8 @@ class Colourway:
         """Without the size that a feed puts at the end, as in Linen shirt - M."""
         size = re.escape(self.sizes[0]["size"])
         ending = rf"(\s*[-–,/|(]\s*|\s+size\s+)(size:?\s*)?{size}\)?$"
-        return re.sub(ending, "", self["text"], flags=re.IGNORECASE) if size else self["text"]
+        name = " ".join(self["text"].split())
+        return re.sub(ending, "", name, flags=re.IGNORECASE) if size else name
 
     @property
     def offer(self) -> Offer:
@@ -68,21 +69,23 @@ def collapse(variants: list[Variant], report: Report) -> list[Colourway]:
     """The colourways, in the order of their first rows. Every other row is reported."""
     uses = Counter(variant["id"] for variant in variants)
     groups: dict[tuple[str, ...], list[Variant]] = defaultdict(list)
+    spellings: dict[str, str] = {}
     for variant in variants:
         for role in ("id", "model"):
             tables.refuse_rounded(variant[role], variant.where)
         # An id that several rows have is their product's.
         model = variant["model"] or (variant["id"] if uses[variant["id"]] > 1 else "")
+        model = spellings.setdefault(tables.keyword(model), model)
         likeness = () if model else _likeness(variant)
-        groups[model, variant["colour"].casefold(), *likeness].append(variant)
+        groups[model, tables.keyword(variant["colour"]), *likeness].append(variant)
     found: dict[str, Colourway] = {}
+    takers: Counter[str] = Counter()
     for (model, *_), group in groups.items():
         for sizes in _by_photo(group):
             item_id = wanted = _id(model, sizes)
-            number = 1
             while item_id in found:
-                number += 1
-                item_id = f"{wanted}-{number}"
+                takers[wanted] += 1
+                item_id = f"{wanted}-{takers[wanted] + 1}"
             found[item_id] = Colourway(item_id, model, sizes)
             for variant in sizes[1:]:
                 cause = "rows that are another size of an item, and are merged into it"

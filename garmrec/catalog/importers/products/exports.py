@@ -1,5 +1,6 @@
 """Open a table of products: find its header, and tell which shop wrote it."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,8 +49,13 @@ def read(path: Path, report: Report, options: Options) -> Export:
         twice = next(header for header in typed if headers[roles.key(header)] != header)
         raise GarmrecError(f"{path.name}: the column {twice!r} is there twice.")
     for place, (where, cells) in enumerate(rows):
-        rows[place] = where, {roles.key(name): cell for name, cell in cells.items()}
+        rows[place] = where, {roles.key(name): _as_exported(cell) for name, cell in cells.items()}
     return Export(headers, rows)
+
+
+def _as_exported(cell: str) -> str:
+    """A program that took a column for numbers has written its ids and flags as 1.0."""
+    return cell[:-2] if cell.endswith(".0") and re.fullmatch(r"-?\d+\.0", cell) else cell
 
 
 def _header(table: Table, options: Options) -> list[str]:

@@ -65,11 +65,7 @@ def _completed(cells: Cells, product: Cells) -> Row:
 
 SHOP = Shop(
     "shopify",
-    marks=(
-        ("Handle", "Title", "Image Src"),
-        ("Handle", "Title", "Variant Price"),
-        ("URL handle", "Title"),
-    ),
+    marks=(("Handle", "Image Src"), ("Handle", "Variant Price"), ("URL handle",)),
     unfold=_unfold,
     columns={
         "id": _SKU,

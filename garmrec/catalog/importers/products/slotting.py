@@ -1,12 +1,12 @@
 """Give each colourway its slot."""
 
 from collections.abc import Iterable
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import cast
 
 from garmrec.catalog.importers import garment_words
 from garmrec.catalog.importers.garment_words import Kind
-from garmrec.catalog.importers.options import Options
+from garmrec.catalog.importers.options import SLOT_WORDS, Options
 from garmrec.catalog.importers.products.colourways import Colourway
 from garmrec.catalog.importers.tables import keyword
 from garmrec.errors import GarmrecError, PhotoError
@@ -38,12 +38,17 @@ def checked(slots: dict[str, str], types: Iterable[str]) -> dict[str, str]:
 
 
 def by_words(colourway: Colourway, chosen: dict[str, str]) -> Kind | None:
-    """By the user's choice, or else its types, or else its name. None leaves it to the photo."""
+    """By the user's choice, or else its types, its photo's folder or its name.
+
+    None leaves it to the photo.
+    """
     if choice := chosen.get(keyword(type_of(colourway))):
         return None if choice == "photo" else cast(Kind, choice)
+    folder = PureWindowsPath(colourway.photo).parent.name  # it splits at either kind of slash
     return (
         garment_words.product_type(colourway["slot"])[1]
         or garment_words.product_type(colourway["category"])[1]
+        or SLOT_WORDS.get(folder.casefold())
         or garment_words.kind_of(colourway.name)
     )
 
