@@ -21,11 +21,8 @@ def offer() -> None:
         _follow()
     elif job and stopped and (names == [SAMPLE] or job.catalog in names):
         _offer_resuming(job)
-    elif names == [SAMPLE]:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption("So far there are only drawings here.", width="content")
-            if st.button("Get real photos", icon=":material/download:"):
-                _ask()
+    elif names == [SAMPLE] and st.button("Get real photos", icon=":material/download:", width=250):
+        _ask()
 
 
 @st.dialog("Get real photos from Mango")

@@ -52,8 +52,6 @@ def show() -> None:
     method.catalog.require_photos()
     with toolbar:
         _toolbar(method, asked)
-    with st.container(key="real_photos"):
-        getting.offer()
     _sides(_in_toolbar(asked))
 
 
@@ -78,6 +76,8 @@ def _sides(in_toolbar: tuple) -> None:
             left, right = st.container(), st.container()
         card = left.container()
         with left:
+            with st.container():  # always there, so that the picker keeps its place
+                getting.offer()
             _picker(catalog, asked)
         with notices, widgets.plainly():
             widgets.tell_pending(inline=True)
