@@ -18,6 +18,7 @@ from garmrec.evaluation.held_out import HeldOut
 from garmrec.methods import baselines, opening
 from garmrec.methods.predictions import Predictions
 from garmrec.progress import Progress, silent
+from garmrec.recommender.limits import ANY_STOCK
 from garmrec.recommender.method import Method
 from garmrec.rows import ABSENT
 from garmrec.slots import COMPLETING
@@ -206,7 +207,7 @@ def _lists(method: Method | None, cases: np.ndarray, ranks: int) -> np.ndarray:
     """(cases, ranks) outfits. The stylists, who are no method, have their one at every rank."""
     if method is None:
         return np.repeat(cases[:, None], ranks, axis=1)
-    return method.best_outfits(cases["top"], cases["user"], k=ranks).outfits
+    return method.best_outfits(cases["top"], cases["user"], k=ranks, limits=ANY_STOCK).outfits
 
 
 def _at_one_rank(lists: list[np.ndarray], rng: np.random.Generator) -> list[np.void]:
