@@ -177,7 +177,7 @@ class OutfitSearch:
         scores = torch.add(torch.from_numpy(round_.b[columns]), pair, alpha=round_.weight)
         if round_.apart:
             clashing = _clash(self.rows.camps[rows], self.columns.camps[columns])
-            scores[torch.from_numpy(clashing)] += _CLASH
+            scores.add_(torch.from_numpy(clashing), alpha=_CLASH)
         good = scores.amax(1).numpy() + round_.a[rows] >= bar
         rows, block = rows[good], scores.numpy()[good]
         # Before the k-th outfit, at most (k - 1) // column_repeats columns are used up.
