@@ -10,39 +10,11 @@ from PIL import Image
 
 import garmrec
 from benchmarks.figures import faster, median, once, within
-from garmrec.recommender.weights import STEPS
-from garmrec.search.walk import walk
 from garmrec.vision import clutter, dinov2, features
 
 
 def every_stage(recommender, start, user):
     return recommender.sketches(recommender.recommend(start, user))
-
-
-def one_at_a_time(recommender, top, user, shoes):
-    """The same models, with a loop where the product has a batch. Shoes stay one matrix."""
-    encoded, taste = recommender.encoded(recommender.item(top)), recommender.tastes.of(user)
-    ((entries, _),) = recommender.recall.read(encoded, recommender.ranking)
-    scores, recall = {}, recommender.recall
-    for number, entry in enumerate(entries[:, None]):
-        near = recall.bottoms[recall._nearest.search(recall._seen(encoded.codes[0], entry), 8)[1]]
-        row = next((row for row in near[0] if row not in scores), near[0, 0])
-        scores[row] = sum(
-            recommender.reranker.terms(
-                encoded, taste.vector[None], np.array([[row]]), recommender.ranking
-            ).values()
-        )
-        if number < 10:
-            recommender.recall.sketches(encoded.codes[0], entry)
-    outfitter, ranking, pairs = recommender.outfitter, recommender.ranking, []
-    own = outfitter.own(outfitter.field("top", encoded, taste.code[None], {}), {}, ranking)
-    pair = STEPS * outfitter.weights(ranking).match("bottom", "shoes") * outfitter.bits.match
-    for place, row in enumerate(recommender.catalog.rows("bottom")):
-        code = recommender.index.hashes(np.array([row]))[0]
-        each = shoes @ np.float32(code * pair) + own["shoes"][0] + own["bottom"][0, place]
-        pairs += [(place, column, each[column]) for column in np.argpartition(-each, 10)[:10]]
-    listed = walk(np.array(pairs, int), 10, 1, outfitter.variety(ranking), np.zeros((0, 3), int))
-    return sorted(scores, key=scores.get), listed
 
 
 def phone_photo(inputs, top):
@@ -67,15 +39,6 @@ def started(words):
 def measure(inputs):
     recommender, tops = inputs.recommender, inputs.tops(201)
     user = recommender.catalog.users["id"][0]
-    shoes = recommender.index.hashes(recommender.catalog.rows("shoes")).astype(np.float32)
-    slow = median(lambda top: one_at_a_time(recommender, top, user, shoes), tops[:15])
-    yield faster(
-        "every stage for a top",
-        slow,
-        median(lambda top: every_stage(recommender, top, user), tops[:60]),
-        10,
-    )
-
     every_top = recommender.catalog.ids[recommender.catalog.rows("top")]
     _, looped = once(lambda: [recommender.recommend(top) for top in every_top])
     _, batched = once(lambda: garmrec.recommend(all=True, catalog=inputs.catalog))

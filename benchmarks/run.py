@@ -30,8 +30,10 @@ def main():
         from benchmarks.inputs import Inputs
 
         inputs = Inputs(options.data, np.random.default_rng(options.seed))
+        missed = False
         for group in options.only:
             for figure in importlib.import_module(f"benchmarks.{group}").measure(inputs):
+                missed |= not figure.met
                 if options.json:
                     print(
                         json.dumps(
@@ -46,7 +48,8 @@ def main():
                         f"{figure.name}: {figure.ratio:.4g} ({target}: {verdict}). {figure.detail}",
                         flush=True,
                     )
+    return int(missed)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -1,6 +1,6 @@
 """Time every page and command on a trained catalog: python benchmarks/tour.py CATALOG
 
-It works in GARMREC_HOME and adds a case, a profile, a run and an item, so use a spare workspace.
+It works in GARMREC_HOME and adds a case, a profile, runs and an item, so use a spare workspace.
 Beside each time stands the longest stretch in which nothing showed that work was going on, and
 the memory in use. A command's memory counts at least what this script holds.
 """
@@ -85,6 +85,14 @@ def commands(catalog, folder):
     command("recommend --image", "recommend", *own, "--image", str(folder / "top.jpg"))
     for when in ("first", "again"):
         command(f"recommend --bottom, {when}", "recommend", *own, "--bottom", catalog.ids[bottom])
+
+
+def exports(catalog, folder):
+    file = str(folder / "outfits.parquet")
+    command("recommend --all", "recommend", "--catalog", catalog.name, "--all", "--out", file)
+    command("add-run", "add-run", catalog.name, file)
+    added = runs.listed(catalog.manifest)[0].id
+    command("evaluate --against", "evaluate", catalog.name, "--run", added, "--against", "popular")
 
 
 def changes(catalog, folder):
@@ -206,7 +214,7 @@ def pages(catalog, pictures):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("catalog")
-    parts = ("commands", "evaluate", "pages", "changes")
+    parts = ("commands", "evaluate", "exports", "pages", "changes")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--pictures", type=Path, help="a folder for a screenshot of each step")
     options = parser.parse_args()
@@ -216,6 +224,8 @@ def main():
             commands(catalog, Path(folder))
         if "evaluate" in options.only:
             command("evaluate", "evaluate", catalog.name)
+        if "exports" in options.only:
+            exports(catalog, Path(folder))
         if "pages" in options.only:
             pages(catalog, options.pictures)
         if "changes" in options.only:

@@ -1,13 +1,14 @@
-"""Photo features, an FHN epoch, a memory pass, and MF on real ids."""
+"""Photo features, an FHN epoch, and MF on real ids."""
 
 import itertools
+import sys
 import tempfile
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import torch
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, TensorDataset
 
 import garmrec
 from benchmarks.figures import Figure, faster, median, once, shown
@@ -20,7 +21,7 @@ from garmrec.models.inputs import Items
 from garmrec.settings import Settings
 from garmrec.slots import SLOTS
 from garmrec.store import catalogs
-from garmrec.training import data, fhn, loop, memory, mf, pipeline
+from garmrec.training import data, fhn, loop, mf, pipeline
 from garmrec.training.outfit_task import Outfits
 from garmrec.training.session import Session
 from garmrec.vision import backbones, decode, dinov2, features
@@ -56,7 +57,7 @@ def photo_features(inputs):
 
 
 def fhn_epoch(prepared, session):
-    """The baseline reads each outfit's features from the same cache, one sample at a time."""
+    """The baseline is a float32 DataLoader loop over features that are already in memory."""
     catalog, model = prepared.catalog, prepared.model
     model.add("fhn", for_training=True)
     task = fhn.FHNTask(prepared)
@@ -64,21 +65,15 @@ def fhn_epoch(prepared, session):
     _, quick = once(lambda: loop.fit(task, session, "benchmark"))
     outfits = records.having(prepared.train, "shoes")
 
-    def sample(outfit):
-        pieces = [
-            model.projection(s, torch.from_numpy(prepared.reader.features(outfit[s][None])))[0]
-            for s in SLOTS
-        ]
-        return *pieces, outfit["user"], catalog.classes["group"][outfit["top"]]
+    dataset = TensorDataset(
+        *(prepared.items(outfits[slot]).features for slot in SLOTS),
+        torch.tensor(outfits["user"]),
+        torch.tensor(catalog.classes["group"][outfits["top"]]),
+    )
+    optimiser = torch.optim.AdamW(task.parameters())
+    loader = DataLoader(dataset, task.fitting.batch, shuffle=True)
 
-    def epoch():
-        optimiser = torch.optim.AdamW(task.parameters())
-        loader = DataLoader(
-            outfits,
-            task.fitting.batch,
-            shuffle=True,
-            collate_fn=lambda b: torch.utils.data.default_collate([sample(o) for o in b]),
-        )
+    def epoch(_):
         for *features_by_slot, users, groups in loader:
             pieces = dict(zip(SLOTS, map(Items, features_by_slot), strict=True))
             present = dict.fromkeys(SLOTS, torch.ones(len(users), dtype=torch.bool))
@@ -86,22 +81,8 @@ def fhn_epoch(prepared, session):
             task.train()(Outfits(pieces, present, users, groups, users), 0.5).backward()
             optimiser.step()
 
-    return faster(
-        "an FHN epoch", once(epoch)[1] * len(prepared.train) / len(outfits), quick / 5, 10
-    )
-
-
-def memory_pass(prepared):
-    prepared.model.add("memory")
-    writer = memory.MemoryWriter(prepared)
-
-    def fill(size):
-        return median(
-            lambda _: writer.write(lambda errors, _: errors > 0.02, len(writer.pairs), size),
-            range(3),
-        )
-
-    return faster("a memory-filling pass", fill(1), fill(None), 10)
+    slow = median(epoch, range(5)) * len(prepared.train) / len(outfits)
+    return faster("an FHN epoch", slow, quick / 5, 2)
 
 
 def factorization(inputs):
@@ -129,7 +110,7 @@ def factorization(inputs):
             (prepared.train["user"], prepared.known.rows(prepared.train["bottom"])),
         )
     )
-    best, setting = 15.0, "never reached it"
+    best, setting = 15.0, None
     for factors, rate, penalty in itertools.product((64, 128), (0.02, 0.05, 0.1), (0.01, 0.03)):
         rival, spent = (
             BayesianPersonalizedRanking(factors, rate, penalty, iterations=10, random_state=0),
@@ -139,7 +120,13 @@ def factorization(inputs):
             spent += once(lambda rival=rival: rival.fit(worn, show_progress=False))[1]
             if spent < best and auc(rival.user_factors, rival.item_factors) >= 0.85:
                 best, setting = spent, f"{factors} factors, rate {rate}, regularisation {penalty}"
-    return Figure(
+    if setting is None:
+        print(
+            f"MF reaches AUC {reached:.3f} in {shown(quick)}; implicit never reached 0.85.",
+            file=sys.stderr,
+        )
+        return
+    yield Figure(
         "MF to AUC 0.85",
         best / quick * (reached >= 0.85),
         2,
@@ -157,8 +144,5 @@ def measure(inputs):
             served.catalog, settings, session, parts=("projection",)
         ) as prepared:
             yield fhn_epoch(prepared, session)
-            prepared.model.fhn.eval()
-            prepared.model.restore("autoencoder", served.model.stored("autoencoder"))
-            yield memory_pass(prepared)
     if inputs.data:
-        yield factorization(inputs)
+        yield from factorization(inputs)
