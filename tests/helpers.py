@@ -52,10 +52,10 @@ def write_csv(path, rows):
         csv.writer(file).writerows(rows)
 
 
-def write_tables(folder):
+def write_tables(folder, counts=(60, 44, 16), outfits=700):
     from garmrec.catalog.drawn import wardrobe
 
-    draft = wardrobe.draw(counts=(60, 44, 16), outfits=700)
+    draft = wardrobe.draw(counts=counts, outfits=outfits)
     items = [["id", "slot", "image", "text", "category", "colour"]]
     for item in draft.items.values():
         write(folder / "photos" / f"{item.id}.webp", item.photo)

@@ -9,6 +9,7 @@ from itertools import count
 
 import pytest
 from helpers import swatch, write
+from ranges import SMALL, Range, trained
 
 import garmrec
 from garmrec.catalog.catalog import Catalog
@@ -79,13 +80,17 @@ def test_a_profile_save_killed_at_any_point_loses_nothing():
     assert len(profiles.find(key).opinions) == 2
 
 
-def test_a_training_killed_at_any_point_loses_nothing_and_resumes(tiny, home):
+def test_a_training_killed_at_any_point_loses_nothing_and_resumes(tmp_path, home):
+    garmrec.import_catalog(Range(tmp_path / "range").write(), "tiny")
+    tiny = garmrec.load("tiny", run=trained("tiny").id)
+
     def stored():
         folders = (home / "catalogs", runs.get(tiny.run_id).folder)
         return {p: p.read_bytes() for f in folders for p in f.rglob("*") if p.is_file()}
 
     before, known, killed = stored(), {tiny.run_id}, []
     words = ["train", "tiny", "--preset=quick", "--epochs=1", "--device=cpu"]
+    words += [f"--set={name}={value}" for name, value in SMALL.items()]
     # A write is a rename and a removal, so every second change is the next file.
     for _ in deaths(partial(main, words), step=2):
         assert stored() == before

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 from driving import button, choose, go, outfits, settled, upload
-from helpers import encoded, photo, until
+from helpers import encoded, photo, until, write_tables
 from playwright.sync_api import expect
 
 import garmrec
@@ -136,9 +136,9 @@ def test_a_run_is_launched_watched_and_put_on_show(serve, visit, tiny):
     page.get_by_text("Settings", exact=True).click()
     page.get_by_role("tab", name="Autoencoder").click()
     epochs = page.get_by_role("tabpanel", name="Autoencoder").get_by_label("Epochs", exact=True)
-    epochs.fill("60")
+    epochs.fill("25")
     epochs.press("Enter")
-    expect(page.get_by_text("autoencoder.epochs=60")).to_be_visible()
+    expect(page.get_by_text("autoencoder.epochs=25")).to_be_visible()
     button(page, "Start training").dblclick()
     expect(page.locator(".runs .running")).to_have_count(1)
     page.reload()
@@ -164,7 +164,8 @@ def test_a_run_is_launched_watched_and_put_on_show(serve, visit, tiny):
 
 
 @pytest.mark.downloads
-def test_a_newcomer_gets_from_their_zip_to_recommendations(serve, visit, source, tmp_path):
+def test_a_newcomer_gets_from_their_zip_to_recommendations(serve, visit, tmp_path):
+    source = write_tables(tmp_path / "source", counts=(24, 22, 10), outfits=60)
     page = visit(f"{serve().url}/data")
     page.locator("input[type=file]").set_input_files(
         shutil.make_archive(tmp_path / "spring", "zip", source)
@@ -172,7 +173,7 @@ def test_a_newcomer_gets_from_their_zip_to_recommendations(serve, visit, source,
     expect(page.get_by_test_id("stFileChipDeleteBtn")).to_be_visible()
     page.wait_for_load_state("networkidle")
     button(page, "Preview").click()
-    expect(page.get_by_text("60 tops, 44 bottoms")).to_be_visible()
+    expect(page.get_by_text("24 tops, 22 bottoms")).to_be_visible()
     page.locator(".st-key-keep_import button").click()
     button(page, "Train a model").click()
     button(page, "See recommendations").click(timeout=240_000)

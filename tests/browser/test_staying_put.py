@@ -128,6 +128,7 @@ def test_profiles_are_chosen_by_id_and_a_deletion_is_undone(app, visit):
     button(page, "Delete this profile").dblclick()
     expect(button(page, "Undo deleting")).to_be_visible()
     assert [profile.id == anna.id for profile in profiles.all()] == [False]
+    expect(page).not_to_have_url(re.compile(anna.id))
     page.reload()
     button(page, "Undo deleting").click()
     expect(page).to_have_url(re.compile(anna.id))
