@@ -32,6 +32,11 @@ def of(name: str, table: pd.DataFrame) -> list[Chart]:
     return [chart for chart in _CHARTS[name](table) if len(chart.table)]
 
 
+def _axis(metric: str) -> str:
+    """A meaning that is too long for an axis stands in the chart's title."""
+    return NAMES[metric] if len(NAMES[metric]) <= 30 else metric
+
+
 def _only(table: pd.DataFrame, metric: str, *methods: str) -> pd.DataFrame:
     return table[(table["metric"] == metric) & (table["method"].isin(methods) if methods else True)]
 
@@ -42,7 +47,7 @@ def _compared(table: pd.DataFrame, metric: str, label: str, reading: str) -> Cha
     return Chart(
         NAMES[metric],
         f"{reading}{counted} Bars are 95% intervals; where they overlap, the gap may be chance.",
-        dots(own, label, NAMES[metric]),
+        dots(own, label, _axis(metric)),
         own,
     )
 
@@ -130,7 +135,7 @@ def _memory(table: pd.DataFrame) -> list[Chart]:
             "entries",
             "value",
             "series",
-            titles=("Entries in memory", NAMES[metric]),
+            titles=("Entries in memory", _axis(metric)),
             band=_INTERVAL,
             log=True,
         )
@@ -165,7 +170,7 @@ def _bits(table: pd.DataFrame) -> list[Chart]:
             "bits",
             "value",
             "series",
-            titles=("Bits", NAMES[metric]),
+            titles=("Bits", _axis(metric)),
             band=("least", "most"),
             log=True,
         )
@@ -276,7 +281,7 @@ def _backbones(table: pd.DataFrame) -> list[Chart]:
     for metric in ("outfit_recall@10", "shoes_recall@10", "auc_matched"):
         own = _only(table, metric, "garmrec")
         own = own.assign(ms_per_photo=own["series"].map(costs))
-        titles = ("Milliseconds per photo, where the sweep ran", NAMES[metric])
+        titles = ("Milliseconds per photo, where the sweep ran", _axis(metric))
         figure = lines(
             own, "ms_per_photo", "value", "series", titles=titles, band=_INTERVAL, log=True
         )

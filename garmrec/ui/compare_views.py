@@ -52,7 +52,7 @@ def verdict(pair: Pair, toolbar: DeltaGenerator) -> None:
     markup = comparing.verdict(figures, pair.names, trivial=trivial, foot=foot, remark=remark)
     views.view(markup, "verdict")
     with toolbar:
-        title = f"Is {pair.names.first} better than {pair.names.second}?"
+        title = f"Is “{pair.names.first}” better than “{pair.names.second}”?"
         source = f"{export.source(methods)}, {pair.split} split"
         saving.exhibit_button("Save", "save_verdict", title, lambda: markup, source)
 

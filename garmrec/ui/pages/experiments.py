@@ -68,6 +68,7 @@ def _experiment(manifest: Manifest, name: str) -> None:
     simulated = name == "likes" and not Catalog(manifest).has_real_users
     source = (
         f"Run {run.id} on {manifest.name}, {run.split} split, seeds: {run.seeds}"
+        + ", drawn garments" * manifest.drawn
         + ", simulated users" * (simulated or manifest.drawn)
         + f". Incomplete: the sweep is {run.state}" * (run.state != "done")
     )
