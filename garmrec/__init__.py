@@ -14,12 +14,14 @@ from garmrec.api import (
     get,
     import_catalog,
     load,
+    pack,
     recommend,
     resume,
     serve,
     sweep,
     train,
     undo,
+    unpack,
 )
 from garmrec.errors import GarmrecError
 from garmrec.listing import (
@@ -49,10 +51,12 @@ __all__ = [
     "list_tops",
     "list_users",
     "load",
+    "pack",
     "recommend",
     "resume",
     "serve",
     "sweep",
     "train",
     "undo",
+    "unpack",
 ]

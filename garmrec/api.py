@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from garmrec.evaluation.intervals import Scores
     from garmrec.jobs.getting import Job
     from garmrec.jobs.outside_runs import Source
+    from garmrec.jobs.packs.packing import Packed
+    from garmrec.jobs.packs.unpacking import Unpacked
     from garmrec.recommender.answer import Answer
     from garmrec.recommender.method import Method
     from garmrec.slots import Slot
@@ -270,6 +272,46 @@ def add_run(
     from garmrec.jobs import outside_runs
 
     return outside_runs.add(catalog, predictions, name=name, encoding=encoding, progress=progress)
+
+
+def pack(
+    catalog: str, *, out: str | Path, run: str | None = None, progress: Progress = silent
+) -> Packed:
+    """Write a catalog with its finished runs, profiles, cases and flags as one file.
+
+    Args:
+        catalog: The catalog's name.
+        out: The file to write. An earlier pack is written over, and any other file is not.
+        run: The id of a run to pack alone, without the catalog.
+        progress: Is called with a label, the work done and the total.
+
+    Returns:
+        What went into the pack. Its `notes` say what stayed behind.
+    """
+    from garmrec.jobs.packs import packing
+
+    return packing.pack(catalog, Path(out).expanduser(), run_id=run, progress=progress)
+
+
+def unpack(
+    file: str | Path, *, name: str | None = None, max_gb: float = 50, progress: Progress = silent
+) -> Unpacked:
+    """Add what this workspace lacks of a pack. Nothing is overwritten.
+
+    Args:
+        file: What `pack` wrote.
+        name: What to call the pack's catalog or, for a run alone, the catalog that it joins. By
+            default, the name in the pack, or the catalog that has the same data.
+        max_gb: The most that the pack may unpack to.
+        progress: Is called with a label, the work done and the total.
+
+    Returns:
+        The catalog's name, the ids that the pack's runs have here, and what was added.
+    """
+    from garmrec.jobs.packs import unpacking
+
+    path = Path(file).expanduser()
+    return unpacking.unpack(path, name=name, max_gigabytes=max_gb, progress=progress)
 
 
 def load(catalog: str = SAMPLE, *, run: str | None = None, progress: Progress = silent) -> Method:

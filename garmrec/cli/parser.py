@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from garmrec.cli import commands, getting, importing, recommending
+from garmrec.cli import commands, getting, importing, moving, recommending
 
 _RUN_HELP = "a run, or a baseline such as popular (default: the run on show)"
 
@@ -108,6 +108,18 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     )
     _ranking(add)
     add("--photos", action="store_true", help="also give the tops as uploads, clean and on clutter")
+    _json(add)
+
+    add = verb("pack", moving.pack, "write a catalog with its runs, or one run, as a file to move")
+    add("catalog")
+    add("--out", metavar="FILE", required=True, help="the file to write, such as shop.garmrec")
+    add("--run", metavar="ID", help="pack this run alone, for a catalog with the same data")
+    _json(add)
+
+    add = verb("unpack", moving.unpack, "add what a pack holds to this workspace")
+    add("file")
+    add("--name", help="what to call its catalog; for a run alone, the catalog that it joins")
+    add("--max-gb", type=float, default=50, help="the most to unpack (default: 50)")
     _json(add)
 
     add = verb("list", commands.list_, "list what the workspace has")

@@ -23,6 +23,7 @@ from garmrec.search import products
 from garmrec.slots import SLOTS, Slot
 from garmrec.store import atomic, workspace
 
+#: The index in the folder of a run that ships with the sample, or was unpacked.
 SHIPPED = "index.safetensors"
 #: Raise this when the arrays change their meaning. An index of another version is built anew.
 _VERSION = 2
@@ -75,13 +76,17 @@ class ItemIndex:
             save_file(self.arrays | {"version": np.array([_VERSION])}, draft)
 
     def update(self, progress: Progress = silent) -> bool:
-        """Encode the items that are new or changed. Returns whether there were any."""
+        """Encode the items that are new or changed. Returns whether the arrays have changed."""
         columns = self.catalog.items[["slot", "id", "digest", "text", "group"]]
         identity = pd.util.hash_pandas_object(columns, index=False, categorize=False).to_numpy()
-        stale = np.flatnonzero(identity != _resized(self.arrays["identity"], len(identity)))
-        if not len(stale) and len(identity) == len(self.arrays["identity"]):
+        if np.array_equal(identity, self.arrays["identity"]):
             return False
-        self.arrays = {name: _resized(array, len(identity)) for name, array in self.arrays.items()}
+        # An item keeps its codes in whichever row it now is, as in another import of the same data.
+        stored_rows = Vocabulary(self.arrays["identity"].view(np.int64)).rows(
+            identity.view(np.int64)
+        )
+        stale = np.flatnonzero(stored_rows == ABSENT)
+        self.arrays = {name: gather(array, stored_rows) for name, array in self.arrays.items()}
         self._encode(stale, progress)
         for slots, name in _BOUNDS.items() if "fhn" in self.model else ():
             if name == "best" or name in self.arrays:
@@ -128,6 +133,8 @@ class ItemIndex:
         self, rows: np.ndarray, progress: Progress = silent
     ) -> Iterator[tuple[np.ndarray, Encoded]]:
         """Batches of these rows, each of one slot, with what the model makes of them."""
+        if not len(rows):
+            return
         model, done = self.model, 0
         reader = ItemReader.of(self.catalog, model)
         if model.metadata.text_width not in (0, reader.text_width):
@@ -189,9 +196,3 @@ def _read(path: Path) -> dict[str, np.ndarray] | None:
     except (OSError, SafetensorError):
         return None
     return arrays if arrays.pop("version", [0])[0] == _VERSION else None
-
-
-def _resized(array: np.ndarray, length: int) -> np.ndarray:
-    grown = np.zeros((length, *array.shape[1:]), array.dtype)
-    grown[: len(array)] = array[:length]
-    return grown

@@ -15,7 +15,7 @@ from garmrec.recommender.recommender import Recommender
 from garmrec.settings import FHN_ALONE
 from garmrec.store import formats, runs
 
-#: The file that holds them in the folder of a run that ships with the sample.
+#: The file that holds them in the folder of a run that ships with the sample, or was unpacked.
 SHIPPED = "headline.json"
 #: For each metric: `value`, `cases`, and `trivial`, the best value of any baseline.
 Headline = dict[str, dict[str, Any]]
@@ -27,16 +27,19 @@ def stored(method: Method) -> Headline | None:
     with suppress(OSError, GarmrecError):
         return formats.read(_path(method))
     with suppress(OSError, GarmrecError):
-        return formats.read(runs.get(method.run_id).folder / SHIPPED).get(method.token)
+        brought = formats.read(runs.get(method.run_id).folder / SHIPPED)
+        return brought.get(method.token) or brought.get(_portable_key(method))
     return None
 
 
 def measure(method: Method, progress: Progress = silent) -> dict[str, Headline]:
     """By token, the test figures of a method, and of a model's FHN alone. They are kept."""
-    variants = (
-        [method, method.ranked_by(FHN_ALONE)] if isinstance(method, Recommender) else [method]
-    )
-    return {own.token: stored(own) or _measured(own, progress) for own in variants}
+    return {own.token: stored(own) or _measured(own, progress) for own in _variants(method)}
+
+
+def portable(method: Method) -> dict[str, Headline]:
+    """What has been measured, as the file `SHIPPED` of a run that moves to another workspace."""
+    return {_portable_key(own): found for own in _variants(method) if (found := stored(own))}
 
 
 @lru_cache(8)
@@ -47,6 +50,15 @@ def best_trivial(held: HeldOut) -> dict[str, float]:
         for metric, outcomes in _outcomes(baseline, held, silent).items():
             best[metric] = max(best.get(metric, 0), float(outcomes.values.mean()))
     return best
+
+
+def _variants(method: Method) -> list[Method]:
+    return [method, method.ranked_by(FHN_ALONE)] if isinstance(method, Recommender) else [method]
+
+
+def _portable_key(method: Method) -> str:
+    """The figures hold until the catalog gains or loses items or outfits."""
+    return formats.digest(method.token, method.catalog.manifest.counts)
 
 
 def _outcomes(method: Method, held: HeldOut, progress: Progress) -> dict[str, Outcomes]:

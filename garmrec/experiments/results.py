@@ -9,6 +9,7 @@ from garmrec.experiments.definitions import REFERENCE_BACKBONE
 from garmrec.store import atomic, formats, runs
 from garmrec.store.catalogs import Manifest
 
+FILE = "results.parquet"
 COLUMNS = ["series", "x", "seed", "method", "metric", "value", "low", "high", "cases"]
 
 
@@ -70,4 +71,4 @@ def records(table: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def _path(run: runs.Run) -> Path:
-    return run.folder / "results.parquet"
+    return run.folder / FILE

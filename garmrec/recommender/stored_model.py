@@ -16,7 +16,8 @@ from garmrec.settings import Settings
 from garmrec.store import atomic, formats
 from garmrec.vision import backbones, cleaning, features
 
-_WEIGHTS = "weights.safetensors"
+_ABOUT, _WEIGHTS = "model.json", "weights.safetensors"
+FILES = (_ABOUT, _WEIGHTS)
 
 
 def write(model: Model, folder: Path) -> str:
@@ -26,14 +27,14 @@ def write(model: Model, folder: Path) -> str:
     token = hashlib.sha256(data + model.settings.model_dump_json().encode()).hexdigest()[:20]
     atomic.write_bytes(folder / _WEIGHTS, data)
     about = {"token": token, "parts": list(model.parts), "settings": model.settings.model_dump()}
-    formats.write(folder / "model.json", about | {"facts": asdict(model.metadata)})
+    formats.write(folder / _ABOUT, about | {"facts": asdict(model.metadata)})
     return token
 
 
 def read(folder: Path) -> tuple[Model, str]:
     """The model, on the CPU, and its token."""
     try:
-        about, weights = formats.read(folder / "model.json"), load_file(folder / _WEIGHTS)
+        about, weights = formats.read(folder / _ABOUT), load_file(folder / _WEIGHTS)
     except (OSError, SafetensorError) as error:
         raise GarmrecError(f"The model of the run {folder.name} is missing or damaged.") from error
     if "worn_shoes" not in weights:
@@ -48,6 +49,18 @@ def read(folder: Path) -> tuple[Model, str]:
         }
         model.restore(part, own)
     return model, about["token"]
+
+
+def relabel(folder: Path, *, fingerprint: str | None = None, backbone: str | None = None) -> None:
+    """Give a copy of a model the names that its data and its backbone have somewhere else."""
+    about = formats.read(folder / _ABOUT)
+    if fingerprint is not None:
+        about["facts"]["fingerprint"] = fingerprint
+    if backbone is not None:
+        about["settings"]["backbone"] = backbone
+        if about["facts"].get("has_photos") and "backbone" in about["facts"]:
+            about["facts"]["backbone"]["name"] = backbone
+    formats.write(folder / _ABOUT, about)
 
 
 def _metadata(about: dict[str, Any]) -> Metadata:

@@ -23,7 +23,7 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield draft
         flush(draft)
-        draft.replace(path)
+        move(draft, path)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -32,6 +32,11 @@ def write_bytes(path: Path, data: bytes) -> None:
     """Write a file atomically."""
     with replacing(path) as draft:
         draft.write_bytes(data)
+
+
+def move(source: Path, target: Path) -> None:
+    """Rename a file or folder in one step. A file takes the place of one with that name."""
+    source.replace(target)
 
 
 def link_or_copy(source: Path, target: Path) -> None:

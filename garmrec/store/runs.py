@@ -64,7 +64,7 @@ class Run:
 
     @property
     def folder(self) -> Path:
-        return _folder(self.id)
+        return folder_of(self.id)
 
     @property
     def live(self) -> bool:
@@ -103,6 +103,13 @@ def living(pid: int | None, born: float | None) -> psutil.Process | None:
 def birth(process: psutil.Process) -> float:
     """When a process started. Linux counts from boot, which a change of the clock moves."""
     return float(process.create_time() - (psutil.boot_time() if psutil.LINUX else 0))
+
+
+def folder_of(run_id: str) -> Path:
+    """Where the run with this id is stored, or would be."""
+    if run_id.startswith(SAMPLE):
+        return workspace.builtin("checkpoints", run_id)
+    return workspace.home() / "runs" / run_id
 
 
 def get(run_id: str) -> Run:
@@ -183,7 +190,7 @@ def active_id(catalog: Manifest) -> str | None:
     """The id of the run that the catalog is shown with, if there is one."""
     with suppress(FileNotFoundError, formats.DamagedError):
         run_id: str = formats.read(_pointer(catalog.uid))["run"]
-        if (_folder(run_id) / "run.json").exists():
+        if (folder_of(run_id) / "run.json").exists():
             return run_id
     return SAMPLE if catalog.uid == SAMPLE else None
 
@@ -258,15 +265,9 @@ def _pointer(catalog_uid: str) -> Path:
     return workspace.home() / "active" / f"{catalog_uid}.json"
 
 
-def _folder(run_id: str) -> Path:
-    if run_id.startswith(SAMPLE):
-        return workspace.builtin("checkpoints", run_id)
-    return workspace.home() / "runs" / run_id
-
-
 def _read(run_id: str) -> Run:
     if workspace.is_name(run_id):
-        path = _folder(run_id) / "run.json"
+        path = folder_of(run_id) / "run.json"
         try:
             with suppress(FileNotFoundError):
                 return Run(**formats.read(path))

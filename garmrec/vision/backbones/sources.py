@@ -133,6 +133,12 @@ def find(name: str) -> Source:
     return Repository(repository, commit)
 
 
+def files_in(folder: Path) -> list[Path]:
+    """The files of a folder that make up its model."""
+    names = (CONFIG, PREPROCESSOR, _SHARD_INDEX, "*.safetensors")
+    return sorted(file for name in names for file in folder.glob(name) if file.is_file())
+
+
 def _folder(name: str) -> Path | None:
     with suppress(OSError, RuntimeError, ValueError):  # too long, an unknown ~user, or a null byte
         if (path := Path(name).expanduser()).is_dir():
@@ -163,6 +169,4 @@ def _timm_repository(model: str) -> str:
 
 
 def _digest(folder: Path) -> str:
-    names = (CONFIG, PREPROCESSOR, _SHARD_INDEX, "*.safetensors")
-    files = sorted(file for name in names for file in folder.glob(name) if file.is_file())
-    return formats.digest({file.name: hub.sha256(file) for file in files})
+    return formats.digest({file.name: hub.sha256(file) for file in files_in(folder)})
