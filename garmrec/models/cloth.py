@@ -60,7 +60,7 @@ class Cloth(nn.Module):
 
     def evidence(self, likeness: np.ndarray) -> np.ndarray:
         """How much likelier, in log odds, pairs this alike are to be worn together."""
-        return np.interp(likeness, *self.curve.numpy())
+        return np.interp(likeness, *self.curve.cpu().numpy())
 
     def fit(self, tops: Tensor, bottoms: Tensor, groups: Tensor) -> None:
         """Learn from the raw features of worn pairs, against their shuffles within a group."""
