@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from garmrec.evaluation.intervals import Scores
+    from garmrec.jobs.doctor import Finding
     from garmrec.jobs.getting import Job
     from garmrec.jobs.outside_runs import Source
     from garmrec.jobs.packs.packing import Packed
@@ -219,6 +220,20 @@ def sweep(
         seeds=seeds,
     )
     return _followed(control.start(request), detach, progress)
+
+
+def doctor(*, progress: Progress = silent) -> list[Finding]:
+    """Train a tiny model on each device in this process, and say why any cannot be used.
+
+    Args:
+        progress: Is called with a label, the work done and the total.
+
+    Returns:
+        A finding for each device. Its `problem` is empty if the device trained and answered.
+    """
+    from garmrec.jobs.doctor import examine
+
+    return examine(progress)
 
 
 def resume(run: str, *, detach: bool = False, progress: Progress = silent) -> runs.Run:

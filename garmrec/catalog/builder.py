@@ -1,6 +1,7 @@
 """Turn a draft into a stored catalog."""
 
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -111,7 +112,8 @@ def commit(manifest: Manifest, staging: Path | None = None) -> Manifest:
     needed = {MANIFEST, *manifest.file_names, *(previous.file_names if previous else ())}
     for path in manifest.folder.iterdir():
         if path.is_file() and path.name not in needed:
-            path.unlink()
+            with suppress(PermissionError):  # open on Windows; the next commit removes it
+                path.unlink()
     return manifest
 
 

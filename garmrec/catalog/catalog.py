@@ -14,7 +14,7 @@ from garmrec.catalog.draft import Offer
 from garmrec.errors import GarmrecError, NoPhotosError
 from garmrec.rows import ABSENT, Vocabulary, gather
 from garmrec.slots import SLOTS, Slot
-from garmrec.store import catalogs, formats
+from garmrec.store import atomic, catalogs, formats
 from garmrec.store.catalogs import Manifest
 
 SPLITS = ("train", "valid", "test")
@@ -69,7 +69,7 @@ class Catalog:
             return None
         path = self.manifest.path(name)
         try:
-            return np.load(path, mmap_mode="r")
+            return np.load(path, mmap_mode=None if atomic.OPEN_FILES_BLOCK else "r")
         except (ValueError, EOFError) as error:
             raise formats.DamagedError(path, catalogs.REMEDY) from error
 

@@ -36,8 +36,9 @@ def train(options: Namespace) -> None:
             device=options.device,
             name=options.name,
             activate=options.activate,
+            here=not options.detach,
         )
-    _carry_out(partial(control.start, request), request.device, options)
+    _start(request, options)
 
 
 def sweep(options: Namespace) -> None:
@@ -46,9 +47,13 @@ def sweep(options: Namespace) -> None:
     passed = {name: getattr(options, name) for name in ("preset", "device", "split", "seeds")}
     with progress.terminal():
         request = requests.sweep(
-            options.catalog, options.experiment, changes=_changes(options), **passed
+            options.catalog,
+            options.experiment,
+            changes=_changes(options),
+            here=not options.detach,
+            **passed,
         )
-    _carry_out(partial(control.start, request), request.device, options)
+    _start(request, options)
 
 
 def resume(options: Namespace) -> None:
@@ -155,6 +160,12 @@ def settings_of(options: Namespace) -> dict[str, Any]:
             raise GarmrecError(f"--set takes NAME=VALUE, not {setting!r}.")
         changes[name] = value
     return changes
+
+
+def _start(request: runs.Run, options: Namespace) -> None:
+    if request.device_note:
+        print(request.device_note, file=sys.stderr)
+    _carry_out(partial(control.start, request), request.device, options)
 
 
 def _carry_out(claim: Callable[..., runs.Run], device: str, options: Namespace) -> None:

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from garmrec.cli import commands, getting, importing, moving, recommending
+from garmrec.cli import commands, doctor, getting, importing, moving, recommending
 
 _RUN_HELP = "a run, or a baseline such as popular (default: the run on show)"
 
@@ -127,6 +127,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add("--catalog")
     _json(add)
 
+    _json(verb("doctor", doctor.doctor, "list the devices, and try a tiny training on each"))
     verb("settings", commands.settings, "list a preset's settings")("--preset", default="default")
     verb("cancel", commands.cancel, "end a run")("run")
     add = verb("resume", commands.resume, "go on with a failed or cancelled run")

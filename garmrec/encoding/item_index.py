@@ -179,7 +179,7 @@ class ItemIndex:
 
     def _keep(self) -> None:
         if self._path:
-            # A full or read-only disk must not stop an answer. Windows keeps a file that is mapped.
+            # A full or read-only disk must not stop an answer.
             with suppress(OSError, SafetensorError):
                 self.write(self._path)
 
@@ -195,4 +195,6 @@ def _read(path: Path) -> dict[str, np.ndarray] | None:
         arrays = {name: array.numpy() for name, array in load_file(path).items()}
     except (OSError, SafetensorError):
         return None
+    if atomic.OPEN_FILES_BLOCK:
+        arrays = {name: array.copy() for name, array in arrays.items()}
     return arrays if arrays.pop("version", [0])[0] == _VERSION else None

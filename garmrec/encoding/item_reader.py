@@ -12,7 +12,7 @@ from PIL import Image
 
 from garmrec.arrays import chunks
 from garmrec.catalog.catalog import Catalog
-from garmrec.devices import CPU
+from garmrec.devices import CPU, takes_threads
 from garmrec.models.model import Model
 from garmrec.progress import Progress, silent
 from garmrec.rows import ABSENT, Vocabulary, gather
@@ -125,8 +125,9 @@ class ItemReader:
             with ThreadPoolExecutor(
                 workers, initializer=torch.set_num_threads, initargs=(1,)
             ) as pool:
+                each = pool.map if takes_threads(self.device) else map
                 for chunk in chunks(rows, self._chunk):
-                    batches = pool.map(work, chunks(chunk, size))
+                    batches = each(work, chunks(chunk, size))
                     yield chunk, [seen for batch in batches for seen in batch]
         finally:
             torch.set_num_threads(threads)

@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 import psutil
@@ -77,7 +78,8 @@ def delete(run_id: str) -> None:
             )
         atomic.remove_folder(run.folder)
     for path in (workspace.home() / "cache").glob(f"*/{run_id}-*"):
-        path.unlink(missing_ok=True)
+        with suppress(OSError):  # a cache that stays behind does no harm
+            path.unlink()
 
 
 def _request(run: Run) -> tuple:

@@ -1,6 +1,5 @@
 """Several processes under torchrun. The first owns the run; the others only compute."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -25,7 +24,6 @@ def device(wanted: str) -> torch.device:
     """The run's device or, under torchrun, this process's own GPU."""
     chosen = torch.device(devices.resolve(wanted))
     if chosen.type == "cuda":
-        chosen = torch.device("cuda", int(os.environ["LOCAL_RANK"])) if world() > 1 else chosen
         torch.cuda.set_device(chosen)
     return chosen
 

@@ -2,11 +2,20 @@
 
 import errno
 
+from garmrec import gpu_faults
 from garmrec.errors import GarmrecError
 
 
 def explain(error: BaseException) -> str:
-    """A plain cause. Libraries report the same mishap under many types, so the text decides."""
+    """What to tell the owner of a run that ended with this error."""
+    return cause(error) or (
+        f"The run stopped on an unexpected error ({type(error).__name__}: {error}). Its log has "
+        "more."
+    )
+
+
+def cause(error: BaseException) -> str | None:
+    """A known cause. Libraries report the same mishap under many types, so the text decides."""
     text = str(error).casefold()
     if isinstance(error, GarmrecError):
         return str(error)
@@ -18,11 +27,6 @@ def explain(error: BaseException) -> str:
     full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
     if full or "disk is full" in text or "no space left" in text:
         return "The disk is full. Free some space, for example by deleting old runs, and resume."
-    if "cuda" in text and any(
-        word in text for word in ("driver", "no cuda", "not compiled", "unavailable")
-    ):
-        return "The GPU cannot be reached. Check its driver, or train with the device cpu."
-    return (
-        f"The run stopped on an unexpected error ({type(error).__name__}: {error}). Its log has "
-        "more."
-    )
+    if fault := gpu_faults.cause(error):
+        return f"{fault} The device cpu works without a GPU."
+    return None

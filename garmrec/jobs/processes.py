@@ -16,9 +16,10 @@ def spawn(module: str, argument: str, log: Path) -> int:
     """Run a module of this package on this workspace, and return the process's id."""
     package_root = str(Path(__file__).resolve().parents[2])
     path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), package_root]))
-    flags = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(
-        subprocess, "CREATE_NEW_PROCESS_GROUP", 0
-    )
+    # On Windows it gets a hidden console. With none at all, the Python that a virtual environment's
+    # launcher starts would open a window of its own, and closing that would end the job.
+    no_window = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+    flags = no_window | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
     # Threads that spin while they wait would take the cores from the app.
     environment = {
         "OMP_WAIT_POLICY": "PASSIVE",

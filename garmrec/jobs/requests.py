@@ -24,6 +24,7 @@ def training(
     device: str = "auto",
     name: str | None = None,
     activate: bool = False,
+    here: bool = False,
 ) -> Run:
     """A training, checked but not started.
 
@@ -35,6 +36,7 @@ def training(
         device: auto, cpu, cuda, cuda:N or mps.
         name: What to call the run. By default it is called after the preset.
         activate: Whether its model goes on show when it is done.
+        here: Whether this process will carry it out, and so may try the GPUs itself.
     """
     from garmrec import devices
     from garmrec.vision import backbones
@@ -63,13 +65,15 @@ def training(
                 "To change it, train all the models."
             )
         base, settings = on_show.id, _over(kept, settings, chosen)
+    choice = devices.choose(device, here=here)
     return Run(
         id=workspace.new_id(),
         name=(name or "").strip() or preset,
         catalog=manifest.uid,
         preset=preset,
         settings=settings.model_dump(),
-        device=devices.resolve(device),
+        device=choice.id,
+        device_note=choice.note,
         models=chosen,
         base=base,
         activate=activate,
@@ -85,6 +89,7 @@ def sweep(
     device: str = "auto",
     split: str = "valid",
     seeds: int | None = None,
+    here: bool = False,
 ) -> Run:
     """An experiment, checked but not started.
 
@@ -96,6 +101,7 @@ def sweep(
         device: auto, cpu, cuda, cuda:N or mps.
         split: What the models are scored on. If it is valid, they do not train on it.
         seeds: How many seeds each variant is trained with. By default the experiment says.
+        here: Whether this process will carry it out, and so may try the GPUs itself.
     """
     from garmrec.experiments import definitions
 
@@ -106,7 +112,9 @@ def sweep(
         raise GarmrecError("A sweep is judged on the valid or the test split.")
     split = "valid" if name == "folds" else split
     changes = (changes or {}) | ({"fit_valid": False} if split == "valid" else {})
-    run = training(catalog, preset=preset, changes=changes, device=device, name=experiment.title)
+    run = training(
+        catalog, preset=preset, changes=changes, device=device, name=experiment.title, here=here
+    )
     return replace(run, sweep=name, split=split, seeds=seeds or experiment.seeds)
 
 

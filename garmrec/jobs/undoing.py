@@ -37,7 +37,8 @@ def delete_catalog(name: str) -> None:
             raise GarmrecError(f"A run on {name!r} is still going. Cancel it first.")
         for folder in _deleted():
             _remove_for_good(folder)
-        manifest.folder.rename(workspace.folder("deleted", str(time.time_ns())) / manifest.name)
+        bin_ = workspace.folder("deleted", str(time.time_ns()))
+        atomic.move(manifest.folder, bin_ / manifest.name)
 
 
 def undoable() -> list[Undoable]:

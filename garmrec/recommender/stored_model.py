@@ -37,6 +37,8 @@ def read(folder: Path) -> tuple[Model, str]:
         about, weights = formats.read(folder / _ABOUT), load_file(folder / _WEIGHTS)
     except (OSError, SafetensorError) as error:
         raise GarmrecError(f"The model of the run {folder.name} is missing or damaged.") from error
+    if atomic.OPEN_FILES_BLOCK:  # the file stays mapped for as long as one of its tensors lives
+        weights = {name: tensor.clone() for name, tensor in weights.items()}
     if "worn_shoes" not in weights:
         _migrate_format_1(about, weights)
     model = Model(Settings.stored(about["settings"]), _metadata(about))

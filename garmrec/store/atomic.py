@@ -3,14 +3,22 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+import sys
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
 from garmrec.errors import GarmrecError
 from garmrec.store import workspace
+
+#: Windows will not replace, move or delete a file that is open or mapped, nor a folder with one.
+OPEN_FILES_BLOCK = sys.platform == "win32"
+_PATIENCE_SECONDS = 5.0
+_Result = TypeVar("_Result")
 
 
 @contextmanager
@@ -36,7 +44,19 @@ def write_bytes(path: Path, data: bytes) -> None:
 
 def move(source: Path, target: Path) -> None:
     """Rename a file or folder in one step. A file takes the place of one with that name."""
-    source.replace(target)
+    patiently(lambda: source.replace(target))
+
+
+def patiently(action: Callable[[], _Result]) -> _Result:
+    """Do something to a file. On Windows, wait for its readers or its replacing to finish."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            return action()
+        except PermissionError:
+            if not OPEN_FILES_BLOCK or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)
 
 
 def link_or_copy(source: Path, target: Path) -> None:
@@ -84,7 +104,13 @@ def scratch() -> Iterator[Path]:
 def remove_folder(path: Path) -> None:
     """Delete a folder so that it is never seen half deleted."""
     with scratch() as bin_:
-        path.rename(bin_ / "deleted")
+        try:
+            move(path, bin_ / "deleted")
+        except PermissionError as error:
+            raise GarmrecError(
+                f"{path.name} cannot be deleted. Another program has one of its files open, or the "
+                "workspace is read-only."
+            ) from error
 
 
 def _remove_if_unowned(path: Path) -> None:

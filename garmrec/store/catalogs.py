@@ -175,7 +175,7 @@ def rename(name: str, new_name: str) -> None:
     with atomic.lock("catalogs"):
         source = editable(name).folder
         if new_name.casefold() == name.casefold() and new_name not in names():
-            source.rename(source.with_name(workspace.checked_name(new_name)))
+            atomic.move(source, source.with_name(workspace.checked_name(new_name)))
         elif new_name != name:
             move_in(source, new_name)
 
@@ -185,7 +185,7 @@ def move_in(folder: Path, name: str) -> None:
     target = free_folder(name)
     if target.exists():  # left by an import that was killed before its manifest was written
         atomic.remove_folder(target)
-    folder.rename(target)
+    atomic.move(folder, target)
 
 
 def _refuse_the_sample(name: str) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from garmrec.errors import GarmrecError
-from garmrec.store.atomic import write_bytes
+from garmrec.store.atomic import patiently, write_bytes
 
 #: Raise this when a stored layout changes, and migrate older files in `read`.
 FORMAT = 2
@@ -30,7 +30,7 @@ def read(path: Path) -> dict[str, Any]:
     """Load a document. A missing file raises FileNotFoundError."""
     label = f"{path.parent.name}/{path.name}"
     try:
-        content: dict[str, Any] = json.loads(path.read_bytes())
+        content: dict[str, Any] = json.loads(patiently(path.read_bytes))
         version = int(content.pop("format"))
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise DamagedError(path) from error

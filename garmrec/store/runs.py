@@ -32,6 +32,8 @@ class Run:
     preset: str
     settings: dict[str, Any]
     device: str
+    #: Why `auto` took the CPU on a machine that has a GPU.
+    device_note: str = ""
     #: The sweep's name, or empty for a training.
     sweep: str = ""
     split: str = "valid"
@@ -101,7 +103,14 @@ def living(pid: int | None, born: float | None) -> psutil.Process | None:
 
 
 def birth(process: psutil.Process) -> float:
-    """When a process started. Linux counts from boot, which a change of the clock moves."""
+    """When a process started, as a number that stays the same if the clock is set.
+
+    Linux counts from boot, which the clock moves. On macOS the system's value stays, but psutil
+    shifts it by each step of the clock since the asking process started.
+    """
+    if psutil.MACOS:
+        with suppress(TypeError):  # a psutil without this option shifts nothing
+            return float(process._proc.create_time(monotonic=True))
     return float(process.create_time() - (psutil.boot_time() if psutil.LINUX else 0))
 
 

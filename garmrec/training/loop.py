@@ -111,7 +111,8 @@ def _train_epoch(
     seed = [task.data.settings.seed, epoch, *task.part.encode()]
     torch.manual_seed(int(np.random.default_rng([*seed, session.rank]).integers(2**62)))
     makers = _batches(task, examples, seed, session)
-    batches = _ahead(makers) if task.streams else (make() for make in makers)
+    prefetches = task.streams and devices.takes_threads(session.device)
+    batches = _ahead(makers) if prefetches else (make() for make in makers)
     total = torch.zeros((), device=session.device)
     task.train()
     for step, batch in enumerate(batches):

@@ -103,11 +103,15 @@ def split(place: Place, *methods: Method) -> str:
 
 def device(**look: Any) -> str:
     """The box for where a run is to go. A label changes with the free memory; the choice stays."""
-    names = {found.id: found.label for found in _devices()}
+    found = _devices()
+    names = {one.id: one.label for one in found if not one.problem}
     chosen = st.session_state.get("device", "")
     chosen = chosen if chosen in names else next(iter(names))
     change = widgets.bound("device_box", chosen, partial(st.session_state.__setitem__, "device"))
     st.selectbox("Device", **widgets.by_id(names), **change, **look)
+    for one in found:
+        if one.problem:
+            st.caption(widgets.literal(f"{one.id} cannot be used. {one.problem}"))
     return chosen
 
 
@@ -165,4 +169,4 @@ def resolved(opened: "Catalog", key: str) -> str | Profile | None:
 def _devices() -> list["Device"]:
     from garmrec import devices
 
-    return devices.available()
+    return devices.listed()

@@ -132,7 +132,8 @@ def _add_documents(manifest: Manifest, own: list[Run], pack: Path, packed: Packe
 
 def _add_run(run: Run, catalog: Catalog, pack: Path, progress: Progress) -> list[str]:
     """Returns sentences on what the run lacks in the pack."""
-    target, notes = pack / archive.RUNS / run.id, []
+    notes: list[str] = []
+    target = pack / archive.RUNS / run.id
     target.mkdir(parents=True)
     settings, backbone, revision = run.settings, _backbone(run), ""
     if run.sweep:
@@ -158,6 +159,7 @@ def _add_run(run: Run, catalog: Catalog, pack: Path, progress: Progress) -> list
         run,
         settings=settings,
         fingerprint=_fingerprint(run, catalog.manifest),
+        device_note="",
         pid=None,
         process_birth=None,
     )

@@ -131,8 +131,8 @@ class _Arrival:
         if self.is_new:
             replace(self.target, folder=packed.folder / archive.CATALOG).write()
             self._plan("catalogs", packed.folder / archive.CATALOG, self.target.name)
-        if run_id := self._run_to_show():
-            formats.write(packed.folder / "on_show.json", {"run": run_id})
+        if to_show := self._run_to_show():
+            formats.write(packed.folder / "on_show.json", {"run": to_show})
         for path in packed.folder.rglob("*"):
             if path.is_file():
                 atomic.flush(path)
