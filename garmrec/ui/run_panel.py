@@ -6,8 +6,10 @@ from garmrec.jobs import control, monitor, requests
 from garmrec.report import charts, html, pictures
 from garmrec.store import cases, catalogs, runs
 from garmrec.store.catalogs import Manifest
-from garmrec.ui import access, adding_runs, views, widgets
+from garmrec.ui import access, adding_runs, moving, views, widgets
 from garmrec.ui.place import Place
+
+_DIALOGS = ("rename", "pack", "delete")
 
 
 @st.fragment(run_every=1.5)
@@ -65,7 +67,7 @@ def dialogs() -> None:
     """Open the dialog that the list asked for, if any."""
     act = st.session_state.pop("run_dialog", None)
     if act:
-        (_rename if act["do"] == "rename" else _delete)(runs.get(act["run"]))
+        {"rename": _rename, "pack": _pack, "delete": _delete}[act["do"]](runs.get(act["run"]))
 
 
 def _watch(run: runs.Run, manifest: Manifest) -> None:
@@ -88,6 +90,8 @@ def _watch(run: runs.Run, manifest: Manifest) -> None:
             Place("experiments").set("source", run.id)
             widgets.go_to("experiments")
             st.rerun()
+    if run.device_note:
+        st.caption(widgets.literal(run.device_note))
     status(run)
     if run.predictions is not None:
         adding_runs.summary(run)
@@ -126,9 +130,9 @@ def _handle(act: views.Act) -> None:
             "models": run.models,
         }
         widgets.tell("Its settings are in the form. Change what you like, and start.")
-    elif act["do"] != "watch":
+    elif act["do"] in _DIALOGS:
         st.session_state["run_dialog"] = act
-    st.session_state["whole_page"] = act["do"] in ("repeat", "rename", "delete")
+    st.session_state["whole_page"] = act["do"] in ("repeat", *_DIALOGS)
 
 
 @st.dialog("Rename the run")
@@ -138,6 +142,13 @@ def _rename(run: runs.Run) -> None:
         if st.form_submit_button("Rename", type="primary"):
             control.rename(run.id, name)
             st.rerun()
+
+
+@st.dialog("Pack the run")
+def _pack(run: runs.Run) -> None:
+    with widgets.plainly():
+        moving.download(catalogs.by_uid(run.catalog), run.id)
+    st.caption("To pack the whole catalog, or to unpack, see Move on the Data page.")
 
 
 @st.dialog("Delete the run?")

@@ -15,10 +15,10 @@ from garmrec.slots import SLOTS
 from garmrec.store import cases, catalogs, runs
 from garmrec.store.catalogs import Manifest
 from garmrec.store.workspace import SAMPLE
-from garmrec.ui import choosers, gallery, getting, importing, question, views, widgets
+from garmrec.ui import choosers, gallery, getting, importing, moving, question, views, widgets
 from garmrec.ui.question import Question
 
-_TABS = ["Import", "Browse", "Counts", "Add photos", "Manage"]
+_TABS = ["Import", "Browse", "Counts", "Add photos", "Move", "Manage"]
 
 
 def show() -> None:
@@ -34,6 +34,8 @@ def show() -> None:
         importing.form(add_to=None)
     elif tab == "Add photos":
         importing.form(add_to=catalogs.editable(manifest.name).name)
+    elif tab == "Move":
+        moving.show(manifest)
     elif tab == "Manage":
         for one in undoing.undoable():
             if one.action == "delete" or one.name == manifest.name:
