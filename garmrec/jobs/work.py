@@ -2,9 +2,7 @@
 
 from contextlib import suppress
 
-import torch
-
-from garmrec import devices, parts
+from garmrec import parts
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError, NoPhotosError
 from garmrec.evaluation import headline
@@ -29,7 +27,7 @@ def carry_out(run: Run, echo: Progress) -> float:
     if run.sweep:
         from garmrec.experiments import runner
 
-        runner.sweep(run, _catalog(run), torch.device(devices.resolve(run.device)), monitor)
+        runner.sweep(run, _catalog(run), distributed.device(run.device), monitor)
     else:
         catalog, model = train(run, monitor)
         token = stored_model.write(model, run.folder)

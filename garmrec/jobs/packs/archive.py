@@ -23,7 +23,8 @@ _NAME = r"\w([\w .-]*\w)?"
 #: All that a pack may hold. None of these kinds of file is ever run or unpickled.
 _ALLOWED = re.compile(
     rf"{CATALOG}/{_NAME}\.(json|parquet|bin|npy)"
-    rf"|({RUNS}|{BACKBONES})/{_NAME}/{_NAME}\.(json|parquet|safetensors)"
+    rf"|{BACKBONES}/{_NAME}/[^/]+\.(json|safetensors)"
+    rf"|{RUNS}/{_NAME}/{_NAME}\.(json|parquet|safetensors)"
     rf"|{RUNS}/{_NAME}/previews/\d+\.webp"
     rf"|(profiles|cases|flags)/{_NAME}\.json"
 )
@@ -134,4 +135,5 @@ def _check_files(label: Label, folder: Path, progress: Progress) -> None:
         with (folder / name).open("rb") as file:
             if hashlib.file_digest(file, "sha256").hexdigest() != label.checksums[name]:
                 raise BadPackError(f"{name!r} does not match its checksum")
+        atomic.flush(folder / name)  # it will be moved into the workspace as it is
         progress("Checking", done, len(found))

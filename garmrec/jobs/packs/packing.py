@@ -90,7 +90,8 @@ def size(manifest: Manifest, run_id: str | None = None) -> int:
 
 def _require_writable(out: Path) -> None:
     """An earlier pack is written over, but a slip of the hand must not cost another file."""
-    if out.is_dir() or (out.exists() and out.stat().st_size and not archive.is_pack(out)):
+    is_expendable = out.is_file() and (out.stat().st_size == 0 or archive.is_pack(out))
+    if out.exists() and not is_expendable:
         raise GarmrecError(f"{str(out)!r} exists, and is not a pack. Give another file's name.")
 
 

@@ -133,9 +133,6 @@ class _Arrival:
             self._plan("catalogs", packed.folder / archive.CATALOG, self.target.name)
         if to_show := self._run_to_show():
             formats.write(packed.folder / "on_show.json", {"run": to_show})
-        for path in packed.folder.rglob("*"):
-            if path.is_file():
-                atomic.flush(path)
 
     def move_in(self) -> None:
         """Move everything into place, or after a failure back out."""
