@@ -11,9 +11,9 @@ _CAUSES = {
         "of torch that supports the card."
     ),
     "not compiled with cuda": "This torch was built without CUDA. Install a CUDA build of torch.",
-    "no cuda gpus are available": "CUDA sees no GPU. Check the driver and CUDA_VISIBLE_DEVICES.",
     "busy or unavailable": "Another program has the GPU to itself.",
 }
+_UNREACHABLE = ("driver", "no cuda", "unavailable", "unknown error")
 
 
 def cause(error: BaseException) -> str | None:
@@ -21,8 +21,8 @@ def cause(error: BaseException) -> str | None:
     text = str(error).casefold()
     if known := next((said for words, said in _CAUSES.items() if words in text), None):
         return known
-    if "cuda" in text and any(word in text for word in ("driver", "unavailable", "unknown error")):
-        return "The GPU cannot be reached. Check its driver."
+    if "cuda" in text and any(words in text for words in _UNREACHABLE):
+        return "The GPU cannot be reached. Check its driver, and CUDA_VISIBLE_DEVICES."
     return None
 
 
