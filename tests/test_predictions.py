@@ -93,6 +93,7 @@ def test_a_user_gets_their_own_list_or_else_the_one_for_anyone(shop):
     run = shop("top,rank,bottom,user\nt5,1,b0,\nt5,1,b3,u1\nt5,1,b2,nobody\n")
     assert [listed(run, user=user)[0][1] for user in (None, "u0", "u1")] == ["b0", "b0", "b3"]
     assert figures("shop", run.id)["recall@10"] == 2 / 4
+    assert "shoes_recall@10" not in figures("shop", run.id, against="popular")  # it lists none
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,7 @@ def _measured(method: Method, progress: Progress) -> Headline:
         metric: {
             "value": float(own.values.mean()),
             "cases": own.resampler.cases,
-            "trivial": best_trivial(held)[metric],
+            "trivial": best_trivial(held).get(metric, 0.0),
         }
         for metric, own in _outcomes(method, held, progress).items()
         if metric in _METRICS

@@ -49,7 +49,7 @@ def figures(held: HeldOut, lists: np.ndarray) -> Figures:
         relevant = bottoms.relevance(held, shown, "both")
         found["outfit_accuracy@5"] = Outcomes(metrics.hit(relevant, 5), by_pair)
         found["outfit_variety@10"] = Outcomes(_distinct_kinds(held, shown) / K, by_pair)
-    if len(held.shod.shoes):
+    if len(held.shod.shoes) and (lists["shoes"] != ABSENT).any():
         by_shod_pair = Resampler(held.units(held.pairs)[held.shod.pairs])
         found["shoes_recall@10"] = Outcomes(shoe_hits(held, lists["shoes"]), by_shod_pair)
         found |= exposure.figures(held, "shoes_exposure@10", lists["shoes"])
