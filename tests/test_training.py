@@ -287,7 +287,9 @@ def test_ids_alone_train_and_say_that_they_have_no_pictures(tmp_path):
         )
     garmrec.import_catalog(tmp_path, "ids")
     garmrec.train("ids", device="cpu")
-    got = {(s.method, s.metric): s.value for s in garmrec.evaluate("ids")}
+    got = {(s.method, s.metric): s.value for s in garmrec.evaluate("ids", against="popular")}
+    assert got["difference", "pairwise_auc"] > 0.2
+    assert garmrec.sweep("ids", "likes", device="cpu").state == "done"  # it fits no blend on valid
     assert got["garmrec", "pairwise_auc_new"] > 0.8 > 0.6 > got["popular", "pairwise_auc_new"]
     assert got["garmrec", "pairwise_auc"] > got["worn-before", "pairwise_auc"]
     with pytest.raises(GarmrecError, match="fitted on the valid split"):

@@ -27,7 +27,7 @@ class PairScorer(Trained):
         return (signals @ history.weights).numpy()
 
     def why_not_scored(self, split: str) -> str | None:
-        if split == "valid":
+        if split == "valid" and "history" in self.model:
             return "This run's blend was fitted on the valid split. Score it on test."
         return super().why_not_scored(split)
 
