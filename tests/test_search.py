@@ -55,7 +55,7 @@ def test_outfit_search_equals_brute_force(
     a, b = (np.where(mask, terms, outfits.OUT) for mask, terms in zip(masks, own, strict=True))
     # Small blocks, so that the bounds and not the first block decide.
     with (
-        mock.patch.multiple(outfits, _SEED=8, _BLOCK=16),
+        mock.patch.multiple(outfits, _SEED=8, _BLOCK=16, _MOST_KEPT=int(rng.choice([3, 20, 4096]))),
         mock.patch.object(products, "_has_int8", lambda: int8),
     ):
         best = products.maxima(bottoms * weights, shoes)

@@ -251,10 +251,15 @@ class Outfitter:
 
     def _new_search(self, first: Slot, second: Slot) -> OutfitSearch:
         best = self.index.bounds(first, second)
-        photos = pd.factorize(self.catalog.items["digest"])[0]
-        sameness = pd.factorize(photos * (self._kinds.max() + 1) + self._kinds)[0]
-        rows, columns = (
-            Side(self._pieces(slot).hashes, best[own], sameness[own], self.catalog.audiences[own])
-            for slot, own in ((slot, self.catalog.rows(slot)) for slot in (first, second))
-        )
-        return OutfitSearch(rows, columns, self.bits.match)
+
+        def side(slot: Slot) -> Side:
+            rows = self.catalog.rows(slot)
+            sameness = np.zeros(len(rows), int)
+            if slot == "bottom":  # variety also tells bottoms apart by their photo and their kind
+                photos = pd.factorize(self.catalog.items["digest"].iloc[rows])[0]
+                sameness = pd.factorize(photos * (self._kinds.max() + 1) + self._kinds[rows])[0]
+            return Side(
+                self._pieces(slot).hashes, best[rows], sameness, self.catalog.audiences[rows]
+            )
+
+        return OutfitSearch(side(first), side(second), self.bits.match)

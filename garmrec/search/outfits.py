@@ -18,7 +18,7 @@ from torch import Tensor
 
 from garmrec.arrays import chunks
 from garmrec.search import products
-from garmrec.search.walk import Variety, walk
+from garmrec.search.walk import Variety, in_order, walk
 
 #: The own term of an item that may not be shown.
 OUT = -(2**60)
@@ -26,6 +26,9 @@ OUT = -(2**60)
 _CLASH = -(2**56)
 _SEED = 192
 _BLOCK = 1 << 19
+#: A round walks at most this many pairs. If most of them are skipped, it is quicker to rule out
+#: their items and start another round.
+_MOST_KEPT = 4096
 _NOTHING = np.zeros((0, 3), np.int64)
 
 
@@ -162,9 +165,12 @@ class OutfitSearch:
                 for columns in chunks(open_, max(1, _BLOCK // len(block)))
             ]
             if any(map(len, new)):
-                kept = np.concatenate([kept[kept[:, 2] >= bar], *new])
+                kept = in_order(np.concatenate([kept[kept[:, 2] >= bar], *new]))[:_MOST_KEPT]
                 found = round_.walk(kept)
-                bar = found[-1, 2] if len(found) == round_.k else bar
+                if len(found) == round_.k:
+                    bar = found[-1, 2]
+                elif len(kept) == _MOST_KEPT:
+                    bar = kept[-1, 2]
         return found
 
     def _candidates(

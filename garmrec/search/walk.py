@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
 from garmrec.arrays import chunks
+from garmrec.search import products
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,10 @@ class Variety:
 
     def resemble(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
         """(rows, others): which are near-identical."""
-        if self.appearance is None:
+        if self.appearance is None or not (len(rows) and len(others)):
             return np.zeros((len(rows), len(others)), bool)
-        first, second = (torch.from_numpy(self.appearance[own]).float() for own in (rows, others))
-        return (first @ second.T).numpy() > self.alike
+        first, second = (products.operand(self.appearance[own]) for own in (rows, others))
+        return products.product(first, second).numpy() > self.alike
 
     def barred(self, rows: np.ndarray, shown: np.ndarray) -> np.ndarray:
         """Which rows cannot follow the shown ones."""
@@ -39,14 +39,19 @@ class Variety:
         return again | self.crowded(rows, shown) | self.resemble(rows, shown).any(1)
 
 
+def in_order(pairs: np.ndarray) -> np.ndarray:
+    """(row, column, score) with the best first, and ties by place."""
+    rows, columns, scores = pairs.T
+    return pairs[np.lexsort((columns, rows, -scores))]
+
+
 def walk(
     pairs: np.ndarray, k: int, column_repeats: int, variety: Variety, shown: np.ndarray
 ) -> np.ndarray:
     """Extend the shown (row, column, score) to k, from these pairs: best first, ties by place."""
-    pairs = pairs[np.lexsort((pairs[:, 1], pairs[:, 0], -pairs[:, 2]))]
     taken = shown.tolist()
     columns = Counter(shown[:, 1].tolist())
-    for chunk in chunks(pairs, 256):
+    for chunk in chunks(in_order(pairs), 256):
         rows, places = np.unique(chunk[:, 0], return_inverse=True)
         listed = [row for row, _, _ in taken]
         closed = variety.barred(rows, np.array(listed, int))
