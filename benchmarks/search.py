@@ -37,9 +37,13 @@ class Resampled(ItemIndex):
         }
         self.arrays = {name: array[copies] for name, array in arrays.items()}
         self.model, self.worn = source.model, source.worn[picked][copies]
+        self.kinds = source.catalog.classes["both"][picked][copies] + 1
         rows = {"top": np.arange(0), "bottom": np.arange(size), "shoes": size + np.arange(size)}
         self.catalog = SimpleNamespace(
-            items=pd.DataFrame({"digest": copies}), slots=np.repeat([1, 2], size), rows=rows.get
+            items=pd.DataFrame({"digest": copies}),
+            slots=np.repeat([1, 2], size),
+            rows=rows.get,
+            audiences=np.full(2 * size, -1),
         )
         self._raise_bounds(("bottom", "shoes"), np.arange(2 * size), lambda *_: None)
 
@@ -54,7 +58,7 @@ class Exact:
     """The product's search."""
 
     def __init__(self, index, ranking):
-        self.outfitter, self.ranking = Outfitter(index, np.zeros(len(index.worn), int)), ranking
+        self.outfitter, self.ranking = Outfitter(index, index.kinds), ranking
         self.outfitter.prepare("top")
 
     def best(self, query, masks=None):
