@@ -67,7 +67,8 @@ def _panel(unchanged: Recommender) -> None:
             figures.info(f"There are no figures for a try. {refusal.partition('. ')[0]}.")
         elif not changes:
             figures.info("Move a slider to see what it does on the valid split.")
-            comparison.unchanged_tables(unchanged)  # so that the first try need not wait for them
+            with st.spinner("Scoring the run as it stands"):  # so that the first try need not wait
+                comparison.unchanged_tables(unchanged)
         else:
             with figures.container():
                 _figures(tried, unchanged, names)
