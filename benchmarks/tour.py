@@ -26,6 +26,7 @@ from playwright.sync_api import sync_playwright
 import garmrec
 from benchmarks.figures import shown
 from garmrec.catalog.catalog import Catalog
+from garmrec.jobs import control
 from garmrec.store import runs, workspace
 
 #: Notes when the page last changed, and the script's longest run with neither a spinner nor a bar.
@@ -93,6 +94,7 @@ def exports(catalog, folder):
     command("add-run", "add-run", catalog.name, file)
     added = runs.listed(catalog.manifest)[0].id
     command("evaluate --against", "evaluate", catalog.name, "--run", added, "--against", "popular")
+    control.delete(added)  # Compare opens on the newest run, and only a trained one has sliders
 
 
 def changes(catalog, folder):
@@ -194,7 +196,7 @@ def pages(catalog, pictures):
             for number, (name, action, ready) in enumerate([first, *steps(page, catalog)]):
                 page.evaluate(
                     "window.silent = window.began = 0;"
-                    "for (const type of ['click', 'input', 'change'])"
+                    "for (const type of ['click', 'input', 'change', 'keydown'])"
                     "  addEventListener(type, () => { window.began = performance.now() }, true)"
                 )
                 action()
