@@ -69,7 +69,7 @@ class Exact:
 
 
 class Plain:
-    """What a competent user would write with torch and faiss: float32 products."""
+    """What a competent user would write with torch: float32 products."""
 
     def __init__(self, exact):
         outfitter, index = exact.outfitter, exact.outfitter.index
