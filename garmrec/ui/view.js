@@ -5,20 +5,28 @@
 const still = (window.garmrecStill ??= { view: null, waiting: new Set() });
 
 export default function ({ data, parentElement, setTriggerValue }) {
-  const root = parentElement.querySelector(".view") ?? mount(parentElement);
-  root.send = (message) => setTriggerValue("act", message);
   const text = new TextDecoder().decode(data); // bytes, which Streamlit passes on unparsed
   const end = text.indexOf("\n");
-  root.unanswered.splice(0, root.unanswered.findIndex((act) => act.id === text.slice(0, end)) + 1);
+  const { key, handled } = JSON.parse(text.slice(0, end));
+  const root = parentElement.querySelector(".view") ?? putBack(parentElement, key) ?? mount(parentElement, key);
+  root.send = (message) => setTriggerValue("act", message);
+  root.unanswered.splice(0, root.unanswered.findIndex((act) => act.id === handled) + 1);
   root.next = text.slice(end + 1);
   if (mustWait(root)) hold(root);
   else draw(root);
   return root.unmount;
 }
 
-function mount(parent) {
+// When quick clicks interrupt a run, Streamlit may take a view off the page and add it again.
+// The view that is being rated in outlasts that, with what it shows.
+function putBack(parent, key) {
+  return still.view?.key === key ? parent.appendChild(still.view) : null;
+}
+
+function mount(parent, key) {
   const root = parent.appendChild(document.createElement("div"));
   root.className = "view";
+  root.key = key;
   root.unanswered = [];
   linkPictures(root);
   dragToCrop(root);
@@ -37,9 +45,8 @@ function mount(parent) {
     if (button && !event.ctrlKey && !event.metaKey && !event.altKey) button.click();
   });
   root.unmount = () => {
-    if (root.isConnected) return;
+    if (root.isConnected || root === still.view) return;
     mounted.abort();
-    leave();
     if (root.querySelector("[data-fullscreen]")) leaveFullScreen();
   };
   return root;
@@ -83,8 +90,10 @@ function hold(root) {
 }
 
 function release() {
+  const held = still.view;
   still.view = null;
   for (const root of still.waiting) draw(root);
+  held?.unmount(); // which does nothing while it is on the page
 }
 
 function press(root, event) {

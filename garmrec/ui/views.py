@@ -1,5 +1,6 @@
 """Put the report's HTML and charts on a page."""
 
+import json
 import secrets
 import threading
 from collections import deque
@@ -43,7 +44,8 @@ def view(
                     handled.append(act["id"])
 
     component = _view_component(id(st.runtime.get_instance()), isolated=not dialog)
-    data = f"{handled[-1]}\n{markup}".encode(errors="replace")
+    header = json.dumps({"key": key, "handled": handled[-1]})
+    data = f"{header}\n{markup}".encode(errors="replace")
     return bool(component(data=data, key=key, on_act_change=pressed).get("act"))
 
 
