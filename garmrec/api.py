@@ -64,11 +64,12 @@ def import_catalog(
     Returns:
         The manifest. Its `counts` say what was kept, and its `report` what was skipped or changed.
     """
+    from garmrec.catalog.importers.options import Choices
     from garmrec.jobs import catalogs as importing
 
     target = importing.Target(name, replace, add, borrow)
     target.check()
-    choices = importing.Choices(
+    choices = Choices(
         format=format,
         encoding=encoding,
         variant=variant,

@@ -10,6 +10,7 @@ from ranges import SMALL, Range, queued, trained, write_items
 import garmrec
 from garmrec.catalog import editing
 from garmrec.catalog.catalog import Catalog
+from garmrec.catalog.importers.options import Choices
 from garmrec.cli import main
 from garmrec.errors import GarmrecError
 from garmrec.experiments import results
@@ -159,7 +160,7 @@ def test_a_replace_says_what_goes_and_refuses_what_cannot_work(shop, tmp_path, c
 
 def test_what_was_read_is_stored_once_as_it_was_foreseen(shop):
     target = catalog_jobs.Target("shop", replace=True)
-    with catalog_jobs.staged(shop.folder, catalog_jobs.Choices()) as contents:
+    with catalog_jobs.staged(shop.folder, Choices()) as contents:
         foreseen, made = (
             catalog_jobs.foresee(contents, target),
             catalog_jobs.store(contents, target),

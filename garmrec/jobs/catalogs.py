@@ -4,14 +4,13 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from garmrec.catalog import builder, editing, importers, replacing, sources
-from garmrec.catalog.archives import MAX_GIGABYTES
 from garmrec.catalog.builder import Contents
 from garmrec.catalog.catalog import Catalog
-from garmrec.catalog.importers.options import Findings, Options, Source
+from garmrec.catalog.importers.options import Choices, Findings, Options, Source
 from garmrec.catalog.importers.products import roles
 from garmrec.catalog.links import is_web_address
 from garmrec.errors import GarmrecError
@@ -46,31 +45,19 @@ class Target:
         return self.replace and self.folder().name in catalogs.names()
 
 
-@dataclass(frozen=True)
-class Choices:
-    """How a source is to be read. The fields are options of `garmrec import`."""
-
-    format: str | None = None
-    encoding: str | None = None
-    variant: str | None = None
-    columns: dict[str, str] = field(default_factory=dict)
-    slots: dict[str, str] = field(default_factory=dict)
-    site: str = ""
-    max_gigabytes: float = MAX_GIGABYTES
-
-    def check(self) -> None:
-        """Refuse at once what would be refused after a download."""
-        roles.checked(self.columns)
-        if not self.max_gigabytes > 0:
-            raise GarmrecError("The size limit (--max-gb) must be above 0.")
-        if self.site and not is_web_address(self.site):
-            raise GarmrecError(f"The shop's address begins with https://, unlike {self.site!r}.")
+def _check(choices: Choices) -> None:
+    """Refuse at once what would be refused after a download."""
+    roles.checked(choices.columns)
+    if not choices.max_gigabytes > 0:
+        raise GarmrecError("The size limit (--max-gb) must be above 0.")
+    if choices.site and not is_web_address(choices.site):
+        raise GarmrecError(f"The shop's address begins with https://, unlike {choices.site!r}.")
 
 
 @contextmanager
 def staged(place: str | Path, choices: Choices, progress: Progress = silent) -> Iterator[Contents]:
     """A folder, file or URL, read and checked to the last photo. No catalog is touched."""
-    choices.check()
+    _check(choices)
     with ExitStack() as held:
         limit = choices.max_gigabytes
         with sources.opened(place, max_gigabytes=limit, progress=progress) as source:
@@ -83,18 +70,13 @@ def read(
     source: Source, choices: Choices, findings: Findings, progress: Progress = silent
 ) -> Iterator[Contents]:
     """As `staged`, for a source that stays open, so that it can be read again in another way."""
-    choices.check()
+    _check(choices)
     with sources.writing(), atomic.scratch() as staging:
         with atomic.scratch() as scratch:
             options = Options(
-                source,
-                scratch,
-                encoding=choices.encoding,
-                variant=choices.variant,
-                columns=choices.columns,
-                slots=choices.slots,
-                site=choices.site,
-                max_gigabytes=choices.max_gigabytes,
+                **vars(choices),
+                source=source,
+                scratch=scratch,
                 findings=findings,
                 progress=progress,
                 guess_slot=_guess_slot,

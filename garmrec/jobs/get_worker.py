@@ -10,6 +10,7 @@ import traceback
 from contextlib import suppress
 
 from garmrec.catalog import archives, downloads, sources, web
+from garmrec.catalog.importers.options import Choices
 from garmrec.errors import GarmrecError
 from garmrec.jobs import catalogs as catalog_jobs
 from garmrec.jobs import control, failures, getting, requests
@@ -55,7 +56,7 @@ def _download(job: Job) -> None:
 
 def _import(job: Job) -> None:
     downloaded = getting.is_address(job.source)
-    source, choices = job.download if downloaded else job.source, catalog_jobs.Choices(job.data_set)
+    source, choices = job.download if downloaded else job.source, Choices(job.data_set)
     try:
         with catalog_jobs.staged(source, choices, _reporter(job, 2)) as contents:
             catalog_jobs.store(contents, catalog_jobs.Target(job.catalog))

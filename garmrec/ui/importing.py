@@ -11,11 +11,11 @@ import streamlit as st
 
 from garmrec.catalog import photos, sources
 from garmrec.catalog.builder import Contents
-from garmrec.catalog.importers.options import Findings, Source
+from garmrec.catalog.importers.options import Choices, Findings, Source
 from garmrec.catalog.prices import Price
 from garmrec.errors import GarmrecError
 from garmrec.jobs import catalogs as catalog_jobs
-from garmrec.jobs.catalogs import Choices, Target
+from garmrec.jobs.catalogs import Target
 from garmrec.progress import Progress
 from garmrec.report import html, pictures, spreadsheet
 from garmrec.store import atomic, catalogs

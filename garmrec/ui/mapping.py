@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import streamlit as st
 
-from garmrec.catalog.importers.options import Findings
+from garmrec.catalog.importers.options import Choices, Findings
 from garmrec.catalog.importers.products import roles, slotting
-from garmrec.jobs.catalogs import Choices
 from garmrec.ui import widgets
 
 _AS_FOUND = ""

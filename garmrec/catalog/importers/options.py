@@ -55,12 +55,10 @@ class Findings:
 
 
 @dataclass(frozen=True)
-class Options:
-    """The user's choices for one import, and what an importer works with."""
+class Choices:
+    """How a source is to be read. The fields are options of `garmrec import`."""
 
-    source: Source
-    #: An empty folder for what has to be unpacked. It lasts until the photos are packed.
-    scratch: Path
+    format: str | None = None
     encoding: str | None = None
     #: Which part of a source that has several, such as 630 of Polyvore-U.
     variant: str | None = None
@@ -70,6 +68,15 @@ class Options:
     #: The shop's address, which links that are only paths are relative to.
     site: str = ""
     max_gigabytes: float = MAX_GIGABYTES
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(Choices):
+    """The user's choices for one import, and what an importer works with."""
+
+    source: Source
+    #: An empty folder for what has to be unpacked. It lasts until the photos are packed.
+    scratch: Path
     findings: Findings = field(default_factory=Findings)
     progress: Progress = silent
     #: Says what a photo shows, or None if it shows no garment.
