@@ -1,0 +1,137 @@
+"""This user's jobs, from `squeue`. It lists a job for some minutes after its end, too."""
+
+import os
+import re
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Hashable
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
+
+from garmrec.slurm.programs import SlurmError, call
+
+#: How long an answer is relied on, and how long a silent Slurm is left alone.
+FRESH_SECONDS, RETRY_SECONDS = 10, 20
+_ENDED = {
+    *("COMPLETED", "CANCELLED", "FAILED", "TIMEOUT", "PREEMPTED", "OUT_OF_MEMORY"),
+    *("NODE_FAIL", "BOOT_FAIL", "DEADLINE", "REVOKED"),
+}
+_ON_A_NODE = {"RUNNING", "COMPLETING", "SIGNALING", "STAGE_OUT", "RESIZING"}
+
+
+class Job(NamedTuple):
+    """A job or a job array. Its name tells it from a later one that got the same id."""
+
+    id: str
+    name: str
+
+
+class Task(NamedTuple):
+    """A plain job such as `12`, or one task of an array such as `12_3`, in Slurm's words."""
+
+    id: str
+    state: str
+    reason: str
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state in _ENDED
+
+    @property
+    def is_on_a_node(self) -> bool:
+        return self.state in _ON_A_NODE
+
+
+class _Listing:
+    """The last answer of `squeue`, which serves all jobs and all threads."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.tasks: dict[Job, list[Task]] = {}
+        self.problem = ""
+        self.expires = float("-inf")
+        #: What each job's asker knew when they last asked.
+        self.news: dict[Job, Hashable] = {}
+
+    def predates(self, job: Job, news: Hashable) -> bool:
+        if job in self.news:
+            return self.news[job] != news
+        return job not in self.tasks
+
+    def refresh(self) -> None:
+        try:
+            self.tasks, self.problem = _ask(), ""
+        except SlurmError as error:
+            self.problem = str(error)
+        self.expires = time.monotonic() + (RETRY_SECONDS if self.problem else FRESH_SECONDS)
+
+
+_listing = _Listing()
+
+
+def recent(job: Job, owner: str, news: Hashable) -> list[Task]:
+    """The job's tasks, as of some seconds ago. There are none if Slurm has forgotten it.
+
+    Args:
+        job: The job.
+        owner: The `identity` of who submitted it. Another user or cluster may not see the job.
+        news: What else is known of the job. When that changes, Slurm is asked again at once.
+
+    Raises:
+        SlurmError: Nothing can be said of the job just now.
+    """
+    with _listing.lock:
+        is_outdated = not _listing.problem and _listing.predates(job, news)
+        if is_outdated or time.monotonic() >= _listing.expires:
+            _listing.refresh()
+        if _listing.problem:
+            raise SlurmError(_listing.problem)
+        _listing.news[job] = news
+        if owner != identity():
+            raise SlurmError("The job belongs to another user or another cluster.")
+        return _listing.tasks.get(job, [])
+
+
+def present(job: Job) -> list[Task]:
+    """The job's tasks as they are now."""
+    return _ask().get(job, [])
+
+
+def details(task_id: str) -> dict[str, str]:
+    """What `scontrol` shows of a task, such as its `JobState`, `Restarts` and `PreemptTime`."""
+    return dict(re.findall(r"(\w+)=(\S*)", call("scontrol", "show", "job", task_id)))
+
+
+@cache
+def identity() -> str:
+    """This user on this cluster."""
+    found = re.search(r"^ClusterName\s*=\s*(\S+)", call("scontrol", "show", "config"), re.M)
+    return f"{os.getuid()}@{found[1] if found else ''}"
+
+
+def cancel(job: Job) -> None:
+    """End all tasks of the job."""
+    call("scancel", f"--name={job.name}", job.id)
+
+
+def requeue(task_id: str) -> None:
+    """End a task, and put it back in the queue under the same id."""
+    call("scontrol", "requeue", task_id)
+
+
+def _ask() -> dict[Job, list[Task]]:
+    identity()  # so that it is known whenever there is an answer
+    printed = call(
+        "squeue",
+        *("--noheader", "--all", "--array", "--states=all"),
+        f"--user={os.getuid()}",
+        "--format=%i|%j|%T|%r",
+    )
+    found = defaultdict(list)
+    for line in printed.splitlines():
+        with suppress(ValueError):  # another program's job may have any name
+            task_id, name, state, reason = line.strip().split("|", 3)
+            found[Job(task_id.partition("_")[0], name)].append(Task(task_id, state, reason))
+    return dict(found)
