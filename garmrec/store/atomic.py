@@ -1,5 +1,6 @@
 """Writes that appear whole or not at all."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -48,13 +49,17 @@ def move(source: Path, target: Path) -> None:
 
 
 def patiently(action: Callable[[], _Result]) -> _Result:
-    """Do something to a file. On Windows, wait for its readers or its replacing to finish."""
+    """Do something to a file. On Windows, wait for its readers or its replacing to finish.
+
+    Over NFS, a file that another machine has just replaced is stale, and is tried again.
+    """
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:
         try:
             return action()
-        except PermissionError:
-            if not OPEN_FILES_BLOCK or time.monotonic() > deadline:
+        except OSError as error:
+            is_blocked = OPEN_FILES_BLOCK and isinstance(error, PermissionError)
+            if not (is_blocked or error.errno == errno.ESTALE) or time.monotonic() > deadline:
                 raise
             time.sleep(0.02)
 
@@ -79,6 +84,20 @@ def lock(name: str) -> FileLock:
     Whoever needs both "records" and "catalogs" takes them in that order.
     """
     return FileLock(workspace.folder("locks") / f"{name}.lock", is_singleton=True)
+
+
+def is_locked(path: Path) -> bool:
+    """Whether a process on any machine holds this lock. Those who only ask do not count."""
+    if sys.platform == "win32":
+        return False
+    import fcntl
+
+    try:
+        with path.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 @contextmanager

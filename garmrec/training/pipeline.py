@@ -65,7 +65,8 @@ def prepared(
         for part in possible:
             if part.name in wanted and (session.rank == 0 or not part.first_process_only):
                 keys[part.name] = stages.key(part, data, keys)
-                stages.run(part, data, session, keys[part.name])
+                with session.turn(keys[part.name]):
+                    stages.run(part, data, session, keys[part.name])
             elif given is not None and part.name in given:
                 data.model.restore(part.name, given.stored(part.name))
         data.model.to(session.device)
@@ -99,5 +100,7 @@ def _get_ready(data: TrainingData, session: Session, parts: list[Part]) -> None:
             plan |= resolve(part.plan)(data)
     session.callback.plan(plan)
     for view, rows in views.items():
-        reader.prepare_view(rows[session.rank :: session.world], view, session.callback.progress)
+        own = rows[session.rank :: session.world]
+        with session.turn(f"features-{reader.backbone.cache_key}"):
+            reader.prepare_view(own, view, session.callback.progress)
         session.together()

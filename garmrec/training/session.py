@@ -1,12 +1,14 @@
 """Where a training runs, where it keeps finished stages, and whom it tells."""
 
 import json
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from filelock import FileLock
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, distributed
@@ -35,7 +37,7 @@ class Callback:
 
 @dataclass
 class Session:
-    """Under torchrun each process has one, and only the first writes or tells anything."""
+    """Each process of a training has one, and only the first writes or tells anything."""
 
     device: torch.device
     #: Finished stages and checkpoints, named by a key of all that they depend on.
@@ -44,6 +46,12 @@ class Session:
     checkpoints: bool = True
     rank: int = 0
     world: int = 1
+    #: Whether other trainings use the folder at the same time, as a sweep's variants do.
+    shared: bool = False
+
+    def turn(self, name: str) -> AbstractContextManager[Any]:
+        """Hold this while computing what others may need too. They wait, and then find it done."""
+        return FileLock(self.folder / f".{name}.lock") if self.shared else nullcontext()
 
     def together(self) -> None:
         """Wait for the other processes."""
