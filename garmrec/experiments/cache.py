@@ -19,3 +19,10 @@ def folder(run: runs.Run, catalog: Catalog) -> Path:
             with suppress(OSError):
                 shutil.rmtree(stale) if stale.is_dir() else stale.unlink()
     return own
+
+
+def drop_finished_checkpoints(folder: Path) -> None:
+    """A stage's last epoch is of no use once the stage itself is kept."""
+    for checkpoint in folder.glob("*.epoch"):
+        if checkpoint.with_suffix("").exists():
+            checkpoint.unlink(missing_ok=True)

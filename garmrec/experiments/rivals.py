@@ -1,6 +1,6 @@
 """The product beside the papers' rivals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -23,7 +23,9 @@ def rivals(trial: Trial) -> list[Row]:
     """Outfit metrics for all, and lists of bottoms for GP-BPR, which is the MANN paper's rival."""
     with pipeline.prepared(trial.catalog, trial.settings, trial.session) as data:
         names = [name for name, own in RIVALS.items() if data.metadata.users or not own.personal]
-        trained = [training.train(data, name, trial.session) for name in names]
+        # A rival has no key of its settings, so its checkpoint could pass for another trial's.
+        session = replace(trial.session, checkpoints=False)
+        trained = [training.train(data, name, session) for name in names]
     recommender = trial.serve(data.model)
     held, inputs = HeldOut(recommender, trial.split), _Inputs(recommender, _features(recommender))
     methods = outfits.scorers(recommender, held)

@@ -5,11 +5,11 @@ from contextlib import suppress
 import torch
 
 from garmrec.catalog.catalog import Catalog
-from garmrec.experiments import cache, definitions, results
+from garmrec.experiments import cache, definitions, results, steps
 from garmrec.experiments.measures import MEASURES
 from garmrec.experiments.trial import Row, Trial
 from garmrec.settings import Settings
-from garmrec.store import formats
+from garmrec.store import atomic, formats
 from garmrec.store.runs import Run
 from garmrec.training.session import Callback, Session
 from garmrec.vision import backbones
@@ -35,28 +35,26 @@ class _Step(Callback):
         self.outer.progress(self.label, self.furthest, 1)
 
 
-def sweep(run: Run, catalog: Catalog, device: torch.device, callback: Callback) -> None:
-    """Measure every variant with every seed, writing the table as it grows."""
+def sweep(
+    run: Run, own: list[steps.Step], catalog: Catalog, device: torch.device, callback: Callback
+) -> None:
+    """Do these steps, writing the table as it grows. Other processes may be doing the rest."""
     measure, base = definitions.EXPERIMENTS[run.sweep].measure, Settings.stored(run.settings)
-    variants = definitions.variants(run.sweep, base)
-    steps = [(variant, base.seed + offset) for offset in range(run.seeds) for variant in variants]
-    labels = [_label(variant, number, len(steps)) for number, (variant, _) in enumerate(steps, 1)]
-    callback.plan(dict.fromkeys(labels, 1.0))
+    callback.plan({step.label: 1.0 for step in own})
     folder = cache.folder(run, catalog)
-    table: list[Row] = []
-    for label, (variant, seed) in zip(labels, steps, strict=True):
-        callback.progress(label, 0, 1)
-        settings = base.changed(variant.changes | {"seed": seed})
-        session = Session(device, folder, _Step(callback, label), checkpoints=False)
+    can_be_preempted = run.slurm is not None
+    for step in own:
+        callback.progress(step.label, 0, 1)
+        variant, reporter = step.variant, _Step(callback, step.label)
+        settings = base.changed(variant.changes | {"seed": step.seed})
+        session = Session(device, folder, reporter, checkpoints=can_be_preempted, shared=True)
         rows = _measured(measure, Trial(catalog, settings, session, run.split, variant.x))
-        table += [{"series": variant.series, "x": variant.x, "seed": seed} | row for row in rows]
-        results.write(run, table)
-        callback.progress(label, 1, 1)
-
-
-def _label(variant: definitions.Variant, number: int, count: int) -> str:
-    place = f" {variant.x:g}" if variant.x else ""
-    return f"Model {number} of {count}: {variant.series}{place}"
+        cache.drop_finished_checkpoints(folder)
+        labels = {"series": variant.series, "x": variant.x, "seed": step.seed}
+        with atomic.lock("records"):
+            steps.keep(run, step, [labels | row for row in rows])
+            results.write(run, steps.rows(run))
+            callback.progress(step.label, 1, 1)
 
 
 def _measured(measure: str, trial: Trial) -> list[Row]:

@@ -1,6 +1,7 @@
 """Start, cancel, resume and delete runs. Nothing here loads torch."""
 
 import os
+import shutil
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -8,14 +9,17 @@ from dataclasses import replace
 import psutil
 
 from garmrec.errors import GarmrecError
-from garmrec.jobs import processes, snapshots
+from garmrec.experiments import steps
+from garmrec.jobs import placement, processes, snapshots, submitting
+from garmrec.jobs.placement import Resources
 from garmrec.progress import Progress, silent
+from garmrec.slurm.programs import SlurmError
 from garmrec.store import atomic, catalogs, runs, workspace
 from garmrec.store.runs import Run
 
 
 def start(run: Run, *, here: bool = False) -> Run:
-    """Queue a run in a process of its own or, with `here`, claim it for this process.
+    """Queue a run on Slurm or in a process of its own or, with `here`, claim it for this process.
 
     While the same request is queued or running on the same data, that run is returned instead.
     """
@@ -24,27 +28,46 @@ def start(run: Run, *, here: bool = False) -> Run:
         for other in runs.listed(catalog):
             if other.live and _request(other) == _request(run) and runs.is_current(other, catalog):
                 return other
-        return _own(run, here)
+        try:
+            return _own(run, here)
+        except SlurmError:
+            shutil.rmtree(run.folder, ignore_errors=True)
+            raise
 
 
-def resume(run_id: str, *, here: bool = False) -> Run:
-    """Queue a failed or cancelled run again. It goes on from its last epoch, on its own data."""
+def resume(run_id: str, *, here: bool = False, resources: Resources | None = None) -> Run:
+    """Queue a failed or cancelled run again. It goes on from its last epoch, on its own data.
+
+    A run on Slurm goes there again, with any other partition, time or cores of `resources`.
+    """
+    earlier = _resumable(run_id)
+    job = placement.changed(earlier, resources or Resources())
+    if job:
+        submitting.withdraw(earlier)  # outside the lock, which that job may need in order to end
     with atomic.lock("records"):
-        run = runs.get(run_id)
-        if run.live or run.state == "done":
-            raise GarmrecError(f"The run {run_id} is {run.state}, so there is nothing to resume.")
-        return _own(replace(run, state="queued", error="", queued=time.time()), here)
+        run = _resumable(run_id)
+        if run.sweep:
+            steps.forget_outdated(run)
+        return _own(replace(run, state="queued", error="", queued=time.time(), slurm=job), here)
 
 
 def cancel(run_id: str) -> Run:
-    """End the run's process and all that it started."""
+    """End the run's Slurm job, or its process and all that it started."""
     with atomic.lock("records"):
         run = runs.get(run_id)
         if not run.live:
             raise GarmrecError(f"The run {run_id} is {run.state}, so there is nothing to cancel.")
         if process := run.process():
             processes.kill_family(process)
+        elif atomic.is_locked(run.worker_lock):
+            raise GarmrecError(
+                f"The run {run_id} is on another machine that shares this workspace. Cancel it "
+                "there."
+            )
         cancelled = runs.update(run_id, state="cancelled", seconds_left=None, pid=None)
+    if run.slurm:
+        with suppress(SlurmError):  # a job that misses this ends when it reads its record
+            submitting.withdraw(run)
     deadline = time.monotonic() + 4
     while run.process() and time.monotonic() < deadline:
         time.sleep(0.02)
@@ -54,13 +77,22 @@ def cancel(run_id: str) -> Run:
 def wait(run_id: str, progress: Progress = silent) -> Run:
     """Follow a run to its end, and raise its error if it did not finish."""
     while (run := runs.get(run_id)).live:
-        progress(run.name, run.progress, 1)
+        progress(run.waiting if run.state == "queued" else run.name, run.progress, 1)
         time.sleep(0.2)
     with atomic.lock("records"):  # the worker holds it until the run is on show and tidied up
         run = runs.get(run_id)
     if run.state != "done":
         raise GarmrecError(run.error or f"The run {run_id} was cancelled.")
     return run
+
+
+def follow(run_id: str, progress: Progress = silent) -> Run:
+    """As `wait`, but Ctrl-C cancels the run."""
+    try:
+        return wait(run_id, progress)
+    except KeyboardInterrupt:
+        cancel(run_id)
+        raise
 
 
 def rename(run_id: str, name: str) -> None:
@@ -82,10 +114,19 @@ def delete(run_id: str) -> None:
             path.unlink()
 
 
+def _resumable(run_id: str) -> Run:
+    run = runs.get(run_id)
+    if run.live or run.state == "done":
+        raise GarmrecError(f"The run {run_id} is {run.state}, so there is nothing to resume.")
+    return run
+
+
 def _request(run: Run) -> tuple:
     return (
         run.settings,
         run.device,
+        run.processes,
+        run.slurm and run.slurm.unsubmitted(),
         run.sweep,
         run.split,
         run.seeds,
@@ -98,6 +139,8 @@ def _request(run: Run) -> tuple:
 def _own(run: Run, here: bool) -> Run:
     run = replace(run, fingerprint=snapshots.take(run).fingerprint)
     run.folder.mkdir(parents=True, exist_ok=True)
+    if run.slurm:
+        return runs.save(replace(run, slurm=submitting.submit(run, run.slurm)))
     pid = os.getpid() if here else _spawn(run)
     return runs.save(replace(run, pid=pid, process_birth=runs.birth(psutil.Process(pid))))
 

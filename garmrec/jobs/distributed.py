@@ -1,8 +1,8 @@
-"""Several processes under torchrun. The first owns the run; the others only compute."""
+"""Several processes that train together. The first owns the run; the others only compute."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import os
 from datetime import timedelta
+from pathlib import Path
 
 import torch
 from torch import distributed
@@ -21,24 +21,28 @@ def rank() -> int:
 
 
 def device(wanted: str) -> torch.device:
-    """The run's device or, under torchrun, this process's own GPU."""
+    """The run's device or, if it has several, this process's own GPU."""
     chosen = torch.device(devices.resolve(wanted))
     if chosen.type == "cuda":
         torch.cuda.set_device(chosen)
     return chosen
 
 
-@contextmanager
-def joined(wanted: str) -> Iterator[None]:
-    """Be one of torchrun's processes."""
-    on_gpu = devices.resolve(wanted).startswith("cuda")
+def join(wanted: str, rendezvous: Path | None = None) -> None:
+    """Meet the other processes: at a file that does not exist yet, or else where torchrun says."""
+    on_gpu = device(wanted).type == "cuda"
     distributed.init_process_group(
-        "cpu:gloo,cuda:nccl" if on_gpu else "gloo", timeout=timedelta(hours=24)
+        "cpu:gloo,cuda:nccl" if on_gpu else "gloo",
+        init_method=f"file://{rendezvous}" if rendezvous else "env://",
+        rank=int(os.environ["RANK"]),
+        world_size=int(os.environ["WORLD_SIZE"]),
+        timeout=timedelta(hours=24),
     )
-    try:
-        device(wanted)
-        yield
-    finally:
+
+
+def leave() -> None:
+    """Part from the other processes, if there are any."""
+    if distributed.is_initialized():
         distributed.destroy_process_group()
 
 

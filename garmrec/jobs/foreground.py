@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 
-from garmrec.jobs import control, worker
+from garmrec.jobs import control, placement, worker
 from garmrec.progress import Progress
 from garmrec.store import runs
 from garmrec.store.runs import Run
@@ -11,16 +11,19 @@ from garmrec.store.runs import Run
 
 def run_here(claim: Callable[[], Run], device: str, echo: Progress) -> Run | None:
     """`claim` records the run. Under torchrun only the first process calls it, and has a result."""
-    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
+    if not placement.under_torchrun():
         run = claim()
         return worker.execute(run, echo) if run.pid == os.getpid() else control.wait(run.id, echo)
     from garmrec.jobs import distributed, work
     from garmrec.training.session import Callback
 
-    with distributed.joined(device):
+    distributed.join(device)
+    try:
         if distributed.rank() == 0:
             run = claim()
             distributed.from_first(run.id)
             return worker.execute(run, echo)
         work.train(runs.get(distributed.from_first("")), Callback())
         return None
+    finally:
+        distributed.leave()

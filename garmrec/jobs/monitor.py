@@ -44,9 +44,12 @@ class Monitor(Callback):
             self._timed_seconds += now - self._last_report
         self._stage, self._last_report = stage, now
         self._shares[stage] = share
-        if is_new or now - self._last_saved > 0.5:
+        if is_new or self._is_due(share, now - self._last_saved):
             self._last_saved = now
             self._save_progress()
+
+    def _is_due(self, share: float, seconds_unsaved: float) -> bool:
+        return seconds_unsaved > 0.5
 
     def _save_progress(self) -> None:
         left = sum(cost * (1 - self._shares.get(name, 0)) for name, cost in self._costs.items())
@@ -85,6 +88,35 @@ class Monitor(Callback):
     @property
     def seconds(self) -> float:
         return self.run.seconds + time.monotonic() - self._began
+
+
+class SharedMonitor(Monitor):
+    """For one of several processes of a sweep. The record gets the progress of them all."""
+
+    def __init__(self, run: runs.Run, step_count: int) -> None:
+        super().__init__(run)
+        self._step_count = step_count
+
+    def _is_due(self, share: float, seconds_unsaved: float) -> bool:
+        return share == 1 or seconds_unsaved > 3
+
+    def _save_progress(self) -> None:
+        path, shares = self.run.folder / "stages" / "shares.json", {}
+        with atomic.lock("records"):
+            record = runs.as_stored(self.run.id)
+            if not record.live:
+                return
+            with suppress(FileNotFoundError, formats.DamagedError):
+                shares = formats.read(path)
+            shares |= self._shares
+            formats.write(path, shares)
+            finished = sum(share == 1 for share in shares.values())
+            runs.update(
+                self.run.id,
+                stage=f"{finished} of {self._step_count} models done",
+                progress=sum(shares.values()) / self._step_count,
+                seconds=max(record.seconds, self.seconds),
+            )
 
 
 def curves(run: runs.Run) -> dict[str, list[Point]]:

@@ -12,28 +12,31 @@ import psutil
 from garmrec.store import workspace
 
 
-def spawn(module: str, argument: str, log: Path) -> int:
-    """Run a module of this package on this workspace, and return the process's id."""
+def workspace_variables() -> dict[str, str]:
+    """What makes another Python find this package and this workspace."""
     package_root = str(Path(__file__).resolve().parents[2])
     path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), package_root]))
+    return {"GARMREC_HOME": str(workspace.home()), "PYTHONPATH": path}
+
+
+def environment() -> dict[str, str]:
+    """A job's environment. Threads that spin while they wait would take the cores from the app."""
+    return {"OMP_WAIT_POLICY": "PASSIVE", **os.environ, **workspace_variables()}
+
+
+def spawn(module: str, argument: str, log: Path) -> int:
+    """Run a module of this package on this workspace, and return the process's id."""
     # On Windows it gets a hidden console. With none at all, the Python that a virtual environment's
     # launcher starts would open a window of its own, and closing that would end the job.
     no_window = getattr(subprocess, "CREATE_NO_WINDOW", 0)
     flags = no_window | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
-    # Threads that spin while they wait would take the cores from the app.
-    environment = {
-        "OMP_WAIT_POLICY": "PASSIVE",
-        **os.environ,
-        "GARMREC_HOME": str(workspace.home()),
-        "PYTHONPATH": path,
-    }
     with log.open("ab") as output:
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", module, argument],
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
-            env=environment,
+            env=environment(),
             start_new_session=True,
             creationflags=flags,
         )

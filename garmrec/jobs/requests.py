@@ -7,6 +7,8 @@ from typing import Any
 
 from garmrec import parts, presets
 from garmrec.errors import GarmrecError
+from garmrec.jobs import placement
+from garmrec.jobs.placement import Resources
 from garmrec.settings import Settings
 from garmrec.store import catalogs, runs, workspace
 from garmrec.store.catalogs import Manifest
@@ -22,6 +24,7 @@ def training(
     changes: dict[str, Any] | None = None,
     models: Sequence[str] | None = None,
     device: str = "auto",
+    resources: Resources | None = None,
     name: str | None = None,
     activate: bool = False,
     here: bool = False,
@@ -34,11 +37,11 @@ def training(
         changes: Settings that differ from the preset's, by dotted name.
         models: The words of `--models`. The other models are copied from the run on show.
         device: auto, cpu, cuda, cuda:N or mps.
+        resources: How many GPUs, and whether on Slurm.
         name: What to call the run. By default it is called after the preset.
         activate: Whether its model goes on show when it is done.
         here: Whether this process will carry it out, and so may try the GPUs itself.
     """
-    from garmrec import devices
     from garmrec.vision import backbones
 
     manifest = catalogs.manifest(catalog)
@@ -65,15 +68,17 @@ def training(
                 "To change it, train all the models."
             )
         base, settings = on_show.id, _over(kept, settings, chosen)
-    choice = devices.choose(device, here=here)
+    place = placement.place(device, resources or Resources(), here=here)
     return Run(
         id=workspace.new_id(),
         name=(name or "").strip() or preset,
         catalog=manifest.uid,
         preset=preset,
         settings=settings.model_dump(),
-        device=choice.id,
-        device_note=choice.note,
+        device=place.device,
+        device_note=place.device_note,
+        processes=place.processes,
+        slurm=place.slurm,
         models=chosen,
         base=base,
         activate=activate,
@@ -87,6 +92,7 @@ def sweep(
     preset: str = "default",
     changes: dict[str, Any] | None = None,
     device: str = "auto",
+    resources: Resources | None = None,
     split: str = "valid",
     seeds: int | None = None,
     here: bool = False,
@@ -99,6 +105,7 @@ def sweep(
         preset: The named settings that each variant starts from.
         changes: Settings that differ from the preset's in every variant.
         device: auto, cpu, cuda, cuda:N or mps.
+        resources: How many GPUs, and whether on Slurm.
         split: What the models are scored on. If it is valid, they do not train on it.
         seeds: How many seeds each variant is trained with. By default the experiment says.
         here: Whether this process will carry it out, and so may try the GPUs itself.
@@ -113,7 +120,13 @@ def sweep(
     split = "valid" if name == "folds" else split
     changes = (changes or {}) | ({"fit_valid": False} if split == "valid" else {})
     run = training(
-        catalog, preset=preset, changes=changes, device=device, name=experiment.title, here=here
+        catalog,
+        preset=preset,
+        changes=changes,
+        device=device,
+        resources=resources,
+        name=experiment.title,
+        here=here,
     )
     return replace(run, sweep=name, split=split, seeds=seeds or experiment.seeds)
 
@@ -122,7 +135,7 @@ def command(run: Run) -> str:
     """The command line that asks for the same."""
     words = ["garmrec", "sweep" if run.sweep else "train", catalogs.name_of(run.catalog)]
     words += [run.sweep, "--split", run.split, "--seeds", str(run.seeds)] if run.sweep else []
-    words += ["--preset", run.preset, "--device", run.device]
+    words += ["--preset", run.preset, *placement.options(run)]
     if run.base:
         words += ["--models", ",".join(run.models)]
     for name, value in differences(run).items():

@@ -7,12 +7,13 @@ from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError, NoPhotosError
 from garmrec.evaluation import headline
 from garmrec.evaluation.held_out import NothingHeldOutError
+from garmrec.experiments import steps
 from garmrec.jobs import distributed, snapshots
-from garmrec.jobs.monitor import Monitor
+from garmrec.jobs.monitor import Monitor, SharedMonitor
 from garmrec.jobs.requests import OTHER_DATA
 from garmrec.methods import trained
 from garmrec.models.model import Model
-from garmrec.progress import Progress
+from garmrec.progress import Progress, silent
 from garmrec.recommender import stored_model
 from garmrec.settings import Settings
 from garmrec.store import runs
@@ -21,20 +22,24 @@ from garmrec.training import pipeline
 from garmrec.training.session import Callback, Session
 
 
-def carry_out(run: Run, echo: Progress) -> float:
-    """Train and store a model, or run a sweep. Returns the seconds that the run has taken."""
+def carry_out(run: Run, echo: Progress = silent) -> None:
+    """Train and store a model, or run a whole sweep."""
     monitor = Monitor(run, echo)
     if run.sweep:
-        from garmrec.experiments import runner
-
-        runner.sweep(run, _catalog(run), distributed.device(run.device), monitor)
+        _sweep(run, steps.of(run), monitor)
     else:
         catalog, model = train(run, monitor)
         token = stored_model.write(model, run.folder)
         method = trained.of_model(catalog, model, run=run, token=token, progress=monitor.progress)
         with suppress(NothingHeldOutError, NoPhotosError):
             headline.measure(method, monitor.progress)
-    return monitor.seconds
+    runs.update(run.id, seconds=monitor.seconds)
+
+
+def sweep_beside_others(run: Run, numbers: list[int]) -> None:
+    """Do these steps of a sweep, while other processes do the rest."""
+    every = steps.of(run)
+    _sweep(run, [every[number] for number in numbers], SharedMonitor(run, len(every)))
 
 
 def train(run: Run, callback: Callback) -> tuple[Catalog, Model]:
@@ -55,6 +60,12 @@ def train(run: Run, callback: Callback) -> tuple[Catalog, Model]:
     return catalog, pipeline.train(
         catalog, Settings.stored(run.settings), session, parts=wanted, given=given
     )
+
+
+def _sweep(run: Run, own: list[steps.Step], monitor: Monitor) -> None:
+    from garmrec.experiments import runner
+
+    runner.sweep(run, own, _catalog(run), distributed.device(run.device), monitor)
 
 
 def _catalog(run: Run) -> Catalog:

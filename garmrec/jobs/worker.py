@@ -5,10 +5,14 @@ import shutil
 import sys
 import time
 import traceback
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from filelock import FileLock
 
 from garmrec.errors import GarmrecError
-from garmrec.jobs import failures, snapshots
+from garmrec.experiments import steps
+from garmrec.jobs import failures, placement, snapshots, team
 from garmrec.progress import Progress, silent
 from garmrec.store import atomic, catalogs, runs
 from garmrec.store.runs import Run
@@ -16,43 +20,58 @@ from garmrec.store.runs import Run
 
 def execute(run: Run, echo: Progress = silent) -> Run:
     """Wait for the device, do the work, and record how it ended."""
-    reserve = run.folder / "reserve"
     try:
-        reserve.write_bytes(bytes(1 << 16))  # room to record a failure on a full disk
-        while _someone_is_ahead(run):
-            echo(f"Waiting for the run before on {run.device}", 0, 1)
-            time.sleep(0.3)
-        runs.update(run.id, state="running", stage="Starting")
-        from garmrec.jobs import work
-
-        seconds = work.carry_out(run, echo)
-        reserve.unlink()
-        with atomic.lock("records"):
-            done = runs.update(
-                run.id,
-                state="done",
-                stage="",
-                progress=1.0,
-                seconds_left=None,
-                seconds=seconds,
-                pid=None,
-            )
-            if not run.sweep and (run.activate or _is_first_model(done)):
-                runs.activate(run.id)
-            for passing in ("stages", snapshots.FOLDER):
-                shutil.rmtree(run.folder / passing, ignore_errors=True)
-        return done
+        with FileLock(run.worker_lock):
+            with reserve(run):
+                while _someone_is_ahead(run):
+                    echo(f"Waiting for the run before on {run.where}", 0, 1)
+                    time.sleep(0.3)
+                runs.update(run.id, state="running", stage="Starting")
+                _carry_out(run, echo)
+            return finish(run)
     except KeyboardInterrupt:
         runs.update(run.id, state="cancelled", seconds_left=None, pid=None)
         raise
     except Exception as error:
-        reserve.unlink(missing_ok=True)
         runs.update(
             run.id, state="failed", error=failures.explain(error), seconds_left=None, pid=None
         )
         with suppress(OSError), (run.folder / "log.txt").open("a", encoding="utf-8") as log:
             traceback.print_exc(file=log)
         raise GarmrecError(failures.explain(error)) from error
+
+
+@contextmanager
+def reserve(run: Run, name: str = "") -> Iterator[None]:
+    """Hold some room on the disk, and then free it, so that even a full disk can be recorded."""
+    path = run.folder / f"reserve{name}"
+    try:
+        path.write_bytes(bytes(1 << 16))
+        yield
+    finally:
+        path.unlink(missing_ok=True)
+
+
+def finish(run: Run) -> Run:
+    """Record that the work is done, put the model on show if it is due, and tidy up."""
+    with atomic.lock("records"):
+        done = runs.update(
+            run.id, state="done", stage="", error="", progress=1.0, seconds_left=None, pid=None
+        )
+        if not run.sweep and (run.activate or _is_first_model(done)):
+            runs.activate(run.id)
+        for passing in ("stages", snapshots.FOLDER):
+            shutil.rmtree(run.folder / passing, ignore_errors=True)
+    return done
+
+
+def _carry_out(run: Run, echo: Progress) -> None:
+    if run.processes > 1 and not placement.under_torchrun():
+        team.carry_out(run, steps.unfinished(run) if run.sweep else [], echo)
+        return
+    from garmrec.jobs import work
+
+    work.carry_out(run, echo)
 
 
 def _is_first_model(run: Run) -> bool:
@@ -66,10 +85,18 @@ def _is_first_model(run: Run) -> bool:
     return runs.active_id(catalog) is None or current == [run.id]
 
 
+def _devices(run: Run) -> set[str]:
+    if run.device == "cuda":
+        return {f"cuda:{number}" for number in range(run.processes)}
+    return {run.device}
+
+
 def _someone_is_ahead(run: Run) -> bool:
+    """Only this machine's runs count. One on Slurm has no process here."""
     return any(
         other.live
-        and other.device == run.device
+        and other.process()
+        and _devices(other) & _devices(run)
         and (other.state == "running" or (other.queued, other.id) < (run.queued, run.id))
         for other in runs.listed()
         if other.id != run.id

@@ -10,8 +10,10 @@ from typing import Any, Literal
 import psutil
 
 from garmrec.errors import GarmrecError, NotTrainedError
-from garmrec.store import atomic, catalogs, formats, workspace
+from garmrec.slurm import wording
+from garmrec.store import atomic, catalogs, formats, slurm_jobs, workspace
 from garmrec.store.catalogs import Manifest
+from garmrec.store.slurm_jobs import SlurmJob
 from garmrec.store.workspace import SAMPLE
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
@@ -34,6 +36,9 @@ class Run:
     device: str
     #: Why `auto` took the CPU on a machine that has a GPU.
     device_note: str = ""
+    #: How many processes work on it. On the device `cuda`, each has a GPU of its own.
+    processes: int = 1
+    slurm: SlurmJob | None = None
     #: The sweep's name, or empty for a training.
     sweep: str = ""
     split: str = "valid"
@@ -87,9 +92,34 @@ class Run:
     def has_model(self) -> bool:
         return self.answers and self.type == "training"
 
+    @property
+    def where(self) -> str:
+        """Its devices in a few words."""
+        devices = self.device if self.processes == 1 else f"{self.processes} CPU processes"
+        if self.device == "cuda":
+            devices = gpus_in_words(self.processes)
+        return f"Slurm, {devices}" if self.slurm else devices
+
+    @property
+    def waiting(self) -> str:
+        """What a queued run waits for."""
+        if self.slurm is None:
+            return f"Waiting for {self.where}"
+        reason = wording.explained(self.slurm.reason)
+        return "Queued on Slurm" + (f": {reason}" if reason else "")
+
+    @property
+    def worker_lock(self) -> Path:
+        """Its process holds this, which tells other machines that share the workspace."""
+        return self.folder / "worker.lock"
+
     def process(self) -> psutil.Process | None:
-        """The run's own process, if it still lives."""
+        """The run's own process, if it still lives and is on this machine."""
         return living(self.pid, self.process_birth)
+
+
+def gpus_in_words(count: int) -> str:
+    return "1 GPU" if count == 1 else f"{count} GPUs"
 
 
 def living(pid: int | None, born: float | None) -> psutil.Process | None:
@@ -122,13 +152,26 @@ def folder_of(run_id: str) -> Path:
 
 
 def get(run_id: str) -> Run:
-    """A run's record. One whose process has vanished reads as failed."""
-    run = _read(run_id)
-    if run.live and run.process() is None:
-        run = _read(run_id)  # it may have finished between the two looks
-        if run.live and run.process() is None:
-            return replace(run, state="failed", error=KILLED, seconds_left=None)
+    """A run's record, with the state that its process or its Slurm job really has."""
+    stored = as_stored(run_id)
+    run = _checked(stored)
+    if stored.live and not run.live:  # it may have finished between the two looks
+        return _checked(as_stored(run_id))
     return run
+
+
+def as_stored(run_id: str) -> Run:
+    """A run's record as it was last written."""
+    if workspace.is_name(run_id):
+        path = folder_of(run_id) / "run.json"
+        try:
+            with suppress(FileNotFoundError):
+                fields = formats.read(path)
+                job = fields.pop("slurm", None)
+                return Run(**fields, slurm=SlurmJob(**job) if job else None)
+        except (formats.DamagedError, TypeError) as error:
+            raise formats.DamagedError(path, "Activate another run, or train anew.") from error
+    raise GarmrecError(f"There is no run {run_id!r}. `garmrec list runs` shows them.")
 
 
 def listed(catalog: Manifest | None = None) -> list[Run]:
@@ -146,7 +189,7 @@ def unreadable() -> list[str]:
     problems = []
     for run_id in _ids():
         try:
-            _read(run_id)
+            as_stored(run_id)
         except GarmrecError as error:
             problems.append(str(error))
     return problems
@@ -189,7 +232,7 @@ def save(run: Run) -> Run:
 def update(run_id: str, **changes: Any) -> Run:
     """Change some fields of a record, safely beside other writers."""
     with atomic.lock("records"):
-        run = _read(run_id)
+        run = as_stored(run_id)
         if run.shipped:
             raise GarmrecError("The runs that ship with the sample cannot be changed.")
         return save(replace(run, **changes))
@@ -274,12 +317,11 @@ def _pointer(catalog_uid: str) -> Path:
     return workspace.home() / "active" / f"{catalog_uid}.json"
 
 
-def _read(run_id: str) -> Run:
-    if workspace.is_name(run_id):
-        path = folder_of(run_id) / "run.json"
-        try:
-            with suppress(FileNotFoundError):
-                return Run(**formats.read(path))
-        except (formats.DamagedError, TypeError) as error:
-            raise formats.DamagedError(path, "Activate another run, or train anew.") from error
-    raise GarmrecError(f"There is no run {run_id!r}. `garmrec list runs` shows them.")
+def _checked(run: Run) -> Run:
+    if not run.live:
+        return run
+    if run.slurm:
+        return slurm_jobs.as_slurm_has_it(run, run.slurm)
+    if run.process() or atomic.is_locked(run.worker_lock):
+        return run
+    return replace(run, state="failed", error=KILLED, seconds_left=None)

@@ -161,6 +161,7 @@ def _add_run(run: Run, catalog: Catalog, pack: Path, progress: Progress) -> list
         settings=settings,
         fingerprint=_fingerprint(run, catalog.manifest),
         device_note="",
+        slurm=None,
         pid=None,
         process_birth=None,
     )
