@@ -149,6 +149,11 @@ def train(
     settings: dict[str, Any] | None = None,
     models: Sequence[str] | None = None,
     device: str = "auto",
+    gpus: int | None = None,
+    on: str = "local",
+    partition: str | None = None,
+    time: str | int | None = None,
+    cpus: int | None = None,
     name: str | None = None,
     activate: bool = False,
     detach: bool = False,
@@ -162,13 +167,18 @@ def train(
         epochs: How many passes each model makes. By default, the preset's.
         settings: Changes to the preset, such as `{"fhn.bits": 64}`.
         device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+        gpus: How many GPUs train together. With the device `cpu`, how many processes.
+        on: `local`, or `slurm` to send the run to the cluster.
+        partition: Slurm's partition. Like `gpus` and `time`, it is remembered for the next job.
+        time: Slurm's time limit, in minutes or as text such as `"4h"`.
+        cpus: The cores that Slurm gives to each process.
         models: Train only these, such as `["fhn"]`, and copy the others from the run on show.
         name: What to call the run. By default, the preset's name.
         activate: Put the run on show when it is done. A catalog's first model goes on show anyway.
         detach: Return at once, and leave the run going.
         progress: Is called with a label, the work done and the total.
     """
-    from garmrec.jobs import control, requests
+    from garmrec.jobs import control, placement, requests
 
     request = requests.training(
         catalog,
@@ -176,6 +186,7 @@ def train(
         changes=_changes(epochs, settings),
         models=models,
         device=device,
+        resources=placement.Resources(gpus, on, partition, time, cpus),
         name=name,
         activate=activate,
     )
@@ -190,6 +201,11 @@ def sweep(
     epochs: int | None = None,
     settings: dict[str, Any] | None = None,
     device: str = "auto",
+    gpus: int | None = None,
+    on: str = "local",
+    partition: str | None = None,
+    time: str | int | None = None,
+    cpus: int | None = None,
     split: str = "valid",
     seeds: int | None = None,
     detach: bool = False,
@@ -204,12 +220,14 @@ def sweep(
         epochs: How many passes each model makes. By default, the preset's.
         settings: Changes to the preset, such as `{"fhn.bits": 64}`.
         device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+        gpus: How many variants train side by side, on a GPU each. On Slurm, in each array task.
+        on: `local`, or `slurm` for a job array. `partition`, `time` and `cpus` are as for `train`.
         split: The split that the variants are judged on, `valid` or `test`.
         seeds: How often each variant is trained. By default, the experiment's own number.
         detach: Return at once, and leave the run going.
         progress: Is called with a label, the work done and the total.
     """
-    from garmrec.jobs import control, requests
+    from garmrec.jobs import control, placement, requests
 
     request = requests.sweep(
         catalog,
@@ -217,6 +235,7 @@ def sweep(
         preset=preset,
         changes=_changes(epochs, settings),
         device=device,
+        resources=placement.Resources(gpus, on, partition, time, cpus),
         split=split,
         seeds=seeds,
     )
@@ -237,17 +256,27 @@ def doctor(*, progress: Progress = silent) -> list[Finding]:
     return examine(progress)
 
 
-def resume(run: str, *, detach: bool = False, progress: Progress = silent) -> runs.Run:
+def resume(
+    run: str,
+    *,
+    partition: str | None = None,
+    time: str | int | None = None,
+    cpus: int | None = None,
+    detach: bool = False,
+    progress: Progress = silent,
+) -> runs.Run:
     """Go on with a failed or cancelled run from its last epoch.
 
     Args:
         run: The run's id.
+        partition: For a run on Slurm, another partition. `time` and `cpus` can be changed too.
         detach: Return at once, and leave the run going.
         progress: Is called with a label, the work done and the total.
     """
-    from garmrec.jobs import control
+    from garmrec.jobs import control, placement
 
-    return _followed(control.resume(run), detach, progress)
+    resources = placement.Resources(partition=partition, time=time, cpus=cpus)
+    return _followed(control.resume(run, resources=resources), detach, progress)
 
 
 def cancel(run: str) -> runs.Run | Job:
@@ -515,8 +544,4 @@ def _changes(epochs: int | None, settings: dict[str, Any] | None) -> dict[str, A
 def _followed(run: runs.Run, detach: bool, progress: Progress) -> runs.Run:
     from garmrec.jobs import control
 
-    try:
-        return run if detach else control.wait(run.id, progress)
-    except KeyboardInterrupt:
-        control.cancel(run.id)
-        raise
+    return run if detach else control.follow(run.id, progress)

@@ -88,6 +88,9 @@ def list_runs(catalog: str | None = None) -> list[dict[str, Any]]:
             "active": run.id == runs.active_id(manifest),
             "current": runs.is_current(run, manifest),
             "device": run.device,
+            **({"processes": run.processes} if run.processes > 1 else {}),
+            **({"slurm_job": run.slurm.id} if run.slurm else {}),
+            **({"reason": run.slurm.reason} if run.slurm and run.state == "queued" else {}),
             "progress": round(run.progress, 3),
             "seconds": round(run.seconds),
             **(

@@ -11,6 +11,7 @@ from garmrec import api, listing, progress
 from garmrec.cli import printing
 from garmrec.errors import GarmrecError
 from garmrec.jobs import control, getting
+from garmrec.jobs.placement import Resources
 from garmrec.store import catalogs, runs
 
 
@@ -34,6 +35,7 @@ def train(options: Namespace) -> None:
             changes=_changes(options),
             models=options.models.split(",") if options.models else None,
             device=options.device,
+            resources=_resources(options),
             name=options.name,
             activate=options.activate,
             here=not options.detach,
@@ -50,6 +52,7 @@ def sweep(options: Namespace) -> None:
             options.catalog,
             options.experiment,
             changes=_changes(options),
+            resources=_resources(options),
             here=not options.detach,
             **passed,
         )
@@ -59,7 +62,9 @@ def sweep(options: Namespace) -> None:
 def resume(options: Namespace) -> None:
     if options.run in getting.DATA_SETS:
         raise GarmrecError(f"To go on with it, run: garmrec get {options.run}")
-    _carry_out(partial(control.resume, options.run), runs.get(options.run).device, options)
+    resources = Resources(partition=options.partition, time=options.time, cpus=options.cpus)
+    claim = partial(control.resume, options.run, resources=resources)
+    _carry_out(claim, runs.get(options.run), options)
 
 
 def cancel(options: Namespace) -> None:
@@ -151,6 +156,10 @@ def _changes(options: Namespace) -> dict[str, Any]:
     return changes | settings_of(options)
 
 
+def _resources(options: Namespace) -> Resources:
+    return Resources(options.gpus, options.on, options.partition, options.time, options.cpus)
+
+
 def settings_of(options: Namespace) -> dict[str, Any]:
     """What `--set` gave, by name."""
     changes = {}
@@ -165,10 +174,10 @@ def settings_of(options: Namespace) -> dict[str, Any]:
 def _start(request: runs.Run, options: Namespace) -> None:
     if request.device_note:
         print(request.device_note, file=sys.stderr)
-    _carry_out(partial(control.start, request), request.device, options)
+    _carry_out(partial(control.start, request), request, options)
 
 
-def _carry_out(claim: Callable[..., runs.Run], device: str, options: Namespace) -> None:
+def _carry_out(claim: Callable[..., runs.Run], request: runs.Run, options: Namespace) -> None:
     as_json = getattr(options, "json", False)
     if options.detach:
         run_id = claim(here=False).id
@@ -177,9 +186,19 @@ def _carry_out(claim: Callable[..., runs.Run], device: str, options: Namespace) 
     from garmrec.jobs import foreground
 
     with progress.terminal() as bar:
-        run = foreground.run_here(partial(claim, here=True), device, bar)
+        if request.slurm:
+            run: runs.Run | None = _follow_on_slurm(claim(), bar)
+        else:
+            run = foreground.run_here(partial(claim, here=True), request.device, bar)
     if run:
         _report(run, as_json)
+
+
+def _follow_on_slurm(run: runs.Run, bar: progress.Progress) -> runs.Run:
+    if run.slurm:
+        said = f"Run {run.id} on {run.where}: {run.slurm.summary}. Ctrl-C cancels it."
+        print(said, file=sys.stderr)
+    return control.follow(run.id, bar)
 
 
 def _report(run: runs.Run, as_json: bool) -> None:
@@ -194,7 +213,7 @@ def _report(run: runs.Run, as_json: bool) -> None:
     from garmrec.jobs import monitor
 
     name = catalogs.name_of(run.catalog)
-    print(f"The run {run.id} finished in {run.seconds:.0f} s on {run.device}.")
+    print(f"The run {run.id} finished in {run.seconds:.0f} s on {run.where}.")
     if sizes := [
         point for point in monitor.curves(run).get("memory", []) if point["name"] == "entries"
     ]:

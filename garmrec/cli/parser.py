@@ -132,6 +132,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     verb("cancel", commands.cancel, "end a run")("run")
     add = verb("resume", commands.resume, "go on with a failed or cancelled run")
     add("run")
+    _slurm(add)
     add("--detach", action="store_true")
     verb("activate", commands.activate, "show a run's catalog with its model")("run")
 
@@ -146,7 +147,16 @@ def _training(add: Any) -> None:
     add("--seed", type=int)
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="see `garmrec settings`")
     add("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps")
+    add("--gpus", type=int, metavar="N", help="use N GPUs or, with --device cpu, N processes")
+    add("--on", choices=("local", "slurm"), default="local", help="where to run (default: local)")
+    _slurm(add)
     add("--detach", action="store_true", help="run in the background, and print the run's id")
+
+
+def _slurm(add: Any) -> None:
+    add("--partition", metavar="NAME", help="on Slurm (default: as last time)")
+    add("--time", metavar="LIMIT", help="on Slurm, such as 90m, 4h or 2d (default: as last time)")
+    add("--cpus", type=int, metavar="N", help="on Slurm, the cores of each process")
 
 
 def _ranking(add: Any) -> None:

@@ -1,7 +1,6 @@
 """Choosing a catalog, a run and a profile."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
@@ -18,7 +17,6 @@ from garmrec.ui.question import Question
 
 if TYPE_CHECKING:
     from garmrec.catalog.catalog import Catalog
-    from garmrec.devices import Device
     from garmrec.recommender.recommender import Recommender
 
 
@@ -101,20 +99,6 @@ def split(place: Place, *methods: Method) -> str:
     return place.switch("Split", "split", {name: name.title() for name in splits})
 
 
-def device(**look: Any) -> str:
-    """The box for where a run is to go. A label changes with the free memory; the choice stays."""
-    found = _devices()
-    names = {one.id: one.label for one in found if not one.problem}
-    chosen = st.session_state.get("device", "")
-    chosen = chosen if chosen in names else next(iter(names))
-    change = widgets.bound("device_box", chosen, partial(st.session_state.__setitem__, "device"))
-    st.selectbox("Device", **widgets.by_id(names), **change, **look)
-    for one in found:
-        if one.problem:
-            st.caption(widgets.literal(f"{one.id} cannot be used. {one.problem}"))
-    return chosen
-
-
 def method(wanted: str | None = None) -> Method:
     """The method of this tab's question, or another of its catalog."""
     asked = question.current()
@@ -163,10 +147,3 @@ def resolved(opened: "Catalog", key: str) -> str | Profile | None:
     if found := access.profiles(opened.manifest.uid).find(key):
         return found
     raise GarmrecError(f"The catalog {opened.name!r} has no profile {key!r}.")
-
-
-@st.cache_resource(ttl=30, show_spinner=False)
-def _devices() -> list["Device"]:
-    from garmrec import devices
-
-    return devices.listed()

@@ -6,6 +6,7 @@ from garmrec.jobs import control, monitor, requests
 from garmrec.report import charts, html, pictures
 from garmrec.store import cases, catalogs, runs
 from garmrec.store.catalogs import Manifest
+from garmrec.store.slurm_jobs import SlurmJob
 from garmrec.ui import access, adding_runs, moving, views, widgets
 from garmrec.ui.place import Place
 
@@ -55,12 +56,14 @@ def status(run: runs.Run) -> None:
             widgets.literal(f"{run.stage} · {run.progress:.0%}{left}"),
         )
     elif run.state == "queued":
-        st.progress(0.0, f"Waiting for {run.device}")
+        st.progress(0.0, widgets.literal(run.waiting))
     elif run.state == "cancelled":
         partly = " Its charts show only the variants that had finished." * bool(run.sweep)
         st.warning(f"This run was cancelled at {run.progress:.0%}.{partly}")
     elif run.state == "failed":
         st.error(widgets.literal(run.error if access.is_owner() else "This run failed."))
+    if run.slurm and run.state != "done" and access.is_owner():
+        _job_notes(run, run.slurm)
 
 
 def dialogs() -> None:
@@ -70,11 +73,19 @@ def dialogs() -> None:
         {"rename": _rename, "pack": _pack, "delete": _delete}[act["do"]](runs.get(act["run"]))
 
 
+def _job_notes(run: runs.Run, job: SlurmJob) -> None:
+    st.caption(widgets.literal(job.summary))
+    if job.problem:
+        widgets.warn(f"This is the last state that the run reported. {job.problem}")
+    if run.live and run.sweep and run.error:
+        widgets.warn(f"One variant has failed, and the others go on. {run.error}")
+
+
 def _watch(run: runs.Run, manifest: Manifest) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(widgets.literal(run.name), anchor=False, width="content")
         st.caption(
-            f"{run.state} · {run.device or run.type} · {widgets.duration(run.seconds)}"
+            f"{run.state} · {run.where or run.type} · {widgets.duration(run.seconds)}"
             + " · drawn garments, simulated users" * manifest.drawn
         )
         if (

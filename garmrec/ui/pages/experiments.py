@@ -10,13 +10,13 @@ from markupsafe import Markup
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
 from garmrec.experiments import definitions, results
-from garmrec.jobs import control, requests
+from garmrec.jobs import control, placement, requests
 from garmrec.presets import PRESETS
 from garmrec.report import experiment_charts, spreadsheet
 from garmrec.report.charts import Chart
 from garmrec.store import runs
 from garmrec.store.catalogs import Manifest
-from garmrec.ui import access, choosers, run_panel, saving, widgets
+from garmrec.ui import access, choosers, placing, run_panel, saving, widgets
 from garmrec.ui.place import Place
 
 _PLACE = Place("experiments")
@@ -53,7 +53,8 @@ def _experiment(manifest: Manifest, name: str) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = _PLACE.select("Source run", "source", labels, 340) if sweeps else None
         if access.is_owner():
-            _starter(manifest, name, list(sweeps.values()))
+            with widgets.plainly():  # a mistake in the form hides no chart
+                _starter(manifest, name, list(sweeps.values()))
     if not chosen:
         st.info(
             "This sweep has not been run on this catalog. It is judged on the valid split, "
@@ -85,20 +86,23 @@ def _starter(manifest: Manifest, name: str, sweeps: list[runs.Run]) -> None:
     """Start the sweep. The preset on offer is that of the model on show."""
     active = runs.active_id(manifest)
     usual = runs.get(active).preset if active else "default"
-    place = list(PRESETS).index(usual) if usual in PRESETS else 0
-    preset = st.selectbox("Preset", list(PRESETS), place, width=150)
-    device = choosers.device(width=230)
+    index = list(PRESETS).index(usual) if usual in PRESETS else 0
+    preset = st.selectbox("Preset", list(PRESETS), index, width=150)
+    device, resources = placing.choose(in_a_row=True)
     if st.button(
         "Run this sweep",
         type="secondary" if sweeps else "primary",
         icon=":material/play_arrow:",
         disabled=any(run.live for run in sweeps),
     ):
-        started = control.start(requests.sweep(manifest.name, name, preset=preset, device=device))
-        _PLACE.set("source", started.id)
+        request = requests.sweep(
+            manifest.name, name, preset=preset, device=device, resources=resources
+        )
+        _PLACE.set("source", control.start(request).id)
         st.rerun()
-    words = ["garmrec", "sweep", manifest.name, name, "--preset", preset, "--device", device]
-    st.code(shlex.join(words), language=None, width="content")
+    place = placement.options(placement.place(device, resources))
+    words = ["garmrec", "sweep", manifest.name, name, "--preset", preset, *place]
+    st.code(shlex.join(words), language=None, width="content", wrap_lines=True)
 
 
 def _grid(shown: list[Chart], across: int, key: str, source: str) -> None:

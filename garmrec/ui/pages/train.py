@@ -8,7 +8,7 @@ from garmrec.jobs import control, requests
 from garmrec.presets import PRESETS
 from garmrec.store import runs
 from garmrec.store.catalogs import Manifest
-from garmrec.ui import choosers, run_panel, settings_form, widgets
+from garmrec.ui import choosers, placing, run_panel, settings_form, widgets
 
 _MODELS = parts.models()
 #: The form can be longer than the window, so what is wrong with it sticks to the window's edge.
@@ -48,7 +48,7 @@ def _form(manifest: Manifest) -> None:
     )
     earlier = start["changes"] if preset == start["preset"] else {}
     changes = settings_form.backbone(preset, earlier, key) if manifest.has_photos else {}
-    device = choosers.device()
+    device, resources = placing.choose()
     first = runs.active_id(manifest) is None
     models = st.pills(
         "Models to train",
@@ -69,6 +69,7 @@ def _form(manifest: Manifest) -> None:
         changes=changes,
         models=None if first else models,
         device=device,
+        resources=resources,
         name=name,
     )
     if st.button("Start training", type="primary", icon=":material/play_arrow:", width="stretch"):
