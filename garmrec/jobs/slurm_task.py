@@ -35,6 +35,7 @@ class _Signals:
         for number in self._awaited:  # a library's thread may take a signal that this one blocks
             signal.signal(number, lambda number, frame: self._caught.add(number))
         signal.pthread_sigmask(signal.SIG_BLOCK, self._awaited)
+        signal.signal(signal.SIGCONT, signal.SIG_DFL)  # submitit would log a warning for each
 
     def received(self) -> set[int]:
         return self._caught | (self._awaited & signal.sigpending())
