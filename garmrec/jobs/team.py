@@ -17,7 +17,7 @@ from garmrec.progress import Progress, silent
 from garmrec.store import formats, runs
 from garmrec.store.runs import Run
 
-_LOOK_SECONDS = 0.3
+_LOOK_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
