@@ -141,6 +141,7 @@ def test_a_queued_job_has_its_reason_and_blocks_only_what_it_should(slurm):
         ("OUT_OF_MEMORY", "failed", "more memory"),
         ("NODE_FAIL", "failed", "node failed"),
         ("FAILED", "failed", "see the workspace"),
+        ("COMPLETED", "failed", "one of its tasks"),
         (None, "failed", "no longer says why"),
     ],
 )

@@ -14,6 +14,8 @@ from garmrec.slurm.programs import SlurmError, call
 
 #: How long an answer is relied on, and how long a silent Slurm is left alone.
 FRESH_SECONDS, RETRY_SECONDS = 10, 20
+#: Just after a job has changed, Slurm has yet to give its reason or its ending.
+_SETTLING_SHARE = 0.3
 _ENDED = {
     *("COMPLETED", "CANCELLED", "FAILED", "TIMEOUT", "PREEMPTED", "OUT_OF_MEMORY"),
     *("NODE_FAIL", "BOOT_FAIL", "DEADLINE", "REVOKED"),
@@ -60,12 +62,12 @@ class _Listing:
             return self.news[job] != news
         return job not in self.tasks
 
-    def refresh(self) -> None:
+    def refresh(self, lifetime: float) -> None:
         try:
             self.tasks, self.problem = _ask(), ""
         except SlurmError as error:
             self.problem = str(error)
-        self.expires = time.monotonic() + (RETRY_SECONDS if self.problem else FRESH_SECONDS)
+        self.expires = time.monotonic() + (RETRY_SECONDS if self.problem else lifetime)
 
 
 _listing = _Listing()
@@ -85,7 +87,7 @@ def recent(job: Job, owner: str, news: Hashable) -> list[Task]:
     with _listing.lock:
         is_outdated = not _listing.problem and _listing.predates(job, news)
         if is_outdated or time.monotonic() >= _listing.expires:
-            _listing.refresh()
+            _listing.refresh(FRESH_SECONDS * (_SETTLING_SHARE if is_outdated else 1))
         if _listing.problem:
             raise SlurmError(_listing.problem)
         _listing.news[job] = news

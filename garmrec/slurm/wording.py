@@ -29,8 +29,8 @@ _SILENT = (
     "cluster's nodes see the workspace and this Python under the same paths."
 )
 _FORGOTTEN = (
-    "The job ended unfinished, and Slurm no longer says why. It may have been cancelled, or its "
-    "node may have failed. See the log, or resume the run."
+    "The job ended unfinished, and Slurm no longer says why. It or one of its tasks may have been "
+    "cancelled, or a node may have failed. See the log, or resume the run."
 )
 
 
@@ -51,4 +51,5 @@ def ending(states: list[str], own_error: str) -> str:
     if own_error and "OUT_OF_MEMORY" not in states:
         return own_error
     known = (words for state, words in _ENDINGS.items() if state in states)
-    return next(known, _SILENT if states else _FORGOTTEN)
+    # A task of an array that is cancelled while it waits leaves the list at once.
+    return next(known, _SILENT if "FAILED" in states else _FORGOTTEN)

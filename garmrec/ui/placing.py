@@ -1,5 +1,6 @@
 """Choosing where a run is to go: a device of this machine, or Slurm."""
 
+import os
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -46,7 +47,7 @@ def choose(*, in_a_row: bool = False) -> tuple[str, Resources]:
 
 def _on_this_machine(device: str, usable: dict[str, str], in_a_row: bool) -> tuple[str, Resources]:
     if device == "cpu":
-        label, most = "Processes", MOST_PROCESSES
+        label, most = "Processes", min(os.cpu_count() or 1, MOST_PROCESSES)
     else:
         label, most = "GPUs", sum(name.startswith("cuda") for name in usable)
     if most < 2:
