@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 
 def few(rows: np.ndarray, most: int) -> np.ndarray:
@@ -28,6 +29,14 @@ def earlier_alike(values: np.ndarray) -> np.ndarray:
     earlier = np.empty(len(values), int)
     earlier[by_value] = np.arange(len(values)) - first_of_its_value
     return earlier
+
+
+def families(*traits: np.ndarray) -> np.ndarray:
+    """A number for each row, from 0, which it shares with the rows that equal it in every array."""
+    columns = [np.ascontiguousarray(np.c_[trait]).view(np.uint8) for trait in traits]
+    joined = np.hstack(columns)
+    as_bytes = joined.view(f"V{joined.shape[1]}").ravel().astype(object)
+    return pd.factorize(as_bytes)[0]
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

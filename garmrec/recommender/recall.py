@@ -18,7 +18,6 @@ from garmrec.settings import RankingSettings
 
 #: The closest entries, which are always taken, and how many more are considered for the pool.
 _ALWAYS, _CONSIDERED = 10, 400
-_NEIGHBOURS = 8
 #: How many bottoms of the top's own cloth may join the pool, and on how much evidence.
 _TWINS, _TWIN_EVIDENCE = 4, 1.0
 
@@ -89,11 +88,14 @@ class Recall:
 
     def suitable_pools(self, tops: Encoded, rows: np.ndarray, settings: RankingSettings) -> Pool:
         """The pools of these rows of the catalog, each of bottoms that suit its audience."""
-        groups, pools = audiences.alike(self._audiences, rows), []
+        distinct, first, again = np.unique(rows, return_index=True, return_inverse=True)
+        groups, pools = audiences.alike(self._audiences, distinct), []
         for places in groups:
-            suits = audiences.suit(self._audiences[self.bottoms], self._audiences[rows[places]])
-            pools.append(self.pools(tops.take(places), settings, None if suits.all() else suits))
-        as_asked = np.argsort(np.concatenate(groups))
+            whom = self._audiences[distinct[places]]
+            suits = audiences.suit(self._audiences[self.bottoms], whom)
+            allowed = None if suits.all() else suits
+            pools.append(self.pools(tops.take(first[places]), settings, allowed))
+        as_asked = np.argsort(np.concatenate(groups))[again]
         return Pool(*(np.concatenate(parts)[as_asked] for parts in zip(*pools, strict=True)))
 
     @torch.inference_mode()
@@ -153,22 +155,12 @@ class Recall:
         similarity: np.ndarray,
         allowed: np.ndarray | None,
     ) -> Pool:
-        size = len(entries)
-        wanted = min(size, len(self.bottoms) if allowed is None else int(allowed.sum()))
-        taken: dict[int, float] = {}
-        # Under a filter many sketches want the same few bottoms, so each looks further at once.
-        count = min(wanted, _NEIGHBOURS if allowed is None else size)
-        near = self._nearest.search(seen[: max(1, wanted)], max(1, count), allowed)
-        for sketch, values, places in zip(range(wanted), *(p.tolist() for p in near), strict=False):
-            if taken.keys() >= set(places):
-                further = self._nearest.search(seen[[sketch]], sketch + 1, allowed)
-                values, places = (part[0].tolist() for part in further)
-            first = next(i for i, place in enumerate(places) if place not in taken)
-            taken[places[first]] = values[first]
+        closeness, places = self._nearest.one_each(seen, allowed)
+        size, filled = len(entries), len(places)
         pool = Pool(np.full(size, -1), np.zeros(size), np.full(size, -1), np.zeros(size))
-        found = (entries, similarity, self.bottoms[list(taken)], np.array([*taken.values()]))
+        found = (entries, similarity, self.bottoms[places], closeness)
         for part, column in zip(pool, found, strict=True):
-            part[:wanted] = column[:wanted]
+            part[:filled] = column[:filled]
         return pool
 
     def _with_twins(self, pool: Pool, cloth: np.ndarray, allowed: np.ndarray | None) -> Pool:

@@ -5,15 +5,18 @@ import subprocess
 import sys
 import threading
 import weakref
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from garmrec.arrays import unit
+from garmrec.arrays import families, unit
 from garmrec.errors import GarmrecError
 from garmrec.rows import ABSENT, gather
 from garmrec.search import faiss_worker
+
+#: How many neighbours a query is given at first, when each takes one.
+_NEIGHBOURS = 8
 
 
 class Nearest:
@@ -23,9 +26,8 @@ class Nearest:
     """
 
     def __init__(self, vectors: np.ndarray) -> None:
-        as_bytes = np.array([row.tobytes() for row in vectors], object)
         #: Equal vectors are a family, and the index holds one vector for each family.
-        self._family = pd.factorize(as_bytes)[0]
+        self._family = families(vectors)
         self._families = _Families.of(self._family, np.argsort(self._family, kind="stable"))
         first_members = self._families.members[self._families.starts]
         where = os.environ.get("GARMREC_FAISS", "inside" if sys.platform == "linux" else "apart")
@@ -36,21 +38,60 @@ class Nearest:
         self, queries: np.ndarray, count: int, allowed: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Cosines and places of each query's neighbours among the allowed; absent if too few."""
-        families, mask = self._families, np.zeros(0, bool)
-        if allowed is not None:
-            families = _Families.of(self._family, families.members[allowed[families.members]])
-            mask = families.sizes > 0
+        among, mask = self._among(allowed)
         similarity, found = self._index.search(unit(queries.astype(np.float32)), count, mask)
         # Each family that was found fills as many ranks as it has members.
-        sizes, ranks = gather(families.sizes, found), np.arange(count)
+        sizes, ranks = gather(among.sizes, found), np.arange(count)
         ranks_filled = sizes.cumsum(1)
         filled_by = (ranks_filled[:, :, None] <= ranks).sum(1)
         query, rank = np.nonzero(filled_by < count)
         neighbour = filled_by[query, rank]
         turn = rank - (ranks_filled - sizes)[query, neighbour]
         places = np.full(found.shape, ABSENT)
-        places[query, rank] = families.members[families.starts[found[query, neighbour]] + turn]
+        places[query, rank] = among.members[among.starts[found[query, neighbour]] + turn]
         return np.take_along_axis(similarity, filled_by.clip(max=count - 1), 1), places
+
+    def one_each(
+        self, queries: np.ndarray, allowed: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each query in turn takes the nearest allowed vector that no earlier one has taken.
+
+        Returns their cosines and places. They are fewer than the queries if the vectors run out.
+        """
+        among, mask = self._among(allowed)
+        queries = unit(queries[: len(among.members)].astype(np.float32))
+        if not len(queries):
+            return np.zeros(0), np.zeros(0, int)
+        # Under a filter many queries want the same few vectors, so each looks further at once.
+        count = min(len(queries), _NEIGHBOURS) if allowed is None else len(queries)
+        similarity, found = self._index.search(queries, count, mask)
+        taken: Counter[int] = Counter()
+
+        def first_free(cosines: np.ndarray, near: np.ndarray) -> tuple[float, int] | None:
+            for rank, family in enumerate(near.tolist()):
+                if family != ABSENT and taken[family] < among.sizes[family]:
+                    return cosines[rank], family
+            return None
+
+        cosines, places = np.zeros(len(queries)), np.zeros(len(queries), int)
+        for turn in range(len(queries)):
+            chosen = first_free(similarity[turn], found[turn])
+            if chosen is None:
+                further = self._index.search(queries[[turn]], turn + 1, mask)
+                chosen = first_free(*(part[0] for part in further))
+            assert chosen, "the earlier queries cannot have taken more than one vector each"
+            cosines[turn], family = chosen
+            places[turn] = among.members[among.starts[family] + taken[family]]
+            taken[family] += 1
+        return cosines, places
+
+    def _among(self, allowed: np.ndarray | None) -> tuple["_Families", np.ndarray]:
+        """The allowed members of each family, and the index's mask of the families with any."""
+        if allowed is None:
+            return self._families, np.zeros(0, bool)
+        members = self._families.members
+        among = _Families.of(self._family, members[allowed[members]])
+        return among, among.sizes > 0
 
 
 class _Families(NamedTuple):
