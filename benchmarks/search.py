@@ -3,7 +3,6 @@
 from types import SimpleNamespace
 
 import numpy as np
-import pandas as pd
 import torch
 
 from benchmarks.figures import Figure, faster, median, once, shown, times
@@ -40,7 +39,7 @@ class Resampled(ItemIndex):
         self.kinds = source.catalog.classes["both"][picked][copies] + 1
         rows = {"top": np.arange(0), "bottom": np.arange(size), "shoes": size + np.arange(size)}
         self.catalog = SimpleNamespace(
-            items=pd.DataFrame({"digest": copies}),
+            items=copies,
             slots=np.repeat([1, 2], size),
             rows=rows.get,
             audiences=np.full(2 * size, -1),

@@ -15,6 +15,11 @@ def silent(label: str, done: float, total: float) -> None:
     """Report nothing."""
 
 
+def as_step(progress: Progress, step: int, steps: int) -> Progress:
+    """Report some work as one of several equal steps, counted from 0, under a single bar."""
+    return lambda label, done, total: progress(label, step + done / total, steps)
+
+
 def megabytes(size: float) -> str:
     """A number of bytes as people say it."""
     return f"{size / 1e6:,.0f} MB"

@@ -23,7 +23,7 @@ from garmrec.report import trace
 from garmrec.search import products
 from garmrec.settings import FHN_ALONE
 from garmrec.slots import SLOTS
-from garmrec.store import atomic
+from garmrec.store import atomic, runs
 from garmrec.store.profiles import Profile, Profiles
 
 
@@ -365,7 +365,7 @@ def test_added_items_are_recommended_without_a_rebuild(tiny, tmp_path, monkeypat
     garmrec.import_catalog(tmp_path / "new", "tiny", add=True)
     editing.move_item("tiny", "top", "tops/boots", "shoes")
     grown = garmrec.load("tiny")
-    assert sum(compared) == 17 + 44
+    assert sum(compared) == 17 + 44 + 2 * 60
     answer = grown.recommend("t001", k=100)
     assert "bottoms/mine" in {b.id for b in answer.ranked}
     assert listed(answer) == expected(grown, all_scores(grown, "t001", None), 100)
@@ -406,18 +406,26 @@ def test_a_bottoms_best_rank_is_its_place_among_a_sketchs_neighbours(sample):
         assert recall.best_rank(code, entries, recall.bottoms[place]) == expected
 
 
-def test_a_search_from_shoes_is_prepared_once_and_grows_with_the_catalog(
-    tiny, tmp_path, monkeypatch
-):
-    told = []
-    tiny.prepare("shoes", lambda label, *_: told.append(label))
-    assert told == ["Building the search index"]
+def test_an_index_without_the_bounds_for_tops_gains_them_once(tiny, monkeypatch):
+    expected = tiny.recommend(tiny.item("s003", "shoes")).to_json()
+    del tiny.index.arrays["best of top and shoes"], tiny.index.arrays["best of top and bottom"]
+    tiny.index.keep_for(runs.get(tiny.run_id).folder, tiny.token)
     compared = count_comparisons(monkeypatch)
+    for _ in range(2):
+        again = opening.opened(Catalog.open("tiny"))
+        assert again.recommend(again.item("s003", "shoes")).to_json() == expected
+        assert len(compared) == 2
+
+
+def test_a_search_from_shoes_builds_nothing_and_grows_with_the_catalog(tiny, tmp_path, monkeypatch):
+    compared = count_comparisons(monkeypatch)
+    tiny.recommend(tiny.item("s003", "shoes"))
+    assert not compared
     write(tmp_path / "new" / "tops" / "mine.jpg", encoded(photo("Shirt", "yellow")))
     garmrec.import_catalog(tmp_path / "new", "tiny", add=True)
     grown = opening.opened(Catalog.open("tiny")).ranked_by(FHN_ALONE)
     answer = grown.recommend(grown.item("s003", "shoes"), k=61)
-    assert compared == [44]
+    assert compared == [16, 44]
     tops = grown.catalog.ids[grown.catalog.rows("top")]
     scores = np.stack([all_scores(grown, top, None)[:, 2] for top in tops])
     assert [o.score for o in answer.outfits] == [score for *_, score in walk(scores.T, 61)]

@@ -59,9 +59,10 @@ def test_outfit_search_equals_brute_force(
         mock.patch.object(products, "_has_int8", lambda: int8),
     ):
         best = products.maxima(bottoms * weights, shoes)
+        twins = outfits.Twins(bottoms, of_bottoms, photos), outfits.Twins(shoes, of_shoes)
         search = outfits.OutfitSearch(
-            outfits.Side(products.operand(bottoms), best[0], photos, of_bottoms),
-            outfits.Side(products.operand(shoes), best[1], np.zeros(sizes[1]), of_shoes),
+            outfits.Side(products.operand(bottoms), best[0], twins[0], of_bottoms),
+            outfits.Side(products.operand(shoes), best[1], twins[1], of_shoes),
             weights,
         )
         found = search.best(a, b, int(weight), k, column_repeats=repeats, variety=variety)
@@ -115,6 +116,18 @@ def test_equal_vectors_are_found_in_their_order(seed, distinct, count, share):
         order = [p for p in np.argsort(-cosines, kind="stable") if share is None or allowed[p]]
         assert found.tolist() == (order + [-1] * count)[:count]
         assert values[found >= 0] == pytest.approx(cosines[order[:count]], abs=1e-5)
+
+
+@settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@given(st.integers(0, 2**31), st.integers(1, 60), st.integers(1, 40), st.sampled_from([None, 0.3]))
+def test_each_query_takes_the_nearest_that_is_left(seed, distinct, count, share):
+    rng = np.random.default_rng(seed)
+    kinds, pool = rng.integers(distinct, size=30), unit(rng.normal(size=(distinct, 6)))
+    queries, allowed = unit(rng.normal(1, 0.3, (count, 6))), share and rng.random(30) < share
+    left, expected = [p for p in range(30) if share is None or allowed[p]], []
+    for query in queries[: len(left)]:
+        expected.append(left.pop(np.argmax((pool @ query)[kinds[left]])))
+    assert Nearest(pool[kinds]).one_each(queries, allowed)[1].tolist() == expected
 
 
 def test_a_large_index_finds_what_it_holds():

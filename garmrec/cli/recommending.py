@@ -115,8 +115,6 @@ def _answer_each(options: Namespace) -> None:
         for flag, value in options.queries:
             starts.append(_start(method, flag, value))
             bar("Reading the queries", len(starts), len(options.queries))
-        for slot in {start.slot for start in starts}:
-            method.prepare(slot, bar)
     limits = Limits.of(**_limits(options))
     answers = []
     for start in starts:

@@ -1,6 +1,5 @@
 """Every item's codes under one model. A cache that grows with the catalog."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -17,7 +16,7 @@ from garmrec.encoding.encoded import Encoded, as_items, encode
 from garmrec.encoding.item_reader import ItemReader, group_labels, rows_of
 from garmrec.errors import GarmrecError
 from garmrec.models.model import Model
-from garmrec.progress import Progress, silent
+from garmrec.progress import Progress, as_step, silent
 from garmrec.rows import ABSENT, Vocabulary, gather
 from garmrec.search import products
 from garmrec.slots import SLOTS, Slot
@@ -44,8 +43,6 @@ class ItemIndex:
     def __init__(self, catalog: Catalog, model: Model) -> None:
         self.catalog, self.model = catalog, model
         self.arrays: dict[str, np.ndarray] = {"identity": np.zeros(0, np.uint64)}
-        self._path: Path | None = None
-        self._growing = threading.Lock()
         every_row = np.arange(len(catalog.items))
         #: The catalog rows of the model's worn bottoms.
         self.bottom_rows = rows_of(catalog, "bottom", model.metadata.bottoms)
@@ -58,16 +55,15 @@ class ItemIndex:
 
     def load(self, run_folder: Path, token: str, progress: Progress = silent) -> None:
         """Start from the stored index, if there is one, and store what had to be added."""
-        self._path = _cached(run_folder, token)
-        for place in (self._path, run_folder / SHIPPED):
+        for place in (_cached(run_folder, token), run_folder / SHIPPED):
             if stored := _read(place):
                 self.arrays = stored
                 break
         if self.update(progress):
-            self._keep()
+            self.keep_for(run_folder, token)
 
     def keep_for(self, run_folder: Path, token: str) -> None:
-        """Cache a copy for another run with the same weights."""
+        """Cache it for a run with these weights. A full or read-only disk stops nothing."""
         with suppress(OSError, SafetensorError):
             self.write(_cached(run_folder, token))
 
@@ -79,7 +75,8 @@ class ItemIndex:
         """Encode the items that are new or changed. Returns whether the arrays have changed."""
         columns = self.catalog.items[["slot", "id", "digest", "text", "group"]]
         identity = pd.util.hash_pandas_object(columns, index=False, categorize=False).to_numpy()
-        if np.array_equal(identity, self.arrays["identity"]):
+        lacks_bounds = "fhn" in self.model and not self.arrays.keys() >= set(_BOUNDS.values())
+        if np.array_equal(identity, self.arrays["identity"]) and not lacks_bounds:
             return False
         # An item keeps its codes in whichever row it now is, as in another import of the same data.
         stored_rows = Vocabulary(self.arrays["identity"].view(np.int64)).rows(
@@ -88,22 +85,14 @@ class ItemIndex:
         stale = np.flatnonzero(stored_rows == ABSENT)
         self.arrays = {name: gather(array, stored_rows) for name, array in self.arrays.items()}
         self._encode(stale, progress)
-        for slots, name in _BOUNDS.items() if "fhn" in self.model else ():
-            if name == "best" or name in self.arrays:
-                self._raise_bounds(slots, stale, progress)
+        for number, slots in enumerate(_BOUNDS if "fhn" in self.model else ()):
+            self._raise_bounds(slots, stale, as_step(progress, number, len(_BOUNDS)))
         self.arrays["identity"] = identity
         return True
 
-    def bounds(self, first: Slot, second: Slot, progress: Progress = silent) -> np.ndarray:
-        """Each item's best pair term with the other slot. Those with tops are made on first use."""
-        name = _BOUNDS[first, second]
-        if name not in self.arrays:
-            with self._growing:
-                if name not in self.arrays:
-                    everything = np.arange(len(self.catalog.items))
-                    self._raise_bounds((first, second), everything, progress)
-                    self._keep()
-        return self.arrays[name]
+    def bounds(self, first: Slot, second: Slot) -> np.ndarray:
+        """Each item's best pair term with the other slot."""
+        return self.arrays[_BOUNDS[first, second]]
 
     def hashes(self, rows: np.ndarray) -> np.ndarray:
         """±1 codes; zeros for an absent row, and for the pair bits that a top does not have."""
@@ -164,7 +153,10 @@ class ItemIndex:
         self, slots: tuple[Slot, Slot], stale: np.ndarray, progress: Progress
     ) -> None:
         """Only new items are compared. A maximum left by a removed item is still an upper bound."""
-        best = self.arrays.get(_BOUNDS[slots], np.zeros(len(self.catalog.items), np.int32))
+        best = self.arrays.get(_BOUNDS[slots])
+        if best is None:
+            stale = np.arange(len(self.catalog.items))
+            best = np.empty(len(stale), np.int32)
         best[stale] = _FLOOR
         weights = self.model.fhn.rounded().match.astype(np.int8)
         first, second = map(self.catalog.rows, slots)
@@ -176,12 +168,6 @@ class ItemIndex:
                 for places, values in zip((rows, columns), found, strict=True):
                     best[places] = np.maximum(best[places], values)
         self.arrays[_BOUNDS[slots]] = best
-
-    def _keep(self) -> None:
-        if self._path:
-            # A full or read-only disk must not stop an answer.
-            with suppress(OSError, SafetensorError):
-                self.write(self._path)
 
 
 def _cached(run_folder: Path, token: str) -> Path:

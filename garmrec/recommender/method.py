@@ -149,7 +149,7 @@ class Method(ABC):
             raise GarmrecError("Only a model that was trained on photos has ranking settings.")
         return self
 
-    def prepare(self, start: Slot = "top", progress: Progress = silent) -> None:  # noqa: B027
+    def prepare(self, start: Slot = "top") -> None:  # noqa: B027
         """Build now what the first answer from that slot would have to."""
 
     def why_not_scored(self, split: str) -> str | None:

@@ -10,7 +10,6 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from garmrec.arrays import chunks
 from garmrec.catalog import audiences
@@ -23,7 +22,7 @@ from garmrec.recommender.method import Lists
 from garmrec.recommender.weights import STEPS, Weights, terms
 from garmrec.rows import ABSENT
 from garmrec.search import products
-from garmrec.search.outfits import OUT, OutfitSearch, Side, best_alone
+from garmrec.search.outfits import OUT, OutfitSearch, Side, Twins, best_alone
 from garmrec.search.walk import Variety
 from garmrec.settings import RankingSettings
 from garmrec.slots import SLOTS, Slot
@@ -61,7 +60,7 @@ class Outfitter:
             len(self.catalog.rows("bottom"))
         )
         self._search, self._pieces = cache(self._new_search), cache(self._new_pieces)
-        self._bottoms = cache(self._new_bottoms)
+        self._bottoms, self._twins = cache(self._new_bottoms), cache(self._new_twins)
 
     def weights(self, ranking: RankingSettings) -> Weights:
         if ranking.outfits == "fhn":
@@ -209,11 +208,10 @@ class Outfitter:
             ranking.alike * UNIT**2,
         )
 
-    def prepare(self, start: Slot, progress: Progress = silent) -> None:
-        """Build what a search from that slot needs, which the first search would do silently."""
+    def prepare(self, start: Slot) -> None:
+        """Lay out what a search from that slot reads, which the first search would have to."""
         free = self._free(start)
         if len(free) == 2:
-            self.index.bounds(free[0], free[1], progress)
             self._search(*free)
 
     def _scores(
@@ -254,12 +252,13 @@ class Outfitter:
 
         def side(slot: Slot) -> Side:
             rows = self.catalog.rows(slot)
-            sameness = np.zeros(len(rows), int)
-            if slot == "bottom":  # variety also tells bottoms apart by their photo and their kind
-                photos = pd.factorize(self.catalog.items["digest"].iloc[rows])[0]
-                sameness = pd.factorize(photos * (self._kinds.max() + 1) + self._kinds[rows])[0]
-            return Side(
-                self._pieces(slot).hashes, best[rows], sameness, self.catalog.audiences[rows]
-            )
+            hashes, camps = self._pieces(slot).hashes, self.catalog.audiences[rows]
+            return Side(hashes, best[rows], self._twins(slot), camps)
 
         return OutfitSearch(side(first), side(second), self.bits.match)
+
+    def _new_twins(self, slot: Slot) -> Twins:
+        rows = self.catalog.rows(slot)
+        traits = [self.index.part("bits", rows), self.catalog.audiences[rows]]
+        # Variety also tells bottoms apart by their kind and their appearance.
+        return Twins(*traits, *(self._bottoms() if slot == "bottom" else ()))

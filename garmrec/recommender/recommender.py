@@ -82,7 +82,6 @@ class Recommender(Trained):
     ) -> Lists:
         check_k(k)
         self.catalog.require_photos()
-        self.outfitter.prepare("top", progress)
         taste = (
             self.tastes.of_users(users) if isinstance(users, np.ndarray) else self.tastes.of(users)
         )
@@ -237,9 +236,9 @@ class Recommender(Trained):
         bottoms = outfits["bottom"][:, None]
         return self.reranker.relevance(tops, tastes.vector, bottoms, self.ranking)[:, 0]
 
-    def prepare(self, start: Slot = "top", progress: Progress = silent) -> None:
+    def prepare(self, start: Slot = "top") -> None:
         if len(self.catalog.rows("bottom")):
-            self.outfitter.prepare(start, progress)
+            self.outfitter.prepare(start)
             if start == "top":
                 self._stages.prepare_second_row()
 

@@ -16,7 +16,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from garmrec.arrays import chunks
+from garmrec.arrays import chunks, families
 from garmrec.search import products
 from garmrec.search.walk import Variety, in_order, walk
 
@@ -32,30 +32,19 @@ _MOST_KEPT = 4096
 _NOTHING = np.zeros((0, 3), np.int64)
 
 
-class Side:
-    """One slot's codes, in the order of their ids, and each item's best pair term.
+class Twins:
+    """The families of items that agree in all their traits, each an array with a row per item.
 
-    Items with the same code and the same value in `sameness` are twins: only their own terms
-    tell them apart. An item's camp is a small number, or -1 for none; items of two camps clash.
+    The traits must hold all that the search goes by, other than the items' own terms: the code,
+    the camp, and what variety looks at.
     """
 
-    def __init__(
-        self, codes: Tensor, best: np.ndarray, sameness: np.ndarray, camps: np.ndarray | None = None
-    ) -> None:
-        self.codes, self.best = codes, best.astype(np.int64)
-        self.camps = np.full(len(best), -1, np.int8) if camps is None else camps.astype(np.int8)
-        traits = np.c_[
-            np.packbits((codes > 0).numpy(), axis=1),
-            sameness.astype(np.int32)[:, None].view(np.uint8),
-            self.camps.view(np.uint8),
-        ]
-        _, family, sizes = np.unique(
-            traits.view(f"V{traits.shape[1]}").ravel(), return_inverse=True, return_counts=True
-        )
-        self._family, self._family_size = family, sizes[family]
+    def __init__(self, *traits: np.ndarray) -> None:
+        self._family = families(*traits)
+        self._family_size = np.bincount(self._family)[self._family]
 
     def thinned(self, own: np.ndarray, keep: int) -> np.ndarray:
-        """The own terms, with all but the best `keep` of each family of twins ruled out."""
+        """The own terms, with all but the best `keep` of each family ruled out."""
         twins = np.flatnonzero(self._family_size > keep)
         twins = twins[np.lexsort((-own[twins], self._family[twins]))]
         family = self._family[twins]
@@ -63,6 +52,17 @@ class Side:
         own = own.copy()
         own[surplus] = OUT
         return own
+
+
+class Side:
+    """One slot's codes, in the order of their ids, and each item's best pair term.
+
+    An item's camp is a small number, or -1 for none; items of two camps clash.
+    """
+
+    def __init__(self, codes: Tensor, best: np.ndarray, twins: Twins, camps: np.ndarray) -> None:
+        self.codes, self.best, self.twins = codes, best.astype(np.int64), twins
+        self.camps = camps.astype(np.int8)
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,8 @@ class OutfitSearch:
             return _NOTHING
         k = min(k, live_rows)
         column_repeats = max(column_repeats, -(-k // live_columns))
-        own = self.rows.thinned(a, k), self.columns.thinned(b, -(-k // column_repeats))
+        most_columns = -(-k // column_repeats)
+        own = self.rows.twins.thinned(a, k), self.columns.twins.thinned(b, most_columns)
         found = self._list(_Round(*own, weight, k, column_repeats, variety, _NOTHING, apart))
         if len(found) < k:
             found = self._list(_Round(*own, weight, k, column_repeats, Variety(), _NOTHING, apart))

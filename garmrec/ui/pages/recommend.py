@@ -109,9 +109,6 @@ def _answer(method: Method, asked: Question, card: DeltaGenerator, right: DeltaG
             return
     else:
         start = method.item(asked.item, asked.slot)
-    if start.slot != "top":
-        with st.spinner("Preparing the search"), widgets.working() as progress:
-            method.prepare(start.slot, progress)
     if asked.fhn_alone and isinstance(method, Recommender):
         method = method.ranked_by(FHN_ALONE)
     keys = [asked.profile] if asked.beside is None else [asked.profile, asked.beside]
