@@ -1,6 +1,7 @@
 """The joint top-bottom autoencoder that sketches are decoded by."""
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +12,15 @@ from garmrec.slots import Slot
 
 #: The top tints a sketch; the bottom decides what it is.
 _CODE_SCALES = {"top": 0.1, "bottom": 0.6}
+
+
+class Targets(NamedTuple):
+    """What a batch of pairs should be decoded as."""
+
+    top: Tensor
+    bottom: Tensor
+    #: The whole RGBA pictures of the batch's first few bottoms, for their finished sketches.
+    finished: Tensor
 
 
 class Autoencoder(nn.Module, ABC):
@@ -48,11 +58,11 @@ class Autoencoder(nn.Module, ABC):
         """The β that a draft looks like, from its pixels alone."""
 
     @abstractmethod
-    def target(self, pictures: Tensor) -> Tensor:
+    def target(self, pictures: Tensor, slot: Slot = "bottom") -> Tensor:
         """The draft that would be perfect for these RGBA pictures."""
 
     @abstractmethod
-    def loss(self, tops: Items, bottoms: Items) -> Tensor:
+    def loss(self, tops: Items, bottoms: Items, targets: Targets) -> Tensor:
         """The reconstruction loss of a batch of pairs."""
 
 
@@ -108,20 +118,19 @@ class FeatureAutoencoder(Autoencoder):
         """Each bottom drawn with a blank top, so that both sides have the decoder's blur."""
         return self.read_back(self.draft(torch.zeros_like(bottom), bottom))
 
-    def target(self, pictures: Tensor) -> Tensor:
-        return _premultiplied(pictures, self.DRAFT)
+    def target(self, pictures: Tensor, slot: Slot = "bottom") -> Tensor:
+        return _premultiplied(pictures, self.TOP if slot == "top" else self.DRAFT)
 
-    def loss(self, tops: Items, bottoms: Items) -> Tensor:
+    def loss(self, tops: Items, bottoms: Items, targets: Targets) -> Tensor:
         # Half of the tops change partners, because a query meets bottoms it was never worn with.
         half = len(tops.features) // 2
         order = torch.cat([torch.arange(half), half + torch.randperm(len(tops.features) - half)])
         top, bottom = self.encode("top", tops)[order], self.encode("bottom", bottoms)
-        logits, target = self._logits(top, bottom).float(), self.target(bottoms.need_pictures())
+        logits, target = self._logits(top, bottom).float(), targets.bottom
         drafts = logits.sigmoid()
         top_again = self.top_decoder(self.blend(top, bottom) - 1).float().sigmoid()
-        top_target = _premultiplied(tops.need_pictures(), self.TOP)[order].flatten(1)
-        few = max(1, len(drafts) // 4)
-        large_target = _premultiplied(bottoms.need_pictures()[:few], self.SIDE)
+        top_target = targets.top[order].flatten(1)
+        few, large_target = len(targets.finished), _premultiplied(targets.finished, self.SIDE)
         misread = 1 - F.cosine_similarity(self.read_back(drafts).float(), bottom.detach()).mean()
         return (
             F.l1_loss(drafts, target)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from garmrec.models.autoencoder import Autoencoder
+from garmrec.models.autoencoder import Autoencoder, Targets
 from garmrec.models.inputs import Items
 from garmrec.slots import Slot
 
@@ -57,17 +57,17 @@ class PaperAutoencoder(Autoencoder):
         _, bottom_encoder = self.encoders
         return bottom_encoder(drafts)
 
-    def target(self, pictures: Tensor) -> Tensor:
+    def target(self, pictures: Tensor, slot: Slot = "bottom") -> Tensor:
         flat = pictures[:, :3] * pictures[:, 3:] + 0.85 * (1 - pictures[:, 3:])
         return F.interpolate(flat, SIDE, mode="bilinear").contiguous(
             memory_format=torch.channels_last
         )
 
-    def loss(self, tops: Items, bottoms: Items) -> Tensor:
+    def loss(self, tops: Items, bottoms: Items, targets: Targets) -> Tensor:
         top_encoder, bottom_encoder = self.encoders
         top_decoder, bottom_decoder = self.decoders
-        real_top = self.target(tops.need_pictures())
-        real_bottom = self.target(bottoms.need_pictures())
+        real_top = targets.top.contiguous(memory_format=torch.channels_last)
+        real_bottom = targets.bottom.contiguous(memory_format=torch.channels_last)
         top, bottom = top_encoder(real_top), bottom_encoder(real_bottom)
         top_again = top_decoder(self.blend(top, bottom)).float()
         bottom_again = bottom_decoder(self.blend(bottom, top)).float()
