@@ -24,6 +24,8 @@ from garmrec.search.walk import Variety, in_order, walk
 OUT = -(2**60)
 #: What is added to a clashing pair's score. No other score comes near half of it.
 _CLASH = -(2**56)
+#: The own terms of items that may be shown lie well within half of this from zero.
+_SPAN = 2**38
 _SEED = 192
 _BLOCK = 1 << 19
 #: A round walks at most this many pairs. If most of them are skipped, it is quicker to rule out
@@ -40,14 +42,20 @@ class Twins:
     """
 
     def __init__(self, *traits: np.ndarray) -> None:
-        self._family = families(*traits)
-        self._family_size = np.bincount(self._family)[self._family]
+        family = families(*traits)
+        #: The items that have a twin, family after family, with each one's family and its size.
+        self._members = np.argsort(family, kind="stable")
+        sizes = np.bincount(family)[family[self._members]]
+        self._members, self._sizes = self._members[sizes > 1], sizes[sizes > 1]
+        self._family = family[self._members]
 
     def thinned(self, own: np.ndarray, keep: int) -> np.ndarray:
         """The own terms, with all but the best `keep` of each family ruled out."""
-        twins = np.flatnonzero(self._family_size > keep)
-        twins = twins[np.lexsort((-own[twins], self._family[twins]))]
-        family = self._family[twins]
+        crowded = self._sizes > keep
+        twins, family = self._members[crowded], self._family[crowded]
+        # One key sorts several times faster than two.
+        by_family_then_best = family * _SPAN - own[twins].clip(min=-_SPAN // 2)
+        twins = twins[np.argsort(by_family_then_best, kind="stable")]
         surplus = twins[keep:][family[keep:] == family[:-keep]]
         own = own.copy()
         own[surplus] = OUT
