@@ -24,23 +24,11 @@ from driving import Server, button, choose, go, launch, upload
 from playwright.sync_api import sync_playwright
 
 import garmrec
+from benchmarks import watching
 from benchmarks.figures import shown
 from garmrec.catalog.catalog import Catalog
 from garmrec.jobs import control
 from garmrec.store import runs, workspace
-
-#: Notes when the page last changed, and the script's longest run with neither a spinner nor a bar.
-WATCH = """
-let since = performance.now();
-new MutationObserver(() => { window.busy = performance.now() }).observe(document, {subtree: true, childList: true, attributeFilter: ["data-test-script-state"]});
-setInterval(() => {
-  const now = performance.now();
-  const running = document.querySelector("[data-test-script-state]:not([data-test-script-state=notRunning])");
-  if (running) window.busy = now;
-  if (!running || document.querySelector("[data-testid=stSpinner], [data-testid=stProgress]")) since = now;
-  window.silent = Math.max(window.silent ?? 0, now - since);
-}, 20);
-"""
 
 
 def say(name, seconds, silent, memory):
@@ -188,25 +176,14 @@ def pages(catalog, pictures):
     server = Server(workspace.home())
     with sync_playwright() as playwright:
         try:
-            page = launch(playwright).new_page(viewport={"width": 1440, "height": 900})
-            page.set_default_timeout(1_800_000)
-            page.add_init_script(WATCH)
+            page = watching.new_page(launch(playwright))
             url = f"{server.url}/?catalog={catalog.name}"
             first = ("Recommend, first visit", lambda: page.goto(url), ".outfits")
             for number, (name, action, ready) in enumerate([first, *steps(page, catalog)]):
-                page.evaluate(
-                    "window.silent = window.began = 0;"
-                    "for (const type of ['click', 'input', 'change', 'keydown'])"
-                    "  addEventListener(type, () => { window.began = performance.now() }, true)"
-                )
-                action()
-                page.locator(ready).first.wait_for()
-                page.wait_for_timeout(500)
-                page.wait_for_function("performance.now() - window.busy > 500")
-                seconds, silent = page.evaluate("[busy - (window.began ?? 0), silent]")
+                seconds, silent = watching.timed(page, action, ready)
                 if name:
                     memory = psutil.Process(server.process.pid).memory_info().rss
-                    say(name, max(0, seconds) / 1000, silent / 1000, memory)
+                    say(name, seconds, silent, memory)
                     if pictures:
                         page.screenshot(path=pictures / f"{number:02}.png")
         finally:
