@@ -488,6 +488,7 @@ def evaluate(
     split: str = "test",
     against: str | None = None,
     photos: bool = False,
+    full: bool = False,
     settings: dict[str, Any] | None = None,
     progress: Progress = silent,
 ) -> Scores:
@@ -499,6 +500,8 @@ def evaluate(
         split: `test` or `valid`. Choose settings on valid.
         against: Another run or a baseline. The method `difference` is this run less that one.
         photos: Also give the held-out tops as uploads, clean and on clutter.
+        full: In a large catalog, score every pair where a sample is scored by default, and add
+            the ablations of the outfits. Each score's `cases` says how many it is of.
         settings: Ranking settings for `run`, such as `{"ranking.popularity": 0.5}`.
         progress: Is called with a label, the work done and the total.
 
@@ -509,7 +512,7 @@ def evaluate(
     other = load(catalog, run=against, progress=progress) if against else None
     from garmrec.evaluation import protocol, uploads
 
-    scores = protocol.evaluate(method, split=split, against=other, progress=progress)
+    scores = protocol.evaluate(method, split=split, against=other, full=full, progress=progress)
     if photos:
         scores += uploads.evaluate(method, split=split, progress=progress)
     return scores

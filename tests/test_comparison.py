@@ -9,8 +9,10 @@ from helpers import command, objects
 from PIL import Image
 
 import garmrec
+from garmrec.evaluation import cases as held_cases
 from garmrec.evaluation import comparison, flagged
 from garmrec.evaluation.comparison import Comparison
+from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Resampler
 from garmrec.experiments import results
 from garmrec.jobs import control, reranked_runs
@@ -60,7 +62,7 @@ def test_chance_among_many_slices_is_no_finding_but_a_planted_gap_is():
 
 
 def test_the_command_gives_the_verdict_of_the_page(tiny):
-    on_page = comparison.headline(tiny, garmrec.load("tiny", run="random"), "test")
+    on_page = comparison.headline(tiny, garmrec.load("tiny", run="random"), HeldOut(tiny))
     done = command("evaluate", "tiny", "--against", "random", "--json")
     rows = {(row["method"], row["metric"]): row for row in objects(done.stdout)}
     assert len(on_page) == 5
@@ -74,10 +76,10 @@ def test_the_command_gives_the_verdict_of_the_page(tiny):
 def test_the_verdict_turns_with_the_order_and_is_open_for_equals(sample):
     popular = garmrec.load("sample", run="popular")
     for pair, word in (((sample, popular), "Better"), ((popular, sample), "Worse")):
-        assert verdicts.sentence(comparison.headline(*pair, "test")[0]).startswith(word)
-    same = comparison.headline(sample, sample, "test")
+        assert verdicts.sentence(comparison.headline(*pair, HeldOut(sample))[0]).startswith(word)
+    same = comparison.headline(sample, sample, HeldOut(sample))
     assert all(verdicts.sentence(figure).startswith("Too close to tell") for figure in same)
-    compared = comparison.of(sample, popular, "test")
+    compared = comparison.of(sample, popular, HeldOut(sample))
     won, lost = compared.won_and_lost("outfits", "shoes")
     by_group = compared.slices("outfits", "shoes").query("facet == 'popularity'")
     overall = compared.figures(("shoes_recall@10",))[0].difference
@@ -86,13 +88,30 @@ def test_the_verdict_turns_with_the_order_and_is_open_for_equals(sample):
     assert compared.ours["outfits"]["exact"][first] != compared.theirs["outfits"]["exact"][first]
 
 
+def test_a_lead_over_a_weak_rule_is_told_with_the_lead_over_the_best(sample):
+    popular, random = (garmrec.load("sample", run=name) for name in ("popular", "random"))
+    held = HeldOut(sample)
+    figures = comparison.headline(popular, random, held)
+    rules = held_cases.baseline_figures(held).values()
+    for figure in figures:
+        best = max(rule[figure.ours.metric].value for rule in rules)
+        assert figure.lead.value == pytest.approx(figure.ours.value - best)
+    between, after = verdicts.summary(figures)
+    assert between == "is better than" and "It is worse than the best simple rule" in after
+    beaten = min(figures, key=lambda figure: figure.lead.value)
+    assert "worse by" in verdicts.of_best_rule(beaten)
+    with_the_best = [figure._replace(difference=figure.lead) for figure in figures]
+    assert "simple rule" not in verdicts.summary(with_the_best)[1]
+
+
 def test_tried_weights_are_kept_as_a_run_that_outlives_its_source(tiny):
     changes = {"ranking.popularity": 0.1, "ranking.cloth": 0}
     tried = tiny.ranked_by(changes)
     on_valid = comparison.of_a_try(tried, tiny).figures()
     run = reranked_runs.keep(tried, "Less popular")
     assert reranked_runs.keep(tried, "Less popular").id == run.id
-    assert comparison.headline(garmrec.load("tiny", run=run.id), tiny, "valid") == on_valid
+    kept = garmrec.load("tiny", run=run.id)
+    assert comparison.headline(kept, tiny, HeldOut(tiny, "valid")) == on_valid
     assert any(figure.difference.value for figure in on_valid)
     expected = tried.recommend("t001").to_json()
     control.delete(tiny.run_id)
@@ -120,7 +139,7 @@ def test_each_method_says_which_flagged_outfits_it_still_shows(sample):
 def test_a_slices_cases_are_saved_once_and_replayed_against_the_same_method(sample):
     popular = garmrec.load("sample", run="popular")
     batch = held_out_slides.Batch(
-        [sample, popular], comparison.of(sample, popular, "test").most_different, []
+        [sample, popular], comparison.of(sample, popular, HeldOut(sample)).most_different, []
     )
     for _ in range(2):
         batch.save(3, "Worst", ["jeans"])

@@ -8,10 +8,12 @@ from helpers import swatch, write, write_csv
 import garmrec
 from garmrec.catalog import overlap, records, splits
 from garmrec.catalog.catalog import Catalog
-from garmrec.evaluation import cases, headline, held_out, mistakes, negatives
+from garmrec.evaluation import cases, headline, held_out, mistakes, negatives, protocol
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Resampler
+from garmrec.evaluation.sampling import Scoring
 from garmrec.methods import baselines
+from garmrec.progress import silent
 
 
 def figures(scores):
@@ -95,12 +97,42 @@ def test_few_units_give_no_interval_and_all_hits_a_wide_one():
     assert (sure.low, sure.high) == (pytest.approx(0.735, abs=0.001), 1)
 
 
-def test_a_large_catalogs_outfits_are_scored_on_a_stated_sample(sample, monkeypatch):
-    monkeypatch.setattr(held_out, "_READS", 0)
-    monkeypatch.setattr(held_out, "_LEAST_SAMPLE", 150)
-    scores = {s.metric: s for s in garmrec.evaluate("sample") if s.method == "garmrec"}
-    assert 100 < scores["outfit_recall@10"].cases < 200 < scores["recall@10"].cases
-    assert len(cases.table(sample, HeldOut(sample), "outfits")) == scores["outfit_recall@10"].cases
+@pytest.fixture
+def as_if_large(monkeypatch):
+    sizes = {"_READS": 0, "_GLIMPSE": 20, "_LEAST_SAMPLE": 100, "_BRIEF": 200}
+    for name, size in sizes.items():
+        monkeypatch.setattr(held_out, name, size)
+
+
+def test_a_large_catalog_is_evaluated_on_stated_samples(sample, as_if_large):
+    held = HeldOut(sample)
+    brief, full = (
+        {(s.method, s.metric): s for s in garmrec.evaluate("sample", full=full)}
+        for full in (False, True)
+    )
+    outfits, bottoms = ("garmrec", "outfit_recall@10"), ("garmrec", "recall@10")
+    assert brief[outfits] == full[outfits]
+    assert brief["garmrec", "overlap"] == full["garmrec", "overlap"]
+    assert brief[outfits].cases < brief[bottoms].cases < full[bottoms].cases == len(held.pairs)
+    assert len(cases.table(sample, held, "outfits")) == brief[outfits].cases
+    assert ("no-pair", outfits[1]) in full.keys() - brief.keys()
+    said = protocol.described(sample, "test", full=False)
+    assert f"random {brief[outfits].cases} " in said and f"the {brief[bottoms].cases} pairs" in said
+
+
+def test_a_large_catalogs_pages_go_from_sample_to_sample(sample, as_if_large):
+    whole = HeldOut(sample)
+    scoring, tables = Scoring([sample], whole, ["bottoms"]), []
+    held = scoring.so_far()
+    while held:
+        assert not scoring.is_stored(held)
+        scoring.score(held, silent)
+        assert scoring.so_far() is held
+        tables.append(cases.table(sample, held, "bottoms").set_index(["top", "bottom"]))
+        held = scoring.after(held)
+    assert len(tables[0]) < len(tables[1]) < len(tables[2]) == len(whole.pairs)
+    assert all(table.equals(tables[2].loc[table.index]) for table in tables)
+    assert Scoring([sample], whole, ["outfits"]).after(whole.sample) is None
 
 
 def test_folds_keep_a_top_on_one_side_and_drop_test(tiny):
@@ -168,10 +200,10 @@ def test_cases_that_were_stopped_go_on_where_they_were(sample, monkeypatch, home
 
     with pytest.raises(KeyboardInterrupt):
         cases.table(sample, HeldOut(sample), "bottoms", stop)
-    asked, pools = [], sample.recall.pools
+    asked, pools = [], sample.recall.suitable_pools
     monkeypatch.setattr(
         sample.recall,
-        "pools",
+        "suitable_pools",
         lambda tops, *rest: asked.append(len(tops.keys)) or pools(tops, *rest),
     )
     resumed = cases.table(sample, HeldOut(sample), "bottoms")

@@ -78,14 +78,16 @@ def activate(options: Namespace) -> None:
 
 
 def evaluate(options: Namespace) -> None:
-    passed = {name: getattr(options, name) for name in ("run", "split", "against", "photos")}
+    names = ("run", "split", "against", "photos", "full")
+    passed = {name: getattr(options, name) for name in names}
     with progress.terminal() as bar:
         scores = api.evaluate(
             options.catalog, settings=settings_of(options), progress=bar, **passed
         )
-        from garmrec.evaluation.held_out import HeldOut
+        from garmrec.evaluation import protocol
 
-        cases = HeldOut(api.load(options.catalog, run=options.run), options.split).described()
+        method = api.load(options.catalog, run=options.run)
+        cases = protocol.described(method, options.split, full=options.full)
     rows = [score._asdict() for score in scores]
     if options.json:
         printing.json_lines(rows)

@@ -108,6 +108,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     )
     _ranking(add)
     add("--photos", action="store_true", help="also give the tops as uploads, clean and on clutter")
+    add("--full", action="store_true", help="in a large catalog, score every pair and ablation")
     _json(add)
 
     add = verb("pack", moving.pack, "write a catalog with its runs, or one run, as a file to move")

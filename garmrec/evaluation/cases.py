@@ -1,6 +1,5 @@
 """A table of every held-out pair, with what one row of the board shows for it."""
 
-from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -14,6 +13,8 @@ from garmrec.encoding.encoded import Encoded
 from garmrec.encoding.item_index import ItemIndex
 from garmrec.evaluation import bottoms, cache, outfit_lists
 from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation.intervals import Figures
+from garmrec.methods import wear
 from garmrec.progress import Progress, silent
 from garmrec.recommender import explain, recall
 from garmrec.recommender.method import Method
@@ -23,10 +24,15 @@ from garmrec.rows import ABSENT, gather
 from garmrec.settings import RankingSettings
 
 Row = Literal["outfits", "bottoms"]
+ROWS: tuple[Row, ...] = ("outfits", "bottoms")
+#: One method's tables, by the row of the board.
+Tables = dict[Row, pd.DataFrame]
 K = outfit_lists.K
 SHOWN = [f"shown{rank}" for rank in range(K)]
 SHOES = [f"shoes{rank}" for rank in range(K)]
-CHUNK = 128
+#: How many pairs are listed at a time: by a model, by its search of a large catalog, and by a
+#: method whose lists are ready. A page can stop between two chunks.
+CHUNK, _SEARCHED_CHUNK, _READY_CHUNK = 128, 16, 4096
 _LOOK_ALIKE, _OUTSCORED = "look-alike shown", "outscored"
 _NOT_LISTED, _NO_LIST = "not listed", "no list"
 
@@ -57,7 +63,7 @@ def faults(method: Method, row: Row) -> tuple[str, ...]:
 def table(method: Method, held: HeldOut, row: Row, progress: Progress = silent) -> pd.DataFrame:
     """A line per pair, with the lists that `garmrec evaluate` scores. It is computed once."""
     held.check(method)
-    name = f"cases-{row}-{held.split}"
+    name = _name(held, row)
 
     def compute() -> pd.DataFrame:
         done = _unfinished.setdefault(cache.path(method, name), {})
@@ -66,6 +72,16 @@ def table(method: Method, held: HeldOut, row: Row, progress: Progress = silent) 
         return found
 
     return cache.kept(method, name, compute)
+
+
+def tables(method: Method, held: HeldOut, progress: Progress = silent) -> Tables:
+    """The table of each row."""
+    return {row: table(method, held, row, progress) for row in ROWS}
+
+
+def is_stored(method: Method, held: HeldOut, row: Row) -> bool:
+    """Whether `table` has nothing left to compute."""
+    return cache.path(method, _name(held, row)).exists()
 
 
 def computed(
@@ -77,14 +93,15 @@ def computed(
 ) -> pd.DataFrame:
     """The same table, without storing it. Finished chunks are taken from, and put in, `done`."""
     held, done = scored(held, row), {} if done is None else done
-    asked, lister = held.asked(held.pairs), _lister(method, row)
-    for chunk in slices(len(asked), CHUNK):
+    asked = held.asked(held.pairs)
+    for chunk in slices(len(asked), _chunk_size(method, held, row)):
         if chunk.start not in done:
-            done[chunk.start] = lister(asked[chunk])
-        progress("Recommending for held-out tops", chunk.stop, len(asked))
+            done[chunk.start] = _listed(method, row, asked[chunk])
+            progress("Recommending for held-out tops", chunk.stop, len(asked))
     outfits, stages = zip(*(done[start] for start in sorted(done)), strict=True)
     listed = _Listed(np.concatenate(outfits), np.concatenate(stages))
-    return _described(held, listed, with_shoes=row == "outfits")
+    times_worn = wear.of(held.catalog, method.learned_splits).times
+    return _described(held, listed, times_worn, with_shoes=row == "outfits")
 
 
 def outfits(cases: pd.DataFrame) -> np.ndarray:
@@ -93,12 +110,33 @@ def outfits(cases: pd.DataFrame) -> np.ndarray:
     return records.of_columns(bottom=cases[SHOWN].to_numpy(), shoes=shoes)
 
 
-def _lister(method: Method, row: Row) -> Callable[[np.ndarray], _Listed]:
+def figures(held: HeldOut, tables: Tables) -> Figures:
+    """Every metric of the lists in these tables."""
+    of_outfits = outfit_lists.figures(held.sample, outfits(tables["outfits"]))
+    return Figures(of_outfits | bottoms.figures(held, outfits(tables["bottoms"])["bottom"]))
+
+
+@lru_cache(4)
+def baseline_figures(held: HeldOut) -> dict[str, Figures]:
+    """The same for each baseline, by its name."""
+    return {own.name: figures(held, tables(own, held)) for own in held.baselines}
+
+
+def _name(held: HeldOut, row: Row) -> str:
+    own = scored(held, row)
+    return f"cases-{row}-{held.split}" + ("" if own is held.whole else f"-{len(own.pairs)}")
+
+
+def _chunk_size(method: Method, held: HeldOut, row: Row) -> int:
     if not isinstance(method, Recommender):
-        return lambda pairs: _finished_lists(method, pairs)
-    if row == "outfits":
-        return lambda pairs: _searched_outfits(method, pairs)
-    return lambda pairs: _reordered_bottoms(method, pairs)
+        return _READY_CHUNK
+    return _SEARCHED_CHUNK if row == "outfits" and held.is_large else CHUNK
+
+
+def _listed(method: Method, row: Row, pairs: np.ndarray) -> _Listed:
+    if not isinstance(method, Recommender):
+        return _finished_lists(method, pairs)
+    return (_searched_outfits if row == "outfits" else _reordered_bottoms)(method, pairs)
 
 
 def _finished_lists(method: Method, pairs: np.ndarray) -> _Listed:
@@ -136,12 +174,15 @@ def _pool(
     return encoded, stage.suitable_pools(encoded, np.array(tops), settings)
 
 
-def _described(held: HeldOut, listed: _Listed, *, with_shoes: bool) -> pd.DataFrame:
+def _described(
+    held: HeldOut, listed: _Listed, times_worn: np.ndarray, *, with_shoes: bool
+) -> pd.DataFrame:
     catalog, pairs, shown = held.catalog, held.pairs, listed.outfits["bottom"]
-    tops, truth, worn = pairs["top"], pairs["bottom"], held.wear.times[pairs["bottom"]]
+    tops, truth, worn = pairs["top"], pairs["bottom"], times_worn[pairs["bottom"]]
 
     def label(column: str, rows: np.ndarray) -> np.ndarray:
-        return gather(catalog.items[column].to_numpy(object), rows, "")
+        labels = catalog.items[column].take(rows).to_numpy(object)
+        return np.where(rows == ABSENT, "", labels)
 
     user_names = np.array(list(catalog.user_names.values()), object)
     hits = bottoms.relevance(held, shown, "both")

@@ -6,30 +6,19 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from garmrec.evaluation import bottoms, cases, held_out, mistakes, outfit_lists, protocol
+from garmrec.evaluation import cases, held_out, leads, mistakes, protocol
+from garmrec.evaluation.cases import Tables
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import LEAST_UNITS, Figures, Resampler, Score
+from garmrec.evaluation.leads import HEADLINE, LEAD
 from garmrec.progress import Progress, silent
 from garmrec.recommender.ids_only import PairScorer
 from garmrec.recommender.method import Method
 from garmrec.rows import ABSENT
 
-#: The metrics that get a verdict. More is better in each.
-HEADLINE = (
-    "outfit_recall@10",
-    "shoes_recall@10",
-    "outfit_accuracy@5",
-    "recall@10",
-    "accuracy@5",
-    "pairwise_auc",
-    "pairwise_auc_new",
-)
 #: The metrics that say how the lists spread over the catalog. They get no verdict.
 SPREAD = ("exposure@10", "shoes_exposure@10", "outfit_coverage@10", "outfit_variety@10")
 Finding = Literal["better", "worse", "too close"]
-#: One method's tables of cases, by the row of the board.
-Tables = dict[cases.Row, pd.DataFrame]
-_ROWS: tuple[cases.Row, ...] = ("outfits", "bottoms")
 
 
 class Paired(NamedTuple):
@@ -38,6 +27,8 @@ class Paired(NamedTuple):
     ours: Score
     theirs: Score
     difference: Score
+    #: The first's less that of the best simple rule, for a metric that gets a verdict.
+    lead: Score | None = None
 
 
 def finding(low: float | None, high: float | None) -> Finding:
@@ -51,14 +42,19 @@ def paired(scores: list[Score], other: str, metrics: tuple[str, ...] = HEADLINE)
     """Those of the metrics that a report has differences for. `other` names the second method."""
     by_name = {(score.method, score.metric): score for score in scores}
     return [
-        Paired(*(by_name[method, metric] for method in ("garmrec", other, "difference")))
+        Paired(
+            by_name["garmrec", metric],
+            by_name[other, metric],
+            by_name["difference", metric],
+            by_name.get((LEAD, metric)),
+        )
         for metric in metrics
         if ("difference", metric) in by_name
     ]
 
 
 class Comparison:
-    """The lists of two methods for one split. Its figures are those of `evaluate --against`."""
+    """The lists of two methods for the same cases. Its figures are those of `evaluate`."""
 
     def __init__(self, held: HeldOut, ours: Tables, theirs: Tables) -> None:
         self.held, self.ours, self.theirs = held, ours, theirs
@@ -69,6 +65,7 @@ class Comparison:
             for own in self._figures
         )
         scores = ours.scores("garmrec") + theirs.scores("other") + ours.less(theirs)
+        scores += leads.scores(ours, list(cases.baseline_figures(self.held).values()))
         return paired(scores, "other", metrics)
 
     def slices(self, row: cases.Row, measure: str) -> pd.DataFrame:
@@ -123,13 +120,7 @@ class Comparison:
 
     @cached_property
     def _figures(self) -> list[Figures]:
-        return [
-            Figures(
-                outfit_lists.figures(self.held.sample, cases.outfits(tables["outfits"]))
-                | bottoms.figures(self.held, cases.outfits(tables["bottoms"])["bottom"])
-            )
-            for tables in (self.ours, self.theirs)
-        ]
+        return [cases.figures(self.held, tables) for tables in (self.ours, self.theirs)]
 
     def _single_cases(
         self, row: cases.Row, measure: str
@@ -142,29 +133,25 @@ class Comparison:
         return (ours.loc[lines], *hits)
 
 
-def of(first: Method, second: Method, split: str, progress: Progress = silent) -> Comparison:
+def of(first: Method, second: Method, held: HeldOut, progress: Progress = silent) -> Comparison:
     """Compare two methods. Each one's lists are computed once, and stored."""
-    ours, theirs = (
-        {row: cases.table(method, held_out.of(method, split), row, progress) for row in _ROWS}
-        for method in (first, second)
-    )
-    return Comparison(held_out.of(first, split), ours, theirs)
+    return Comparison(held, *(cases.tables(method, held, progress) for method in (first, second)))
 
 
 def headline(
-    first: Method, second: Method, split: str, progress: Progress = silent
+    first: Method, second: Method, held: HeldOut, progress: Progress = silent
 ) -> list[Paired]:
     """The figures that get a verdict, also for a model that scores pairs and lists nothing."""
     if isinstance(first, PairScorer) or isinstance(second, PairScorer):
-        scores = protocol.evaluate(first, split=split, against=second, progress=progress)
+        scores = protocol.evaluate(first, split=held.split, against=second, progress=progress)
         return paired(scores, protocol.name_of_other(second))
-    return of(first, second, split, progress).figures()
+    return of(first, second, held, progress).figures()
 
 
 def of_a_try(tried: Method, unchanged: Method, progress: Progress = silent) -> Comparison:
     """A model under other ranking settings against itself, on the valid split."""
     held = held_out.of(unchanged, "valid").sample
-    ours = {row: cases.computed(tried, held, row, progress) for row in _ROWS}
+    ours = {row: cases.computed(tried, held, row, progress) for row in cases.ROWS}
     return Comparison(held, ours, unchanged_tables(unchanged))
 
 
@@ -172,4 +159,4 @@ def of_a_try(tried: Method, unchanged: Method, progress: Progress = silent) -> C
 def unchanged_tables(method: Method) -> Tables:
     """The tables that tries are compared with. In a large catalog they hold a sample."""
     held = held_out.of(method, "valid").sample
-    return {row: cases.computed(method, held, row) for row in _ROWS}
+    return {row: cases.computed(method, held, row) for row in cases.ROWS}

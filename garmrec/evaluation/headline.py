@@ -1,13 +1,11 @@
 """The few held-out figures that the board quotes, beside the best trivial method for each."""
 
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from garmrec.errors import GarmrecError
-from garmrec.evaluation import bottoms, cache, held_out, outfit_lists
-from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation import cache, cases, held_out
 from garmrec.evaluation.intervals import Outcomes
 from garmrec.progress import Progress, silent
 from garmrec.recommender.method import Method
@@ -42,16 +40,6 @@ def portable(method: Method) -> dict[str, Headline]:
     return {_portable_key(own): found for own in _variants(method) if (found := stored(own))}
 
 
-@lru_cache(8)
-def best_trivial(held: HeldOut) -> dict[str, float]:
-    """By metric, the best figure that any baseline reaches on these cases."""
-    best: dict[str, float] = {}
-    for baseline in held.baselines:
-        for metric, outcomes in _outcomes(baseline, held, silent).items():
-            best[metric] = max(best.get(metric, 0), float(outcomes.values.mean()))
-    return best
-
-
 def _variants(method: Method) -> list[Method]:
     return [method, method.ranked_by(FHN_ALONE)] if isinstance(method, Recommender) else [method]
 
@@ -61,23 +49,19 @@ def _portable_key(method: Method) -> str:
     return formats.digest(method.token, method.catalog.manifest.counts)
 
 
-def _outcomes(method: Method, held: HeldOut, progress: Progress) -> dict[str, Outcomes]:
-    outfits = outfit_lists.listed(method, held.asked(held.sample.pairs), progress)
-    figures = outfit_lists.figures(held.sample, outfits)
-    figures |= bottoms.figures(held, bottoms.listed(method, held, progress))
-    return {metric: own for metric, own in figures.items() if isinstance(own, Outcomes)}
-
-
 def _measured(method: Method, progress: Progress) -> Headline:
+    """The tables of cases stay stored, so the Errors and Compare pages open with them."""
     held = held_out.of(method, "test").sample
+    ours = cases.figures(held, cases.tables(method, held, progress))
+    rules = cases.baseline_figures(held).values()
     headline: Headline = {
         metric: {
-            "value": float(own.values.mean()),
+            "value": own.value,
             "cases": own.resampler.cases,
-            "trivial": best_trivial(held).get(metric, 0.0),
+            "trivial": max((rule[metric].value for rule in rules if metric in rule), default=0.0),
         }
-        for metric, own in _outcomes(method, held, progress).items()
-        if metric in _METRICS
+        for metric in _METRICS
+        if isinstance(own := ours.get(metric), Outcomes)
     }
     with suppress(OSError):  # a cache that cannot be written stops nothing
         formats.write(_path(method), headline)

@@ -1,6 +1,7 @@
 """The outfits that a method is judged on."""
 
 import copy
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ from garmrec.slots import PIECES
 #: A search reads the whole catalog. Outfits are listed for as many pairs as take this many reads
 #: of an item in all, and for no fewer than the least.
 _READS, _LEAST_SAMPLE = 50_000_000, 500
+#: In a large catalog, how many pairs can be scored while a page opens, and while a command runs.
+_GLIMPSE, _BRIEF = 60, 5000
 
 
 class NothingHeldOutError(GarmrecError):
@@ -40,6 +43,7 @@ class HeldOut:
         personal: Whether the users are real. Simulated ones are no evidence, so quality is
             reported without them.
         wear: What the method learned from, which is all that a baseline beside it may know.
+        whole: The whole split, which is this one unless it is a sample.
     """
 
     def __init__(self, method: Method, split: str = "test") -> None:
@@ -57,7 +61,7 @@ class HeldOut:
                 f"The catalog {self.catalog.name!r} has no {split} outfits{cause}."
             )
         self.outfits = records.distinct(records.of_table(kept), *records.COLUMNS)
-        self.wear = wear.of(self.catalog, method.learned_splits)
+        self.wear, self.whole = wear.of(self.catalog, method.learned_splits), self
 
     def check(self, method: Method) -> None:
         """Refuse a method for which these outfits are not held out."""
@@ -98,17 +102,22 @@ class HeldOut:
     def sample(self) -> "HeldOut":
         """The cases that outfits are searched for. In a large catalog, those of random tops."""
         searched = len(self.catalog.rows("bottom")) + len(self.catalog.rows("shoes"))
-        share = max(_LEAST_SAMPLE, _READS // searched) / len(self.pairs)
-        if share >= 1:
-            return self
-        tops = np.random.default_rng(0).permutation(np.unique(self.pairs["top"]))
-        chosen = tops[: int(share * len(tops)) + 1]
-        sample = copy.copy(self)
-        for derived in ("pairs", "resampler", "shod", "complete"):
-            vars(sample).pop(derived, None)
-        sample.outfits = self.outfits[np.isin(self.outfits["top"], chosen)]
-        sample.sample = sample
-        return sample
+        return self._drawn(max(_LEAST_SAMPLE, _READS // searched), lambda own: own["top"])
+
+    @property
+    def is_large(self) -> bool:
+        """Whether the split is too large to search outfits for all of its pairs."""
+        return self.catalog.manifest.has_photos and self.whole.sample is not self.whole
+
+    @cached_property
+    def glimpse(self) -> "HeldOut":
+        """In a large catalog, a few tops of the sample."""
+        return self._drawn(_GLIMPSE, lambda own: own["top"]) if self.is_large else self
+
+    @cached_property
+    def brief(self) -> "HeldOut":
+        """In a large catalog, all the cases of random units, as NDCG needs whole lists."""
+        return self._drawn(_BRIEF, self.units) if self.is_large else self
 
     @cached_property
     def left_out(self) -> int:
@@ -117,14 +126,15 @@ class HeldOut:
 
     def overlap(self) -> Score:
         """The same, as a share of all the split's pairs."""
-        total = self.left_out + len(self.pairs)
-        return Score("garmrec", "overlap", self.left_out / total, None, None, total)
+        total = self.whole.left_out + len(self.whole.pairs)
+        return Score("garmrec", "overlap", self.whole.left_out / total, None, None, total)
 
     def described(self) -> str:
-        """Which cases are scored and which are left out, in a sentence or two."""
+        """Which cases of the split are left out, in a sentence or two."""
+        left_out, kept = self.whole.left_out, len(self.whole.pairs)
         text = (
-            f"Of the {self.left_out + len(self.pairs):,} {self.split} pairs, {self.left_out:,} "
-            "overlap training and are left out."
+            f"Of the {left_out + kept:,} {self.split} pairs, {left_out:,} overlap training and are "
+            "left out."
         )
         if self.catalog.sources is None:
             text += (
@@ -162,6 +172,20 @@ class HeldOut:
     @cached_property
     def _models(self) -> np.ndarray:
         return pd.factorize(self.catalog.items["model"])[0]
+
+    def _drawn(self, pairs: int, key: Callable[[np.ndarray], np.ndarray]) -> "HeldOut":
+        """About so many pairs: the outfits that have one of some random keys, always the same."""
+        share = pairs / len(self.pairs)
+        if share >= 1:
+            return self
+        keys = np.random.default_rng(0).permutation(np.unique(key(self.pairs)))
+        chosen = keys[: int(share * len(keys)) + 1]
+        drawn = copy.copy(self)
+        for derived in ("pairs", "resampler", "shod", "complete"):
+            vars(drawn).pop(derived, None)
+        drawn.outfits = self.outfits[np.isin(key(self.outfits), chosen)]
+        drawn.sample = drawn
+        return drawn
 
     def _distinct(self, outfits: np.ndarray, *pieces: str) -> np.ndarray:
         """The first outfit with each combination of these pieces and, where they are real, user."""

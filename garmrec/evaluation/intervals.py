@@ -124,6 +124,10 @@ class Outcomes(NamedTuple):
     resampler: Resampler
     item: str | None = None
 
+    @property
+    def value(self) -> float:
+        return float(self.values.mean())
+
 
 class Figures(dict[str, Outcomes | Estimate]):
     """One method's metrics by name. Most are means over cases, and so can be paired."""

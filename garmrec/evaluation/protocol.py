@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from garmrec.errors import GarmrecError
-from garmrec.evaluation import ablations, bottoms, outfit_lists, outfits
+from garmrec.evaluation import ablations, bottoms, leads, outfit_lists, outfits
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Figures, Scores
 from garmrec.progress import Progress, silent
@@ -24,6 +24,7 @@ def evaluate(
     split: str = "test",
     stages: bool = True,
     against: Method | None = None,
+    full: bool = True,
     progress: Progress = silent,
 ) -> Scores:
     """Every metric that the catalog and the method allow. The method itself is called `garmrec`.
@@ -33,10 +34,12 @@ def evaluate(
         split: `valid` or `test`.
         stages: Also score a trained model with each of its parts taken away.
         against: Another method. Its rows are added as `run ID`, and the paired differences from
-            it as `difference`.
+            it as `difference`. Those from the best baseline are added as `lead`.
+        full: Without it, a large catalog is scored on samples, and its outfits get no ablations.
         progress: Is told how far each step has come.
     """
-    held = HeldOut(method, split)
+    whole = HeldOut(method, split)
+    held = whole if full else whole.brief
     others: dict[str, Method] = {baseline.name: baseline for baseline in held.baselines}
     against_name = name_of_other(against) if against else ""
     if against:
@@ -44,7 +47,11 @@ def evaluate(
         others[against_name] = against
     reports = [_scored_outfits(method, others, held, stages, progress)]
     if not isinstance(method, PairScorer):
-        reports = _both_rows(method, others, held, stages, progress) + reports
+        has_time = full or not whole.is_large
+        reports[:0] = [
+            _outfits_row(method, others, whole.sample, stages and has_time, progress),
+            _bottoms_row(method, others, held, stages, progress),
+        ]
     scores = Scores(score for report in reports for score in as_scores(report))
     if not scores:
         raise GarmrecError(
@@ -53,8 +60,27 @@ def evaluate(
     for report in reports:
         if against_name in report:
             scores += report["garmrec"].less(report[against_name])
+            rules = [report[own.name] for own in held.baselines if own.name in report]
+            scores += leads.scores(report["garmrec"], rules)
     scores.append(held.overlap())
     return scores
+
+
+def described(method: Method, split: str, *, full: bool) -> str:
+    """Which cases `evaluate` scores, and which it leaves out."""
+    whole = HeldOut(method, split)
+    said = [whole.described()]
+    if whole.is_large:
+        said.append(f"Outfits are searched for a random {len(whole.sample.pairs):,} of the rest.")
+    if whole.is_large and not full:
+        if whole.brief is not whole:
+            whose = "users" if whole.personal else "tops"
+            said.append(
+                f"The other figures are from a sample too: the {len(whole.brief.pairs):,} pairs of "
+                f"random {whose}."
+            )
+        said.append("--full gives those on every pair, and adds the outfits' ablations.")
+    return " ".join(said)
 
 
 def name_of_other(against: Method) -> str:
@@ -71,30 +97,38 @@ def second_row(
     recommender: Recommender, held: HeldOut, *, stages: bool = True, progress: Progress = silent
 ) -> Report:
     """The figures of the reordered bottoms alone, beside the baselines'."""
-    lists = _bottom_lists(recommender, held, stages, progress)
-    lists |= {baseline.name: bottoms.listed(baseline, held) for baseline in held.baselines}
+    baselines: dict[str, Method] = {baseline.name: baseline for baseline in held.baselines}
+    return _bottoms_row(recommender, baselines, held, stages, progress)
+
+
+def _outfits_row(
+    method: Method, others: dict[str, Method], held: HeldOut, stages: bool, progress: Progress
+) -> Report:
+    """The first row of the board."""
+    asked = held.asked(held.pairs)
+    if stages and isinstance(method, Recommender):
+        lists = ablations.outfits(method, held, progress)
+    else:
+        lists = {"garmrec": outfit_lists.listed(method, asked, progress)}
+    for name, other in _listing(others).items():
+        lists[name] = outfit_lists.listed(other, asked, progress)
+    report = {name: outfit_lists.figures(held, own) for name, own in lists.items()}
+    ranked = bottoms.listed(method, held, progress)
+    report["garmrec"]["rows_share@10"] = outfit_lists.shared(held, lists["garmrec"], ranked)
+    return report
+
+
+def _bottoms_row(
+    method: Method, others: dict[str, Method], held: HeldOut, stages: bool, progress: Progress
+) -> Report:
+    """The second row of the board."""
+    lists = _bottom_lists(method, held, stages, progress)
+    lists |= {name: bottoms.listed(own, held, progress) for name, own in _listing(others).items()}
     return {name: bottoms.figures(held, rows) for name, rows in lists.items()}
 
 
-def _both_rows(
-    method: Method, others: dict[str, Method], held: HeldOut, stages: bool, progress: Progress
-) -> list[Report]:
-    """The outfits and the reordered bottoms, as the board shows them."""
-    sample, asked = held.sample, held.asked(held.sample.pairs)
-    if stages and isinstance(method, Recommender):
-        first = ablations.outfits(method, sample, progress)
-    else:
-        first = {"garmrec": outfit_lists.listed(method, asked, progress)}
-    second = _bottom_lists(method, held, stages, progress)
-    for name, other in others.items():
-        if not isinstance(other, PairScorer):
-            first[name] = outfit_lists.listed(other, asked, progress)
-            second[name] = bottoms.listed(other, held, progress)
-    of_outfits = {name: outfit_lists.figures(sample, lists) for name, lists in first.items()}
-    sampled = np.isin(held.pairs["top"], sample.pairs["top"])
-    share = outfit_lists.shared(sample, first["garmrec"], second["garmrec"][sampled])
-    of_outfits["garmrec"]["rows_share@10"] = share
-    return [of_outfits, {name: bottoms.figures(held, rows) for name, rows in second.items()}]
+def _listing(methods: dict[str, Method]) -> dict[str, Method]:
+    return {name: own for name, own in methods.items() if not isinstance(own, PairScorer)}
 
 
 def _bottom_lists(

@@ -57,9 +57,15 @@ class Wear:
         return PairCounts(np.concatenate(wears))
 
     def most_worn(self, slot: Slot) -> np.ndarray:
-        """All the rows of a slot, the most worn first."""
-        rows = self.catalog.rows(slot)
-        return rows[np.argsort(-self.times[rows], kind="stable")]
+        """All the bottoms or all the shoes, the most worn first."""
+        return self._by_wear[slot]
+
+    @cached_property
+    def _by_wear(self) -> dict[Slot, np.ndarray]:
+        rows = {slot: self.catalog.rows(slot) for slot in COMPLETING}
+        return {
+            slot: own[np.argsort(-self.times[own], kind="stable")] for slot, own in rows.items()
+        }
 
 
 @lru_cache(2)

@@ -23,15 +23,12 @@ class Names(NamedTuple):
     second: str
 
 
-def verdict(
-    figures: list[Paired], names: Names, *, trivial: dict[str, float], foot: str, remark: str = ""
-) -> Markup:
+def verdict(figures: list[Paired], names: Names, *, foot: str, remark: str = "") -> Markup:
     """Each headline metric's two figures, their difference, and what that allows one to say.
 
     Args:
         figures: The metrics.
         names: What to call the methods.
-        trivial: By metric, the best figure of any baseline, so that a lead over a weak one shows.
         foot: What the figures were measured on.
         remark: A further line, such as how many flagged outfits each method shows.
     """
@@ -45,7 +42,7 @@ def verdict(
         sentence=verdicts.sentence,
         finding=comparison.finding,
         place=_axis([edge for gap in gaps for edge in (gap.value, gap.low or 0, gap.high or 0)]),
-        trivial=trivial,
+        of_best_rule=verdicts.of_best_rule,
         foot=foot,
         remark=remark,
     )
@@ -55,7 +52,9 @@ def basis(held: HeldOut, *methods: Method) -> str:
     """What the figures were measured on, and what they cannot show."""
     whose = "each user's own profile" if held.personal else "no profile"
     said = [f"Both are asked about the same held-out tops, with {whose}.", held.described()]
-    if held.sample is not held and held.catalog.manifest.has_photos:
+    if held.is_large and held is not held.whole:
+        said.append(f"The figures are from a random {len(held.pairs):,} of the rest.")
+    elif held.is_large:
         said.append(f"Outfits are listed for a random {len(held.sample.pairs):,} of the rest.")
     if len({method.learned_splits for method in methods}) > 1:
         said.append("One of the two has learned from the valid split too.")

@@ -3,10 +3,9 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from garmrec.evaluation import bottoms, cases, metrics, mistakes, outfit_lists
+from garmrec.evaluation import cases, mistakes
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.methods.baselines import BASELINES
 
@@ -34,8 +33,8 @@ class Figure(NamedTuple):
     meaning: str
 
 
-def figures(held: HeldOut, table: pd.DataFrame) -> list[Figure]:
-    """`table` holds some lines of the table of cases of `held`."""
+def figures(held: HeldOut, row: cases.Row, table: pd.DataFrame) -> list[Figure]:
+    """`table` holds some lines of the table of cases of `held` for this row of the board."""
     found = []
     for measure, (label, meaning) in _MEASURES.items():
         if measure == "shoes" and "shoes hits" not in table:
@@ -45,8 +44,8 @@ def figures(held: HeldOut, table: pd.DataFrame) -> list[Figure]:
             found.append(Figure(label, "–", None, meaning))
             continue
         rates = {
-            name: hits[measure][counts.index].sum() / total
-            for name, hits in _baseline_hits(held).items()
+            name: mistakes.counted(own.loc[table.index], measure)["hits"].sum() / total
+            for name, own in _baseline_hits(held, row).items()
         }
         best = max(rates, key=rates.__getitem__)
         meaning += (
@@ -58,17 +57,7 @@ def figures(held: HeldOut, table: pd.DataFrame) -> list[Figure]:
 
 
 @lru_cache(4)
-def _baseline_hits(held: HeldOut) -> dict[str, dict[str, np.ndarray]]:
-    """By baseline and measure, each pair's hits."""
-    found, pairs = {}, len(held.pairs)
-    for baseline in held.baselines:
-        lists = outfit_lists.listed(baseline, held.asked(held.pairs))
-        relevant = bottoms.relevance(held, lists["bottom"], "both")
-        shoe_hits = outfit_lists.shoe_hits(held, lists["shoes"])
-        found[baseline.name] = {
-            "exact": metrics.hit(lists["bottom"] == held.pairs["bottom"][:, None], cases.K),
-            "shoes": np.bincount(held.shod.pairs[shoe_hits], minlength=pairs),
-            "hit in five": metrics.hit(relevant, 5),
-            "hit": metrics.hit(relevant, cases.K),
-        }
-    return found
+def _baseline_hits(held: HeldOut, row: cases.Row) -> dict[str, pd.DataFrame]:
+    """Of each baseline's table, the columns that count hits."""
+    counting = [*(_MEASURES.keys() - {"shoes"}), "shoes cases", "shoes hits"]
+    return {own.name: cases.table(own, held, row).filter(counting) for own in held.baselines}

@@ -7,13 +7,15 @@ import streamlit as st
 from markupsafe import Markup
 from streamlit.delta_generator import DeltaGenerator
 
-from garmrec.evaluation import cases, comparison, headline, held_out, mistakes
+from garmrec.evaluation import cases, comparison, held_out, mistakes
 from garmrec.evaluation.comparison import Comparison
+from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation.sampling import Scoring
 from garmrec.recommender.method import Method
 from garmrec.report import board, comparing, export, held_out_slides, html, spreadsheet
 from garmrec.report import flags as shown_flags
 from garmrec.store import flags
-from garmrec.ui import access, answering, case_list, saving, views, widgets
+from garmrec.ui import access, answering, case_list, saving, scoring, views, widgets
 from garmrec.ui.case_list import Side
 from garmrec.ui.place import Place
 
@@ -31,25 +33,29 @@ class Pair(NamedTuple):
     def names(self) -> comparing.Names:
         return comparing.Names(*board.short_names([self.first, self.second]))
 
+    def cases_so_far(self) -> HeldOut:
+        held = held_out.of(self.first, self.split)
+        if not held.catalog.manifest.has_photos:
+            return held
+        return scoring.cases_so_far(Scoring([self.first, self.second], held))
+
     def compared(self) -> Comparison:
-        with widgets.working() as progress:
-            return comparison.of(*self, progress)
+        return comparison.of(self.first, self.second, self.cases_so_far())
 
 
 def verdict(pair: Pair, toolbar: DeltaGenerator) -> None:
+    held = pair.cases_so_far()
     with widgets.working() as progress:
-        figures = comparison.headline(*pair, progress)
+        figures = comparison.headline(pair.first, pair.second, held, progress)
     if not figures:
         st.info("These two have no measure in common: only one of them lists outfits.")
         return
     catalog, methods = pair.first.catalog, [pair.first, pair.second]
-    held = held_out.of(pair.first, pair.split)
-    trivial = headline.best_trivial(held) if catalog.manifest.has_photos else {}
     foot = f"{comparing.basis(held, *methods)} {comparing.differing_settings(*methods)}"
     remark, flagged = "", flags.listed(catalog.manifest.uid) if access.is_owner() else []
     if flagged and catalog.manifest.has_photos:
         remark = shown_flags.still_shown(flagged, dict(zip(pair.names, methods, strict=True)))
-    markup = comparing.verdict(figures, pair.names, trivial=trivial, foot=foot, remark=remark)
+    markup = comparing.verdict(figures, pair.names, foot=foot, remark=remark)
     views.view(markup, "verdict")
     with toolbar:
         title = f"Is “{pair.names.first}” better than “{pair.names.second}”?"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 import streamlit as st
 
-from garmrec.evaluation import comparison, headline, held_out
+from garmrec.evaluation import comparison
 from garmrec.jobs import reranked_runs
 from garmrec.recommender.method import Method
 from garmrec.recommender.recommender import Recommender
@@ -121,11 +121,10 @@ def _figures(tried: Recommender, unchanged: Recommender, names: comparing.Names)
     with st.spinner("Scoring the valid split"):
         compared = comparison.of_a_try(tried, unchanged)
     foot = (
-        f"{comparing.basis(held_out.of(unchanged, 'valid'), unchanged)} After many tries, the best "
+        f"{comparing.basis(compared.held, unchanged)} After many tries, the best "
         "one looks better here than it is. Keep it as a run, and read its verdict on test once."
     )
-    trivial = headline.best_trivial(compared.held)
-    markup = comparing.verdict(compared.figures(), names, trivial=trivial, foot=foot)
+    markup = comparing.verdict(compared.figures(), names, foot=foot)
     views.view(markup, "tried_verdict")
 
 

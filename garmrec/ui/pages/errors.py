@@ -1,6 +1,7 @@
 """The Errors page: where a method fails on held-out outfits, and what people have flagged."""
 
 from contextlib import suppress
+from functools import partial
 from typing import cast
 
 import pandas as pd
@@ -9,10 +10,12 @@ from streamlit.delta_generator import DeltaGenerator
 
 from garmrec.evaluation import cases, headline, held_out, mistakes
 from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation.sampling import Scoring
 from garmrec.methods.predictions import Predictions
+from garmrec.progress import Progress
 from garmrec.recommender.method import Method
 from garmrec.report import case_tables, honesty, html, spreadsheet, yardsticks
-from garmrec.ui import access, case_list, choosers, flagging, memory_view, views, widgets
+from garmrec.ui import access, case_list, choosers, flagging, memory_view, scoring, views, widgets
 from garmrec.ui.place import Place
 
 _PLACE = Place("errors")
@@ -41,12 +44,11 @@ def _held_out_cases(method: Method, view: str, toolbar: DeltaGenerator) -> None:
     with toolbar:
         row = cast(cases.Row, _PLACE.switch("Row", "row", case_list.ROWS))
         split = choosers.split(_PLACE, method)
-    held = held_out.of(method, split)
-    with widgets.working() as progress:
-        table = cases.table(method, held, row, progress)
-        if not headline.stored(method):  # what the board quotes, for a catalog that has changed
-            with suppress(held_out.NothingHeldOutError):
-                headline.measure(method, progress)
+    wanted_scores = Scoring([method], held_out.of(method, split), [row])
+    held = scoring.cases_so_far(wanted_scores)
+    if not wanted_scores.after(held):
+        _measure_headline(method, held)
+    table = cases.table(method, held, row)
     with toolbar:
         measure = case_list.measure_switch(_PLACE, table)
     wanted = {facet: _PLACE.values(facet) for facet in (*mistakes.FACETS, *_FIRST_SHOWN)}
@@ -68,16 +70,32 @@ def _held_out_cases(method: Method, view: str, toolbar: DeltaGenerator) -> None:
         case_list.show(_PLACE, row, sides)
 
 
+def _measure_headline(method: Method, held: HeldOut) -> None:
+    """What the board quotes, which is missing once the catalog has changed."""
+
+    def measure(progress: Progress) -> None:
+        with suppress(held_out.NothingHeldOutError):
+            headline.measure(method, progress)
+
+    if headline.stored(method):
+        return
+    if held.is_large:
+        is_stored = partial(headline.stored, method)
+        scoring.in_turns(measure, is_stored, "Measuring the figures under the board.")
+    else:
+        with widgets.working() as progress:
+            measure(progress)
+
+
 def _totals(
-    method: Method, whole: HeldOut, row: cases.Row, table: pd.DataFrame, chosen: pd.DataFrame
+    method: Method, held: HeldOut, row: cases.Row, table: pd.DataFrame, chosen: pd.DataFrame
 ) -> None:
-    held = cases.scored(whole, row)
     with st.container(horizontal=True):
         st.metric(
             "Unseen outfits (held-out pairs)",
             f"{len(chosen):,}" + f" of {len(table):,}" * (len(chosen) < len(table)),
         )
-        for figure in yardsticks.figures(held, chosen):
+        for figure in yardsticks.figures(held, row, chosen):
             st.metric(
                 figure.label,
                 figure.value,
@@ -89,9 +107,9 @@ def _totals(
         for stage in cases.faults(method, row):
             st.metric(stage.capitalize(), f"{(chosen['stage'] == stage).sum():,}")
     whose = "each user's own profile" if held.personal else "no profile"
-    said = [f"Scored with {whose}, as by `garmrec evaluate`.", whole.described()]
-    if held is not whole:
-        said.append(f"Outfits are searched for a random {len(held.pairs):,} of the rest.")
+    said = [f"Scored with {whose}, as by `garmrec evaluate`.", held.described()]
+    if cases.scored(held, row) is not held.whole:
+        said.append(f"The figures are from a random {len(table):,} of the rest.")
     said.append("The counts on the right say what became of the exact bottom.")
     if held.split == "test":
         said.append("Choose settings on the valid split, not here.")
