@@ -181,6 +181,7 @@ def test_a_silent_slurm_kills_no_run_and_no_run_gets_two_workers(slurm, on_node)
     assert state(run) == "cancelled"
     slurm.mend("squeue")
     garmrec.resume(run.id, detach=True)
+    until(lambda: runs.get(run.id).slurm.reason == "Priority")
     on_node(run)  # the first job again
     assert state(run) == "queued" and len(slurm.calls("scancel")) == 1
 

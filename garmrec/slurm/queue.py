@@ -69,6 +69,11 @@ class _Listing:
             self.problem = str(error)
         self.expires = time.monotonic() + (RETRY_SECONDS if self.problem else lifetime)
 
+    def retry_in_background(self) -> None:
+        """A Slurm that is down takes ten seconds to say so, and no page is to wait for that."""
+        self.expires = float("inf")
+        threading.Thread(target=self.refresh, args=(FRESH_SECONDS,), daemon=True).start()
+
 
 _listing = _Listing()
 
@@ -85,9 +90,15 @@ def recent(job: Job, owner: str, news: Hashable) -> list[Task]:
         SlurmError: Nothing can be said of the job just now.
     """
     with _listing.lock:
-        is_outdated = not _listing.problem and _listing.predates(job, news)
-        if is_outdated or time.monotonic() >= _listing.expires:
-            _listing.refresh(FRESH_SECONDS * (_SETTLING_SHARE if is_outdated else 1))
+        has_expired = time.monotonic() >= _listing.expires
+        if problem := _listing.problem:
+            if has_expired:
+                _listing.retry_in_background()
+            raise SlurmError(problem)
+        if _listing.predates(job, news):
+            _listing.refresh(FRESH_SECONDS * _SETTLING_SHARE)
+        elif has_expired:
+            _listing.refresh(FRESH_SECONDS)
         if _listing.problem:
             raise SlurmError(_listing.problem)
         _listing.news[job] = news
