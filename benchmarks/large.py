@@ -15,6 +15,8 @@ from benchmarks import sides, watching
 from benchmarks.figures import Figure, faster, shown
 from benchmarks.sides import CATALOG
 
+#: After its first page, the server loads what uploads need. That is not what is timed here.
+_WARM_UP_SECONDS = 15
 _PAIRS = "[data-testid=stMetricValue]"
 #: The caption under the figures names a sample between these two sentences, if there is one.
 _EVERY_PAIR = "text=are left out. The counts on the right"
@@ -84,6 +86,7 @@ def _board(side):
     with side.serving() as server, sync_playwright() as playwright:
         page = watching.new_page(launch(playwright))
         watching.timed(page, lambda: page.goto(f"{server.url}/?catalog={CATALOG}"), ".outfits")
+        page.wait_for_timeout(1000 * _WARM_UP_SECONDS)
         yield page
 
 

@@ -116,7 +116,7 @@ class Visitor:
         value = self.rng.choice(self.catalog.choices("bottom", label))
         button(self.page, "Filter").click()
         choose(self.page, f"Bottom: {label}", value)
-        button(self.page, "Filter (1)").wait_for()
+        self.page.get_by_text("Filter (1)").first.wait_for()
         self.reload()
 
     def start_elsewhere(self):

@@ -2,6 +2,7 @@
 
 import time
 
+_STILL_SCORING = "will take their place"
 #: Notes when the page last changed, and the script's longest run with neither a spinner nor a bar.
 _WATCH = """
 let since = performance.now();
@@ -34,8 +35,11 @@ def timed(page, action, ready):
     )
     action()
     page.locator(ready).first.wait_for()
-    page.wait_for_timeout(500)
-    page.wait_for_function("performance.now() - window.busy > 500")
+    if page.get_by_text(_STILL_SCORING).count():  # it will not rest for minutes
+        page.evaluate("window.busy = performance.now()")
+    else:
+        page.wait_for_timeout(500)
+        page.wait_for_function("performance.now() - window.busy > 500")
     milliseconds, silent = page.evaluate("[busy - (window.began ?? 0), silent]")
     return max(0, milliseconds) / 1000, silent / 1000
 

@@ -27,8 +27,9 @@ def held_out(catalog: Catalog, split: str) -> Split:
     own, seen = catalog.split(split), catalog.split(*_SEEN_BEFORE[split])
     tainted = pair_keys(seen)
     if (sources := catalog.sources) is not None:
-        seen_sources = sources["source"][sources["outfit"].isin(seen.index)]
-        sharing = sources["outfit"][sources["source"].isin(seen_sources)]
+        numbers = pd.factorize(sources["source"])[0]  # numbers are compared far faster than text
+        seen_numbers = numbers[sources["outfit"].isin(seen.index)]
+        sharing = sources["outfit"][np.isin(numbers, seen_numbers)]
         tainted = np.r_[tainted, pair_keys(own[own.index.isin(sharing)])]
     overlaps = np.isin(pair_keys(own), tainted)
     return Split(own[~overlaps], own[overlaps])

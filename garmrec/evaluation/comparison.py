@@ -152,11 +152,17 @@ def of_a_try(tried: Method, unchanged: Method, progress: Progress = silent) -> C
     """A model under other ranking settings against itself, on the valid split."""
     held = held_out.of(unchanged, "valid").sample
     ours = {row: cases.computed(tried, held, row, progress) for row in cases.ROWS}
-    return Comparison(held, ours, unchanged_tables(unchanged))
+    return Comparison(held, ours, unchanged_tables(unchanged, progress))
+
+
+def unchanged_tables(method: Method, progress: Progress = silent) -> Tables:
+    """The tables that tries are compared with. In a large catalog they hold a sample."""
+    held = held_out.of(method, "valid").sample
+    outfits = cases.table(method, held, "outfits", progress)
+    return {"outfits": outfits, "bottoms": _unchanged_bottoms(method, held)}
 
 
 @lru_cache(2)
-def unchanged_tables(method: Method) -> Tables:
-    """The tables that tries are compared with. In a large catalog they hold a sample."""
-    held = held_out.of(method, "valid").sample
-    return {row: cases.computed(method, held, row) for row in cases.ROWS}
+def _unchanged_bottoms(method: Method, held: HeldOut) -> pd.DataFrame:
+    """Computed and not read, because that leaves the pools at hand which each try reorders."""
+    return cases.computed(method, held, "bottoms")

@@ -257,7 +257,7 @@ def _for_each(keys: np.ndarray, make: Callable[[int], np.ndarray]) -> np.ndarray
 def _without_repeats(pairs: np.ndarray) -> Iterator[list[int]]:
     """The pairs in their order, but for those that share a piece with an earlier one."""
     shown: set[int] = set()
-    for pair in pairs.tolist():
+    for pair in map(np.ndarray.tolist, pairs):
         if shown.isdisjoint(pair):
             shown.update(pair)
             yield pair

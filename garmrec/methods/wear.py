@@ -15,9 +15,9 @@ class PairCounts:
     """How often each pair of rows occurs, the commonest first."""
 
     def __init__(self, pairs: np.ndarray) -> None:
-        distinct, counts = np.unique(pairs, axis=0, return_counts=True)
+        _, first, counts = np.unique(_keys(*pairs.T), return_index=True, return_counts=True)
         order = np.argsort(-counts, kind="stable")
-        self.pairs, self.counts = distinct[order], counts[order]
+        self.pairs, self.counts = pairs[first[order]], counts[order]
         self._keys = Vocabulary(_keys(*self.pairs.T))
 
     def of(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -149,8 +149,8 @@ class Method(ABC):
             raise GarmrecError("Only a model that was trained on photos has ranking settings.")
         return self
 
-    def prepare(self, start: Slot = "top") -> None:  # noqa: B027
-        """Build now what the first answer from that slot would have to."""
+    def prepare(self) -> None:  # noqa: B027
+        """Build now what the first answer from each slot would have to."""
 
     def why_not_scored(self, split: str) -> str | None:
         """Why the method cannot be scored on that split, if it cannot."""

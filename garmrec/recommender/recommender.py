@@ -236,11 +236,11 @@ class Recommender(Trained):
         bottoms = outfits["bottom"][:, None]
         return self.reranker.relevance(tops, tastes.vector, bottoms, self.ranking)[:, 0]
 
-    def prepare(self, start: Slot = "top") -> None:
+    def prepare(self) -> None:
         if len(self.catalog.rows("bottom")):
-            self.outfitter.prepare(start)
-            if start == "top":
-                self._stages.prepare_second_row()
+            for start in SLOTS:
+                self.outfitter.prepare(start)
+            self._stages.prepare_second_row()
 
     @property
     def recall(self) -> Recall:

@@ -67,8 +67,9 @@ def _panel(unchanged: Recommender) -> None:
             figures.info(f"There are no figures for a try. {refusal.partition('. ')[0]}.")
         elif not changes:
             figures.info("Move a slider to see what it does on the valid split.")
-            with st.spinner("Scoring the run as it stands"):  # so that the first try need not wait
-                comparison.unchanged_tables(unchanged)
+            # So that the first try need not wait.
+            with st.spinner("Scoring the run as it stands"), widgets.working() as progress:
+                comparison.unchanged_tables(unchanged, progress)
         else:
             with figures.container():
                 _figures(tried, unchanged, names)
@@ -118,8 +119,8 @@ def _tops(method: Method) -> pd.DataFrame:
 
 
 def _figures(tried: Recommender, unchanged: Recommender, names: comparing.Names) -> None:
-    with st.spinner("Scoring the valid split"):
-        compared = comparison.of_a_try(tried, unchanged)
+    with st.spinner("Scoring the valid split"), widgets.working() as progress:
+        compared = comparison.of_a_try(tried, unchanged, progress)
     foot = (
         f"{comparing.basis(compared.held, unchanged)} After many tries, the best "
         "one looks better here than it is. Keep it as a run, and read its verdict on test once."
