@@ -148,21 +148,15 @@ def headline(
     return of(first, second, held, progress).figures()
 
 
-def of_a_try(tried: Method, unchanged: Method, progress: Progress = silent) -> Comparison:
-    """A model under other ranking settings against itself, on the valid split."""
-    held = held_out.of(unchanged, "valid").sample
-    ours = {row: cases.computed(tried, held, row, progress) for row in cases.ROWS}
-    return Comparison(held, ours, unchanged_tables(unchanged, progress))
-
-
-def unchanged_tables(method: Method, progress: Progress = silent) -> Tables:
-    """The tables that tries are compared with. In a large catalog they hold a sample."""
-    held = held_out.of(method, "valid").sample
-    outfits = cases.table(method, held, "outfits", progress)
-    return {"outfits": outfits, "bottoms": _unchanged_bottoms(method, held)}
+def of_a_try(tried: Method, unchanged: Method) -> Comparison:
+    """A model under other ranking settings against itself, on the valid split. It is not stored."""
+    held = held_out.of(unchanged, "valid")
+    ours = {row: cases.computed(tried, held, row) for row in cases.ROWS}
+    return Comparison(held, ours, unchanged_tables(unchanged))
 
 
 @lru_cache(2)
-def _unchanged_bottoms(method: Method, held: HeldOut) -> pd.DataFrame:
-    """Computed and not read, because that leaves the pools at hand which each try reorders."""
-    return cases.computed(method, held, "bottoms")
+def unchanged_tables(method: Method) -> Tables:
+    """The tables that tries are compared with. Making them leaves the pools that a try reorders."""
+    held = held_out.of(method, "valid")
+    return {row: cases.computed(method, held, row) for row in cases.ROWS}

@@ -20,7 +20,7 @@ from garmrec.slots import PIECES
 #: of an item in all, and for no fewer than the least.
 _READS, _LEAST_SAMPLE = 50_000_000, 500
 #: In a large catalog, how many pairs can be scored while a page opens, and while a command runs.
-_GLIMPSE, _BRIEF = 60, 5000
+_GLIMPSE, _BRIEF = 40, 5000
 
 
 class NothingHeldOutError(GarmrecError):

@@ -28,15 +28,28 @@ def cases_so_far(scoring: Scoring) -> HeldOut:
         with widgets.working() as progress:
             scoring.score(held, progress)
     if larger := scoring.after(held):
+        whole = held.whole
+        coming = f"Figures of {len(larger.pairs):,}"
+        if larger is whole and "outfits" in scoring.rows:
+            coming = "For the bottoms, figures of all"
         with notice:
             in_turns(
                 partial(scoring.score, larger),
                 partial(scoring.is_stored, larger),
-                f"These figures are from a random {len(held.pairs):,} of the "
-                f"{len(held.whole.pairs):,} pairs. Those of {len(larger.pairs):,} will take their "
-                "place while this page stays open.",
+                f"These figures are from a random {len(held.pairs):,} of the {len(whole.pairs):,} "
+                f"pairs. {coming} will take their place while this page stays open.",
             )
     return held
+
+
+def sample_in_turns(scoring: Scoring) -> bool:
+    """Whether the split's sample has been scored. If not, that goes on under a bar."""
+    sample = scoring.whole.sample
+    if scoring.is_stored(sample):
+        return True
+    notice = f"Scoring a random {len(sample.pairs):,} pairs of the {sample.split} split."
+    in_turns(partial(scoring.score, sample), partial(scoring.is_stored, sample), notice)
+    return False
 
 
 def in_turns(

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import pandas as pd
 import streamlit as st
 
-from garmrec.evaluation import comparison
+from garmrec.evaluation import comparison, held_out
+from garmrec.evaluation.sampling import Scoring
 from garmrec.jobs import reranked_runs
 from garmrec.recommender.method import Method
 from garmrec.recommender.recommender import Recommender
@@ -14,7 +15,7 @@ from garmrec.report import board, comparing
 from garmrec.rows import ABSENT
 from garmrec.settings import field_of
 from garmrec.store import runs
-from garmrec.ui import access, address, compare_views, views, widgets
+from garmrec.ui import access, address, compare_views, scoring, views, widgets
 from garmrec.ui.compare_views import PLACE
 
 
@@ -65,14 +66,13 @@ def _panel(unchanged: Recommender) -> None:
         figures = st.empty()
         if refusal := unchanged.why_not_scored("valid"):
             figures.info(f"There are no figures for a try. {refusal.partition('. ')[0]}.")
-        elif not changes:
-            figures.info("Move a slider to see what it does on the valid split.")
-            # So that the first try need not wait.
-            with st.spinner("Scoring the run as it stands"), widgets.working() as progress:
-                comparison.unchanged_tables(unchanged, progress)
-        else:
+        elif changes:
             with figures.container():
                 _figures(tried, unchanged, names)
+        else:
+            with figures.container():
+                st.info("Move a slider to see what it does on the valid split.")
+                _get_ready(unchanged)
 
 
 def _sliders(unchanged: Recommender) -> dict[str, float]:
@@ -118,9 +118,25 @@ def _tops(method: Method) -> pd.DataFrame:
     return asked[["top", "user"]].drop_duplicates()
 
 
+def _get_ready(unchanged: Recommender) -> None:
+    """Score the run as it stands, so that the first try need not wait for that."""
+    held = held_out.of(unchanged, "valid")
+    if held.is_large:
+        scoring.sample_in_turns(Scoring([unchanged], held))
+    else:
+        with st.spinner("Scoring the run as it stands"):
+            comparison.unchanged_tables(unchanged)
+
+
 def _figures(tried: Recommender, unchanged: Recommender, names: comparing.Names) -> None:
-    with st.spinner("Scoring the valid split"), widgets.working() as progress:
-        compared = comparison.of_a_try(tried, unchanged, progress)
+    held = held_out.of(unchanged, "valid")
+    if not held.is_large:
+        with st.spinner("Scoring the valid split"):
+            compared = comparison.of_a_try(tried, unchanged)
+    elif scoring.sample_in_turns(Scoring([unchanged, tried], held)):
+        compared = comparison.of(tried, unchanged, held.sample)
+    else:
+        return
     foot = (
         f"{comparing.basis(compared.held, unchanged)} After many tries, the best "
         "one looks better here than it is. Keep it as a run, and read its verdict on test once."
