@@ -3,8 +3,10 @@
 Each function is a group of rows, and is given the work folder and the folder of real data.
 """
 
+import itertools
 import shutil
 import sys
+from collections import defaultdict
 from contextlib import contextmanager
 
 import numpy as np
@@ -15,8 +17,6 @@ from benchmarks import sides, watching
 from benchmarks.figures import Figure, faster, shown
 from benchmarks.sides import CATALOG
 
-#: After its first page, the server loads what uploads need. That is not what is timed here.
-_WARM_UP_SECONDS = 15
 _PAIRS = "[data-testid=stMetricValue]"
 #: The caption under the figures names a sample between these two sentences, if there is one.
 _EVERY_PAIR = "text=are left out. The counts on the right"
@@ -56,12 +56,16 @@ def errors(work, data):
 
 
 def starts(work, data):
-    """A click on a bottom or on shoes, the first time and later."""
-    then, now = map(_first_and_later, sides.with_large_catalog(work))
-    for slot, (first, later) in now.items():
+    """A click on a bottom or on shoes, the first time and later.
+
+    A click that changes the slot also redraws the toolbar, so the first is held against later ones
+    that change it too.
+    """
+    then, now = map(_clicks, sides.with_large_catalog(work))
+    for slot, (first, later, staying) in now.items():
         detail = (
-            f"{shown(first)} against {shown(later)}; "
-            f"the release: {shown(then[slot][0])} against {shown(then[slot][1])}"
+            f"{shown(first)} against {shown(later)}, and {shown(staying)} within the slot; "
+            f"the release: {', '.join(map(shown, then[slot]))}"
         )
         yield Figure(f"first search from {slot.lower()}", first / later, 2, detail, True)
 
@@ -86,7 +90,7 @@ def _board(side):
     with side.serving() as server, sync_playwright() as playwright:
         page = watching.new_page(launch(playwright))
         watching.timed(page, lambda: page.goto(f"{server.url}/?catalog={CATALOG}"), ".outfits")
-        page.wait_for_timeout(1000 * _WARM_UP_SECONDS)
+        watching.let_warm_up(page)
         yield page
 
 
@@ -100,12 +104,16 @@ def _sample_within_5_s(name, seconds, page):
     return Figure(f"{name}, in seconds", seconds, 5, f"from {pairs} pairs", True)
 
 
-def _first_and_later(side):
-    found = {}
+def _clicks(side):
+    """By slot, the seconds of the first click, of later ones into it, and of those within it."""
+    entering, staying = defaultdict(list), defaultdict(list)
     with side.spare() as own, _board(own) as page:
-        for slot in ("Shoes", "Bottoms"):
+        cards = page.locator(".gallery button.card")
+        for turn, slot in itertools.product(range(4), ("Shoes", "Bottoms")):
             watching.timed(page, page.get_by_text(slot, exact=True).first.click, ".gallery")
-            cards = [page.locator(".gallery button.card").nth(number) for number in range(6)]
-            first, *later = (watching.timed(page, card.click, ".outfits")[0] for card in cards)
-            found[slot] = first, float(np.median(later))
-    return found
+            for times, number in ((entering, 2 * turn), (staying, 2 * turn + 1)):
+                times[slot].append(watching.timed(page, cards.nth(number).click, ".outfits")[0])
+    return {
+        slot: (first, np.median(later), np.median(staying[slot]))
+        for slot, (first, *later) in entering.items()
+    }

@@ -128,6 +128,7 @@ def steps(page, catalog):
     bottom, top = catalog.rows("bottom")[0], catalog.rows("top")[0]
     category, user = catalog.items["category"][bottom], next(iter(catalog.user_names.values()))
     return [
+        ("", lambda: watching.let_warm_up(page), ".outfits"),
         ("Recommend: another top", click(".gallery button.card", 3), ".outfits"),
         ("Recommend: a profile", lambda: choose(page, "Profile", user), "i.taste"),
         ("Recommend: search", search, ".gallery"),

@@ -1,8 +1,9 @@
 """Time what a visitor does in the browser."""
 
+import re
 import time
 
-_STILL_SCORING = "will take their place"
+_STILL_SCORING = re.compile("will take their place|Scoring a random")
 #: Notes when the page last changed, and the script's longest run with neither a spinner nor a bar.
 _WATCH = """
 let since = performance.now();
@@ -22,6 +23,11 @@ def new_page(browser):
     page.set_default_timeout(1_800_000)
     page.add_init_script(_WATCH)
     return page
+
+
+def let_warm_up(page):
+    """After its first page, the server loads what uploads need. That would disturb a timing."""
+    page.wait_for_timeout(15_000)
 
 
 def timed(page, action, ready):
