@@ -26,7 +26,7 @@ class Tokens(NamedTuple):
     """What the network makes of a batch of pictures."""
 
     summary: Tensor  # (n, WIDTH)
-    patches: Tensor  # (n, len(TAPS) * WIDTH, SIDE / PATCH, SIDE / PATCH)
+    patches: Tensor  # (n, len(TAPS) * WIDTH, side / PATCH, side / PATCH)
 
 
 def is_downloaded() -> bool:
@@ -44,6 +44,7 @@ def create(*, pretrained: bool = True) -> Any:
         pretrained=pretrained,
         pretrained_cfg_overlay=weights,
         img_size=SIDE,
+        dynamic_img_size=True,
         weight_init="skip" if pretrained else "",
     )
 
@@ -57,7 +58,7 @@ def normalise(pictures: Tensor) -> Tensor:
 
 @torch.no_grad()
 def tokens(pictures: Tensor, device: torch.device = CPU) -> Tokens:
-    """Run the frozen network on (n, 3, SIDE, SIDE) pictures with values from 0 to 1."""
+    """Run the frozen network on (n, 3, side, side) pictures from 0 to 1. `PATCH` divides side."""
     taps = frozen(device).forward_intermediates(
         normalise(pictures.to(device)).to(fast_dtype(device)),
         indices=list(TAPS),
@@ -76,4 +77,8 @@ def frozen(device: torch.device = CPU) -> Any:
 
 @cache
 def _frozen(device: torch.device) -> Any:
-    return create().eval().requires_grad_(False).to(device, fast_dtype(device))
+    network = create().eval().requires_grad_(False).to(device, fast_dtype(device))
+    if device.type == "cpu" and fast_dtype(device) == torch.bfloat16:
+        for block in network.blocks:  # on so few tokens, plain products take half the time
+            block.attn.fused_attn = False
+    return network
