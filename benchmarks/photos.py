@@ -24,6 +24,7 @@ SCENERY = (
     "gravel.png",
     "ihc.png",
 )
+OF_PEOPLE = ("astronaut.png", "camera.png")
 
 
 def main():
@@ -33,9 +34,8 @@ def main():
     options = parser.parse_args()
     bundled = Path(skimage.data.__file__).parent
     screenshots = sorted((Path(__file__).parent.parent / "assets").glob("*.webp"))
-    others = [
-        decode.decode(p.read_bytes()) for p in [*sorted(bundled.glob("*.[pj][np]g")), *screenshots]
-    ]
+    photos = [path for path in sorted(bundled.glob("*.[pj][np]g")) if path.name not in OF_PEOPLE]
+    others = [decode.decode(path.read_bytes()) for path in [*photos, *screenshots]]
     others += [Image.new("RGB", (640, 480), colour) for colour in ("white", "black", "tan", "navy")]
     print(
         f"No garment, and said so: {sum(looks.slot_of(p) is None for p in others)} of {len(others)}"
@@ -44,10 +44,8 @@ def main():
     catalog = recommender.catalog
     rows = np.random.default_rng(0).choice(len(catalog.items), 500, replace=False)
     slots = [looks.slot_of(decode.decode(catalog.photo(row))) for row in rows]
-    print(
-        f"Catalog photos: {sum(slots == catalog.slots[rows])} of 500 right, "
-        f"{slots.count(None)} called no garment"
-    )
+    right = sum(slot == catalog.slot_of(row) for slot, row in zip(slots, rows, strict=True))
+    print(f"Catalog photos: {right} of 500 right, {slots.count(None)} called no garment")
     if not options.looks_only:
         scenery = [np.asarray(Image.open(bundled / name).convert("RGB")) for name in SCENERY]
         printing.scores(

@@ -34,7 +34,7 @@ def tone(photo: bytes) -> str:
 
     picture = decode.decode(photo)
     picture.thumbnail((160, 160))
-    mask, _ = cleaning.first_mask(picture)
+    mask = cleaning.first_mask(picture)
     lab = cv2.cvtColor(cleaning.rgb(picture) / np.float32(255), cv2.COLOR_RGB2Lab)[mask > 0]
     if np.median(lab[:, 2]) < -6 and abs(np.median(lab[:, 1])) < 8 and np.median(lab[:, 0]) > 22:
         return "blue"

@@ -15,7 +15,7 @@ from garmrec.catalog.importers.products import roles
 from garmrec.catalog.links import is_web_address
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
-from garmrec.slots import SLOTS, Slot
+from garmrec.slots import Slot
 from garmrec.store import atomic, catalogs, formats, runs, workspace
 from garmrec.store.catalogs import Manifest
 
@@ -177,5 +177,4 @@ def _lent(lender: str) -> runs.Run:
 def _guess_slot(data: bytes) -> Slot | None:
     from garmrec.vision import decode, looks
 
-    slot = looks.slot_of(decode.decode(data))
-    return None if slot is None else SLOTS[slot]
+    return looks.slot_of(decode.decode(data))

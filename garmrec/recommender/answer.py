@@ -33,6 +33,8 @@ class Garment:
     #: For a photo: the picture that the model saw, and what the model made of it.
     cutout: np.ndarray | None = field(default=None, repr=False)
     encoded: Encoded | None = field(default=None, repr=False)
+    #: For a photo: the mask of each piece in it, at the size that `decode` gives, after any crop.
+    pieces: dict[Slot, np.ndarray] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True)

@@ -135,7 +135,7 @@ class Method(ABC):
 
         Args:
             source: The photo's bytes, or its path.
-            slot: What to take it as.
+            slot: The piece to cut out. A photo without it gives the piece that it does show.
             crop: Its left, top, right and bottom edge, from 0 to 1.
             clean: Whether to remove the backdrop.
         """

@@ -151,14 +151,13 @@ class Recommender(Trained):
         settings = self.model.settings
         mirror = settings.mirror and slot == "top"
         look = looks.look_at(
-            decode.cropped(photo, crop), self.model.backbone, clean=clean, mirror=mirror
+            decode.cropped(photo, crop), slot, self.model.backbone, clean=clean, mirror=mirror
         )
         items = as_items(self.model, slot, look.features[None], None, look.cutout[None])
         unknown = np.array([ABSENT])
         encoded = encode(self.model, slot, items, unknown, unknown)
         name = "photo" if isinstance(source, bytes) else str(source)
-        looks_like = None if look.slot is None else SLOTS[look.slot]
-        return Garment(name, slot, UPLOADED, looks_like, look.cutout, encoded)
+        return Garment(name, slot, UPLOADED, look.subject, look.cutout, encoded, look.pieces)
 
     def encoded(self, garment: Garment) -> Encoded:
         """What the model makes of a photo or a catalog item."""

@@ -1,5 +1,6 @@
 """Find a garment on a plain, smoothly lit backdrop. No network is involved."""
 
+from functools import cache
 from typing import NamedTuple
 
 import cv2
@@ -19,6 +20,8 @@ class Outline(NamedTuple):
     sure: bool
     #: The backdrop's colour at each pixel, also behind the garment.
     surface: np.ndarray
+    #: The mask and all else that differs from the backdrop at all: shadows, and pale cloth.
+    traces: np.ndarray
 
 
 def outline(rgb: np.ndarray) -> Outline | None:
@@ -37,14 +40,22 @@ def outline(rgb: np.ndarray) -> Outline | None:
     bold = _closed(
         (steps > np.clip(contrast * 0.12, 2.2, 14)) | (apart > max(7, contrast * 0.3)), 2
     )
-    faint = _closed((steps > 1.5 + 2 * np.median(steps[border])) | (apart > 5), 4)
+    marks = (steps > 1.5 + 2 * np.median(steps[border])) | (apart > 5)
+    faint = _closed(marks, 4)
     pale = contrast < 45
     hollow = faint[border].mean() < 0.02 and bold.sum() < (0.85 if pale else 0.6) * faint.sum()
     if contrast > 60:
         bold = _open_gaps(bold, apart)
     mask = faint if hollow else bold
     mask = solid(cv2.morphologyEx(mask, cv2.MORPH_OPEN, disc(1)), fill=False)
-    return Outline(_snap(rgb, mask) if mask.any() else mask, not (pale or hollow), surface)
+    mask = _snap(rgb, mask) if mask.any() else mask
+    return Outline(mask, not (pale or hollow), surface, mask | _without_specks(marks))
+
+
+def _without_specks(marks: np.ndarray) -> np.ndarray:
+    joined = cv2.morphologyEx(marks.astype(np.uint8), cv2.MORPH_CLOSE, disc(2))
+    _, regions, stats, _ = cv2.connectedComponentsWithStats(joined)
+    return joined & (stats[:, cv2.CC_STAT_AREA] > 0.002 * marks.size)[regions]
 
 
 def _closed(marks: np.ndarray, gap: int) -> np.ndarray:
@@ -87,8 +98,7 @@ def _fit_surface(smooth: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, flo
     # Flat cells that connect to the border: a garment's inside is flat too, but is fenced in.
     _, regions = cv2.connectedComponents(flat.astype(np.uint8), connectivity=4)
     outside = (np.isin(regions, regions[border & flat]) & flat).ravel()
-    y, x = (np.mgrid[:_GRID, :_GRID].reshape(2, -1) / _GRID - 0.5).astype(np.float32)
-    terms = np.stack([x**i * y**j for i in range(5) for j in range(5 - i)], axis=1)
+    terms = _polynomial_terms()
     surface = np.broadcast_to(np.median(small[border.ravel()], axis=0), small.shape)
     for tolerance in (30, 12, 6):
         use = (outside | border.ravel()) & (_channel_max(np.abs(small - surface)) < tolerance)
@@ -100,6 +110,13 @@ def _fit_surface(smooth: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, flo
     unevenness = float(np.percentile(_channel_max(np.abs(small - surface))[border.ravel()], 60))
     grid = surface.reshape(_GRID, _GRID, 3).astype(np.float32)
     return cv2.resize(grid, smooth.shape[1::-1]), unevenness
+
+
+@cache
+def _polynomial_terms() -> np.ndarray:
+    """For each cell of the grid, the powers of its place up to the fourth degree."""
+    y, x = (np.mgrid[:_GRID, :_GRID].reshape(2, -1) / _GRID - 0.5).astype(np.float32)
+    return np.stack([x**i * y**j for i in range(5) for j in range(5 - i)], axis=1)
 
 
 def _open_gaps(mask: np.ndarray, apart: np.ndarray) -> np.ndarray:

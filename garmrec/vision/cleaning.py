@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from garmrec.vision.backdrop import Outline, outline
+from garmrec.vision.backdrop import Outline, border_mask, outline
 
 #: Part of every feature's cache key and of every model. Raise it when pictures or features change.
-VERSION = 1
+VERSION = 2
 SIDE = 168
 THUMBNAIL_SIDE = 200
 #: The colour that pictures are shown on, in light and dark alike.
@@ -16,20 +16,22 @@ _MARGIN = 1.08
 _LEAST_AREA = 0.004
 
 
-def first_mask(photo: Image.Image) -> tuple[np.ndarray, bool]:
-    """The mask that needs no network, and whether it is good. Failing all, the whole photo."""
-    found = _plain(photo)
-    return (found.mask, found.sure) if found else (whole(photo), False)
-
-
-def is_usable(mask: np.ndarray) -> bool:
-    """Whether a mask covers enough to be a garment."""
-    return bool(mask.mean() > _LEAST_AREA)
+def first_mask(photo: Image.Image) -> np.ndarray:
+    """The mask that needs no network. Failing all, the whole photo."""
+    found = plain_outline(photo)
+    return found.mask if found else whole(photo)
 
 
 def whole(photo: Image.Image) -> np.ndarray:
     """The mask that keeps everything."""
     return np.ones(photo.size[::-1], np.uint8)
+
+
+def opaque(photo: Image.Image) -> np.ndarray:
+    """The mask of all that is not transparent."""
+    if photo.mode != "RGBA":
+        return whole(photo)
+    return (np.asarray(photo.getchannel("A")) > 127).astype(np.uint8)
 
 
 def rgb(photo: Image.Image) -> np.ndarray:
@@ -45,7 +47,7 @@ def cut_out(photo: Image.Image, mask: np.ndarray, side: int = SIDE) -> np.ndarra
 
 def thumbnail(photo: Image.Image) -> Image.Image:
     """The photo for show. A plain backdrop becomes `PAPER`, shadows kept; a busy one stays."""
-    found = _plain(photo)
+    found = plain_outline(photo)
     if found is None or (not found.sure and found.surface.mean() < 200):
         small = photo.copy()
         small.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
@@ -53,16 +55,24 @@ def thumbnail(photo: Image.Image) -> Image.Image:
     outside = 1 - cv2.GaussianBlur(found.mask.astype(np.float32), (0, 0), 1)[..., None]
     shift = (np.array(PAPER, np.float32) - found.surface) * (outside if found.sure else 1)
     even = (rgb(photo) + shift).clip(0, 255).astype(np.uint8)
-    return Image.fromarray(_framed(even, found.mask, THUMBNAIL_SIDE, PAPER))
+    return Image.fromarray(_framed(even, _shown(found), THUMBNAIL_SIDE, PAPER))
 
 
-def _plain(photo: Image.Image) -> Outline | None:
+def _shown(found: Outline) -> np.ndarray:
+    """The mask, unless that is only the print on pale cloth, whose edge shows faintly around it."""
+    mask_side, traces_side = (max(cv2.boundingRect(one)[2:]) for one in (found.mask, found.traces))
+    is_enclosed = not found.traces[border_mask(found.traces.shape, 0.01)].any()
+    return found.traces if is_enclosed and mask_side < 0.8 * traces_side else found.mask
+
+
+def plain_outline(photo: Image.Image) -> Outline | None:
+    """What stands out from a transparent or plain backdrop. None for any other backdrop."""
     if photo.mode == "RGBA":
-        opaque = (np.asarray(photo.getchannel("A")) > 127).astype(np.uint8)
-        if _LEAST_AREA < opaque.mean() < 0.9 and not _is_rectangle(opaque):
-            return Outline(opaque, True, np.full(3, 255, np.float32))
+        mask = opaque(photo)
+        if _LEAST_AREA < mask.mean() < 0.9 and not _is_rectangle(mask):
+            return Outline(mask, True, np.full(3, 255, np.float32), mask)
     found = outline(rgb(photo))
-    if found is None or not is_usable(found.mask):
+    if found is None or found.mask.mean() <= _LEAST_AREA:
         return None
     return found._replace(sure=found.sure and not _is_rectangle(found.mask))
 

@@ -1,6 +1,6 @@
 """What the models know of a photo: the backbone's view of the cut-out, its colours and outline."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -10,10 +10,10 @@ from PIL import Image
 from torch import Tensor
 
 from garmrec.devices import CPU
-from garmrec.vision import cleaning, finder
+from garmrec.slots import Slot
+from garmrec.vision import cleaning, isolating
 from garmrec.vision.backbones import Backbone
 
-Finding = Callable[[list[np.ndarray]], list[np.ndarray]]
 _SWATCHES = (
     np.stack(
         np.meshgrid(np.linspace(8, 95, 7), np.linspace(-30, 50, 5), np.linspace(-35, 55, 5)), -1
@@ -30,17 +30,6 @@ class Seen(NamedTuple):
 
     mask: np.ndarray
     features: np.ndarray
-
-
-def masks_of(photos: list[Image.Image], find: Finding | None) -> list[np.ndarray]:
-    """Each garment's mask. The finder is asked only where the plain method is unsure."""
-    first = [cleaning.first_mask(photo) for photo in photos]
-    masks = [mask for mask, _ in first]
-    unsure = [i for i, (_, sure) in enumerate(first) if not sure]
-    if unsure and find:
-        for i, mask in zip(unsure, find([cleaning.rgb(photos[i]) for i in unsure]), strict=True):
-            masks[i] = mask if cleaning.is_usable(mask) else masks[i]
-    return masks
 
 
 def describe(cutouts: np.ndarray, backbone: Backbone, device: torch.device = CPU) -> np.ndarray:
@@ -60,13 +49,14 @@ def mean_of_views(*views: np.ndarray) -> np.ndarray:
     return np.stack(views).mean(0, dtype=np.float32).astype(np.float16)
 
 
-def see(photos: list[Image.Image], backbone: Backbone, device: torch.device = CPU) -> list[Seen]:
-    """Clean and describe a batch of decoded photos."""
-
-    def find(unsure: list[np.ndarray]) -> list[np.ndarray]:
-        return finder.find(unsure, device)[0]
-
-    masks = masks_of(photos, find if backbone.uses_finder else None)
+def see(
+    photos: list[Image.Image], slots: Sequence[Slot], backbone: Backbone, device: torch.device = CPU
+) -> list[Seen]:
+    """Cut out each decoded photo's garment of that slot, and describe it."""
+    if backbone.uses_finder:
+        masks = isolating.masks(isolating.survey(photos, device), slots, device)
+    else:
+        masks = [cleaning.first_mask(photo) for photo in photos]
     cutouts = np.stack([cleaning.cut_out(*pair) for pair in zip(photos, masks, strict=True)])
     return [Seen(*pair) for pair in zip(masks, describe(cutouts, backbone, device), strict=True)]
 

@@ -1,78 +1,86 @@
-"""Find a garment anywhere: on a bed, a floor, a hanger, or white on white."""
+"""Find the top, the bottom and the shoes in a photo: flat or worn, on any backdrop."""
 
+from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 import torch
 from safetensors.torch import load_file
-from torch import Tensor, nn
-from torch.nn import functional as F
+from torch import Tensor
 
 from garmrec.devices import CPU
+from garmrec.slots import Slot
 from garmrec.store import workspace
-from garmrec.vision import dinov2
-from garmrec.vision.backdrop import solid
+from garmrec.vision import dinov2, pieces, summaries
+from garmrec.vision.finder_network import FinderNetwork
+from garmrec.vision.pieces import Window
 
 WEIGHTS = workspace.builtin("checkpoints", "vision", "finder.safetensors")
+#: The sides that photos are shrunk to. A glance costs less than half of a look.
+GLANCE, LOOK = 8 * dinov2.PATCH, 12 * dinov2.PATCH
 
 
-def _conv(inputs: int, outputs: int, stride: int = 1) -> nn.Module:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, 3, stride, 1), nn.ReLU())
+class Sight(NamedTuple):
+    """What the finder sees in one window of a photo."""
 
-
-class Finder(nn.Module):
-    """A small U-Net: DINOv2's patches say where the garment is, the pixels where it ends."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.patches = nn.Sequential(
-            nn.Conv2d(len(dinov2.TAPS) * dinov2.WIDTH, 96, 1), nn.ReLU(), _conv(96, 48)
-        )
-        self.whole = nn.Linear(48, 48)
-        self.down = nn.ModuleList([_conv(3, 12, 2), _conv(12, 24, 2)])
-        self.coarse = nn.Sequential(_conv(48 + 24, 32), _conv(32, 32), _conv(32, 16))
-        self.fine = nn.Sequential(_conv(16 + 12, 16), nn.Conv2d(16, 4, 3, 1, 1), nn.PixelShuffle(2))
-
-    def forward(self, pictures: Tensor, patches: Tensor) -> Tensor:
-        """Logits of 'garment', one per pixel."""
-        half = self.down[0](dinov2.normalise(pictures))
-        quarter = self.down[1](half)
-        found = self.patches(patches)
-        found = found + self.whole(found.mean((2, 3)))[..., None, None]
-        for skip, block in ((quarter, self.coarse), (half, self.fine)):
-            grown = F.interpolate(found, skip.shape[2:], mode="bilinear")
-            found = block(torch.cat([grown, skip], 1))
-        return found[:, 0]
-
-
-def squashed(photos: list[np.ndarray]) -> Tensor:
-    """Whole RGB photos as DINOv2's square input."""
-    side = (dinov2.SIDE, dinov2.SIDE)
-    batch = np.stack([cv2.resize(rgb, side, interpolation=cv2.INTER_AREA) for rgb in photos])
-    return torch.from_numpy(batch).permute(0, 3, 1, 2) / 255
+    #: The pieces' masks, at the size of the whole photo, from the head down.
+    pieces: dict[Slot, np.ndarray]
+    is_worn: bool
+    #: Whether there is any hint of a wearer, or a second piece.
+    shows_more: bool
+    #: False if the pieces are probably other things, which the network takes for clothes.
+    shows_garment: bool
 
 
 @torch.no_grad()
-def find(photos: list[np.ndarray], device: torch.device = CPU) -> tuple[list[np.ndarray], Tensor]:
-    """Each photo's mask, and DINOv2's summary of the whole photo."""
-    pictures = squashed(photos).to(device)
+def look(
+    photos: Sequence[np.ndarray], windows: Sequence[Window], side: int, device: torch.device = CPU
+) -> list[Sight]:
+    """Run the network on a window of each RGB photo."""
+    if not photos:
+        return []
+    parts = [rgb[window] for rgb, window in zip(photos, windows, strict=True)]
+    pictures = squashed(parts, side).to(device)
     seen = dinov2.tokens(pictures, device)
-    logits = _trained(device)(pictures, seen.patches).cpu().numpy()
-    masks = [
-        solid((cv2.resize(logit, rgb.shape[1::-1]) > 0).astype(np.uint8))
-        for rgb, logit in zip(photos, logits, strict=True)
-    ]
-    return masks, seen.summary.cpu()
+    logits = _trained(device)(pictures, seen.patches)
+    chances = logits.softmax(1).permute(0, 2, 3, 1).contiguous().cpu().numpy()
+    return list(map(_sight, photos, windows, chances, seen.summary.cpu()))
+
+
+def around(mask: np.ndarray, margin: float) -> Window:
+    """A window on a mask, with a margin of that share of its longer side. It is never narrow."""
+    left, top, width, height = cv2.boundingRect(mask)
+    longer = max(width, height)
+
+    def widened(start: int, length: int) -> slice:
+        extra = round(margin * longer + max(0, longer / 2 - length) / 2) + 2
+        return slice(max(0, start - extra), start + length + extra)
+
+    return widened(top, height), widened(left, width)
+
+
+def squashed(photos: Sequence[np.ndarray], side: int) -> Tensor:
+    """Whole RGB photos as DINOv2's square input."""
+    batch = np.stack(
+        [cv2.resize(rgb, (side, side), interpolation=cv2.INTER_AREA) for rgb in photos]
+    )
+    return torch.from_numpy(batch).permute(0, 3, 1, 2) / 255
+
+
+def _sight(rgb: np.ndarray, window: Window, chances: np.ndarray, summary: Tensor) -> Sight:
+    rules, chances = summaries.shipped(), pieces.with_prints(chances)
+    is_worn, hints_at_skin = (pieces.has_skin(chances, least) for least in (pieces.SURE, 0.5))
+    if not is_worn:
+        chances = pieces.without_doubtful(chances, rules.slot_scores(summary[None])[0].numpy())
+    found = pieces.masks(chances, rgb.shape[:2], window, fill=not is_worn)
+    is_familiar = bool(rules.familiarity(summary[None]) > rules.bar)
+    return Sight(found, is_worn, hints_at_skin or len(found) > 1, is_worn or is_familiar)
 
 
 @cache
-def _trained(device: torch.device) -> Finder:
-    finder = Finder()
-    finder.load_state_dict(load_file(WEIGHTS))
-    return finder.eval().to(device)
-
-
-def summarise(photos: list[np.ndarray]) -> Tensor:
-    """DINOv2's summary of whole photos."""
-    return dinov2.tokens(squashed(photos)).summary
+def _trained(device: torch.device) -> FinderNetwork:
+    network = FinderNetwork()
+    network.load_state_dict(load_file(WEIGHTS))
+    return network.eval().to(device)
