@@ -81,7 +81,8 @@ class GeneralSettings(Section):
         "folder, or none for colour and outline alone",
     )
     untidy_views: bool = Field(
-        default=True, description="Also train on tops pasted on busy backdrops"
+        default=True,
+        description="Also train on tops pasted on busy backdrops, and draped as if worn",
     )
     mirror: bool = Field(default=True, description="See each top in a mirror too, and average")
     enough_likes: int = Field(

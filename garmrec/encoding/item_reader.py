@@ -17,17 +17,19 @@ from garmrec.models.model import Model
 from garmrec.progress import Progress, silent
 from garmrec.rows import ABSENT, Vocabulary, gather
 from garmrec.slots import SLOTS, Slot
-from garmrec.vision import cleaning, clutter, decode, features, text
+from garmrec.vision import cleaning, clutter, decode, features, text, wearing
 from garmrec.vision.backbones import Backbone
 from garmrec.vision.cache import FeatureCache
 from garmrec.vision.features import Seen
 
-#: An item as it is, in a mirror, or as if photographed on a busy backdrop and cleaned again.
-View = Literal["plain", "mirrored", "untidy"]
+#: An item as it is, in a mirror, or as an upload might show it: cut out of clutter, or worn.
+View = Literal["plain", "mirrored", "untidy", "worn"]
+UPLOAD_VIEWS: tuple[View, ...] = ("untidy", "worn")
 LABELS: dict[View, str] = {
     "plain": "Looking at photos",
     "mirrored": "Looking at the tops in a mirror",
     "untidy": "Looking at untidy copies of the tops",
+    "worn": "Looking at the tops as if worn",
 }
 #: Only a plain view's mask is ever read.
 _NO_MASK = np.zeros((1, 1), np.uint8)
@@ -75,17 +77,17 @@ class ItemReader:
             self.cache.put(self._keys(batch, view), seen)
             progress(LABELS[view], min(len(rows), (done + 1) * self._chunk), len(rows))
 
-    def features(self, rows: np.ndarray, *, untidy: bool = False) -> np.ndarray:
-        found = self.cache.features(self._keys(rows, "untidy" if untidy else "plain"))
+    def features(self, rows: np.ndarray, view: View = "plain") -> np.ndarray:
+        found = self.cache.features(self._keys(rows, view))
         both = self._is_mirrored(rows)
-        if both.any() and not untidy:
+        if both.any() and view == "plain":
             mirrored = self.cache.features(self._keys(rows[both], "mirrored"))
             found[both] = features.mean_of_views(found[both], mirrored)
         return found
 
     def cutouts(self, rows: np.ndarray, side: int = cleaning.SIDE) -> np.ndarray:
         masks = self.cache.masks(self._keys(rows, "plain"))
-        photos = (decode.decode(self.catalog.photo(row)) for row in rows)
+        photos = self._photos(rows)
         return np.stack([cleaning.cut_out(p, m, side) for p, m in zip(photos, masks, strict=True)])
 
     def text(self, rows: np.ndarray) -> np.ndarray:
@@ -110,14 +112,15 @@ class ItemReader:
     def _seen(self, rows: np.ndarray, view: View) -> Iterator[tuple[np.ndarray, list[Seen]]]:
         # Small batches on one thread each keep every core busy, in cleaning and network alike.
         def work(batch: np.ndarray) -> list[Seen]:
-            if view == "mirrored":
-                cutouts = features.mirrored(self.cutouts(batch))
+            if view in ("mirrored", "worn"):
+                cutouts = (
+                    self._worn(batch) if view == "worn" else features.mirrored(self.cutouts(batch))
+                )
                 described = features.describe(cutouts, self.backbone, self.device)
                 return [Seen(_NO_MASK, vector) for vector in described]
-            if view == "untidy":
-                return features.see(self._untidy(batch), self.backbone, self.device)
-            photos = [decode.decode(self.catalog.photo(row)) for row in batch]
-            return features.see(photos, self.backbone, self.device)
+            photos = self._untidy(batch) if view == "untidy" else self._photos(batch)
+            slots = [self.catalog.slot_of(row) for row in batch]
+            return features.see(photos, slots, self.backbone, self.device)
 
         threads, size = torch.get_num_threads(), 8 if self.device.type == "cpu" else 32
         workers = threads if self.device.type == "cpu" else min(12, os.cpu_count() or 1)
@@ -132,17 +135,28 @@ class ItemReader:
         finally:
             torch.set_num_threads(threads)
 
+    def _photos(self, rows: np.ndarray) -> list[Image.Image]:
+        return [decode.decode(self.catalog.photo(row)) for row in rows]
+
     def _untidy(self, rows: np.ndarray) -> list[Image.Image]:
-        photos = []
-        for key, cutout in zip(self._keys(rows, "plain"), self.cutouts(rows), strict=True):
-            rng = np.random.default_rng(int(key, 16))
-            photo, _ = clutter.paste(cutout, clutter.busy_backdrop(rng, 280, 240), rng)
-            photos.append(Image.fromarray(photo))
-        return photos
+        return [
+            Image.fromarray(clutter.paste(cutout, clutter.busy_backdrop(rng, 280, 240), rng)[0])
+            for cutout, rng in zip(self.cutouts(rows), self._generators(rows), strict=True)
+        ]
+
+    def _worn(self, rows: np.ndarray) -> np.ndarray:
+        return np.stack(list(map(wearing.as_worn, self.cutouts(rows), self._generators(rows))))
+
+    def _generators(self, rows: np.ndarray) -> list[np.random.Generator]:
+        """A photo gets the same made-up views in every catalog."""
+        return [
+            np.random.default_rng(int(one, 16)) for one in self.catalog.items["digest"].iloc[rows]
+        ]
 
     def _keys(self, rows: np.ndarray, view: View) -> list[str]:
-        digests = self.catalog.items["digest"].iloc[rows]
-        return list(digests if view == "plain" else digests + f"/{view}")
+        """One photo can show a top and a bottom, so the slot is part of the key."""
+        digests, slots = self.catalog.items["digest"].iloc[rows], self.catalog.slots[rows]
+        return [f"{digest}/{slot}/{view}" for digest, slot in zip(digests, slots, strict=True)]
 
 
 def item_keys(catalog: Catalog, rows: np.ndarray) -> list[str]:
