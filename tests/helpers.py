@@ -27,6 +27,37 @@ def photo(cut="Jumper", colour="red", pattern="plain", size=(320, 400)):
     return picture
 
 
+def outfit_photo(*, worn, backdrop="white"):
+    """A red top, blue jeans and brown boots, drawn on a figure or lying apart, and their masks."""
+    from PIL import ImageDraw
+
+    from garmrec.catalog.drawn import painter
+
+    picture, masks = Image.new("RGB", (300, 448), backdrop), {}
+    if worn:
+        skin, draw = (205, 150, 115), ImageDraw.Draw(picture)
+        draw.rectangle((139, 55, 161, 95), skin)
+        draw.ellipse((124, 8, 176, 62), (60, 40, 25))
+        draw.ellipse((128, 18, 172, 74), skin)
+        for x in (-1, 1):
+            draw.line((150 + 50 * x, 120, 150 + 62 * x, 175, 150 + 60 * x, 235), skin, 17)
+            draw.ellipse((147 + 9 * x, 39, 153 + 9 * x, 43), (40, 30, 30))
+        draw.line((143, 61, 157, 61), (150, 70, 70), 3)
+    pieces = [
+        ("shoes", "Boots", "brown", (110, 385, 80, 58) if worn else (190, 330, 105, 105)),
+        ("bottom", "Jeans", "blue", (35, 185, 230, 225) if worn else (-20, 205, 235, 235)),
+        ("top", "T-shirt", "red", (72, 55, 156, 175) if worn else (45, -5, 210, 210)),
+    ]
+    for slot, cut, colour, (left, top, *size) in pieces:
+        layer = Image.new("RGBA", picture.size)
+        garment = painter.paint(cut, colour, "plain", np.random.default_rng(0))
+        layer.paste(garment.resize(size), (left, top))
+        picture.paste(layer, mask=layer)
+        covered = np.asarray(layer)[..., 3] > 127
+        masks = {under: mask & ~covered for under, mask in masks.items()} | {slot: covered}
+    return picture, masks
+
+
 def encoded(picture, format="JPEG", **options):
     file = io.BytesIO()
     picture.save(file, format, **options)

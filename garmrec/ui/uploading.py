@@ -8,7 +8,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from garmrec.errors import GarmrecError, PhotoError
 from garmrec.recommender.answer import Garment
 from garmrec.recommender.method import Method
-from garmrec.report import html, pictures
+from garmrec.report import html, pictures, pieces
 from garmrec.ui import question, views, widgets
 from garmrec.ui.question import Question, Upload
 from garmrec.vision import decode
@@ -24,7 +24,7 @@ def button() -> None:
         )
         st.file_uploader(limits, **file)
         if st.toggle("Use the camera"):
-            st.camera_input("Hold the garment flat", **camera)
+            st.camera_input("Wear the garment, or hold it flat", **camera)
 
 
 def problem() -> None:
@@ -64,6 +64,20 @@ def garment(method: Method, asked: Question, upload: Upload) -> Garment | None:
         if seen.looks_like is None:
             return None
     return seen
+
+
+def piece_chooser(asked: Question, upload: Upload, seen: Garment) -> None:
+    """Where the photo shows several pieces, a tap starts from another."""
+    if upload.photo is None or len(seen.pieces) < 2:
+        return
+
+    def choose(act: views.Act) -> None:
+        if act["slot"] in seen.pieces:
+            upload.accepted = True
+            asked.start_from(act["slot"], upload=upload)
+
+    photo = decode.cropped(decode.decode(upload.photo), upload.crop)
+    views.view(pieces.chooser(photo, seen), "pieces", choose)
 
 
 def adjustments(upload: Upload) -> None:

@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 from driving import button, choose, outfits, settled, upload
-from helpers import encoded, photo, until
+from helpers import encoded, outfit_photo, photo, until
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -66,6 +66,26 @@ def test_pick_a_top_change_the_profile_and_upload_a_photo(serve, visit, sample):
     expect(other_tab.get_by_role("alert")).to_contain_text("uploaded photo that is not here")
     expect(other_tab.locator(".start, .outfits")).to_have_count(0)
     assert all(url.startswith((server.url, "data:", "blob:")) for url in asked)
+
+
+@pytest.mark.downloads
+def test_a_tap_or_a_key_chooses_another_piece_of_the_photo(serve, visit):
+    page = visit(serve().url)
+    outfits(page)
+    upload(page, encoded(outfit_photo(worn=True)[0]))
+    chosen = page.locator(".piece-names [aria-pressed=true]")
+    expect(chosen).to_have_text("Top")
+    expect(page.locator(".sketches .card")).to_have_count(10)
+    frame = page.locator(".pieces").bounding_box()
+    page.mouse.click(frame["x"] + 0.43 * frame["width"], frame["y"] + 0.6 * frame["height"])
+    expect(chosen).to_have_text("Bottom")
+    expect(page.get_by_text("there are no sketches here")).to_be_visible()
+    expect(page.get_by_text("This looks like")).to_have_count(0)
+    expect(page).to_have_url(re.compile("slot=bottom"))
+    page.reload()
+    expect(chosen).to_have_text("Bottom")
+    page.locator(".piece-names").get_by_role("button", name="Top").press("Enter")
+    expect(page.locator(".sketches .card")).to_have_count(10)
 
 
 @pytest.mark.downloads

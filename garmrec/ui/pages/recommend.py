@@ -107,6 +107,8 @@ def _answer(method: Method, asked: Question, card: DeltaGenerator, right: DeltaG
             uploading.adjustments(asked.upload)
         if (start := uploading.garment(method, asked, asked.upload)) is None:
             return
+        with adjustments:
+            uploading.piece_chooser(asked, asked.upload, start)
     else:
         start = method.item(asked.item, asked.slot)
     if asked.fhn_alone and isinstance(method, Recommender):
