@@ -3,12 +3,11 @@ import io
 import numpy as np
 import pillow_heif
 import pytest
-from helpers import DATA, command, encoded, needs_real_data, photo, write
+from helpers import command, encoded, photo, write
 from PIL import Image, ImageCms
-from skimage import data
 
 from garmrec.errors import PhotoError
-from garmrec.vision import backbones, cleaning, clutter, decode, features, looks
+from garmrec.vision import cleaning, decode
 
 pillow_heif.register_heif_opener()
 
@@ -101,50 +100,7 @@ def test_a_failed_download_gets_a_plain_message(tmp_path, monkeypatch):
     assert "could not be downloaded" in failed.stderr
 
 
-@pytest.mark.downloads
-@pytest.mark.parametrize("seed", range(4))
-def test_cleaning_finds_a_garment_on_clutter(seed):
-    rng = np.random.default_rng(seed)
-    clean = photo(["Shirt", "Jeans"][seed % 2], "green")
-    backdrop = (
-        np.asarray(Image.fromarray(data.gravel()).convert("RGB"))
-        if seed < 2
-        else clutter.busy_backdrop(rng, 400, 320)
-    )
-    pasted, truth = clutter.paste(
-        cleaning.cut_out(clean, cleaning.first_mask(clean)[0]), backdrop[:400, :320], rng
-    )
-    mask = features.see([Image.fromarray(pasted)], backbones.named("dinov2"))[0].mask > 0
-    assert (mask & (truth > 0.5)).sum() / (mask | (truth > 0.5)).sum() > 0.88
-
-
-@pytest.mark.downloads
-def test_it_says_what_a_photo_shows():
-    assert [looks.slot_of(photo(cut, "blue")) for cut in ("Hoodie", "Mini skirt", "Boots")] == [
-        0,
-        1,
-        2,
-    ]
-    nothing = [
-        data.chelsea(),
-        data.page(),
-        data.camera(),
-        data.coins(),
-        np.full((300, 300), 255, np.uint8),
-    ]
-    assert [looks.slot_of(Image.fromarray(pixels).convert("RGB")) for pixels in nothing] == [
-        None
-    ] * 5
-
-
 def test_stored_photos_carry_no_metadata():
     assert not Image.open(
         io.BytesIO(decode.encode(decode.decode(rotated(photo(), "JPEG")), quality=80))
     ).getexif()
-
-
-@pytest.mark.downloads
-@needs_real_data
-def test_real_product_photos_are_taken_for_garments():
-    paths = sorted((DATA / "mango" / "images").iterdir())[::90]
-    assert sum(looks.slot_of(decode.decode(path.read_bytes())) is None for path in paths) <= 1

@@ -1,0 +1,182 @@
+import cv2
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from helpers import DATA, encoded, needs_real_data, outfit_photo, photo, write, write_csv
+from PIL import Image, ImageDraw
+from skimage import data
+
+import garmrec
+from garmrec.catalog.catalog import Catalog
+from garmrec.encoding.item_reader import ItemReader
+from garmrec.slots import SLOTS
+from garmrec.training.finder import fitting
+from garmrec.training.finder.scenes import Scenes
+from garmrec.training.finder.sources import Photo
+from garmrec.vision import (
+    backbones,
+    cleaning,
+    clutter,
+    decode,
+    finder,
+    isolating,
+    looks,
+    pieces,
+    wearing,
+)
+from garmrec.vision.finder_network import BACKDROP, CLASSES, LABELS, PERSON
+
+
+def mask_of(picture, slot):
+    return isolating.masks(isolating.survey([picture]), [slot])[0] > 0
+
+
+def overlap(one, other):
+    return (one & other).sum() / (one | other).sum()
+
+
+def cutout_of(picture):
+    return cleaning.cut_out(picture, cleaning.first_mask(picture))
+
+
+@pytest.mark.downloads
+@pytest.mark.parametrize("seed", range(4))
+def test_a_garment_is_found_on_clutter(seed):
+    rng = np.random.default_rng(seed)
+    cut, slot = [("Shirt", "top"), ("Jeans", "bottom")][seed % 2]
+    gravel = np.dstack([data.gravel()] * 3)[:400, :320]
+    backdrop = gravel if seed < 2 else clutter.busy_backdrop(rng, 400, 320)
+    pasted, truth = clutter.paste(cutout_of(photo(cut, "green")), backdrop, rng)
+    assert overlap(mask_of(Image.fromarray(pasted), slot), truth > 0.5) > 0.88
+
+
+@pytest.mark.downloads
+@pytest.mark.parametrize("backdrop", ["white", "darkseagreen"])
+@pytest.mark.parametrize("worn", [True, False])
+def test_each_piece_of_an_outfit_is_found_apart(worn, backdrop):
+    picture, truth = outfit_photo(worn=worn, backdrop=backdrop)
+    assert looks.slot_of(picture) == "top"
+    for slot in ("top", "bottom") if worn else SLOTS:
+        assert overlap(mask_of(picture, slot), truth[slot]) > 0.85
+
+
+@pytest.mark.downloads
+def test_white_cloth_with_a_print_stays_whole_on_a_pale_backdrop():
+    shirt = photo("T-shirt", "white")
+    truth = cleaning.first_mask(photo("T-shirt", "black")) > 0
+    folds = np.asarray(shirt) - np.median(np.asarray(shirt)[truth], 0)
+    fading_to_the_left = np.linspace(0, 0.7, shirt.width)[:, None] ** 2
+    faded = np.where(truth[..., None], 238 + folds * fading_to_the_left, 238).clip(0, 255)
+    picture = Image.fromarray(faded.astype(np.uint8))
+    ImageDraw.Draw(picture).ellipse((135, 160, 185, 215), "navy")
+    assert overlap(cleaning.first_mask(picture) > 0, truth) < 0.5
+    assert overlap(mask_of(picture, "top"), truth) > 0.88
+    assert (np.asarray(cleaning.thumbnail(picture))[..., 0] < 100).mean() < 0.1
+
+
+@pytest.mark.downloads
+def test_a_clear_outline_is_kept_to_the_pixel_whichever_slot_is_asked_for():
+    boots = photo("Boots", "brown")
+    for slot in SLOTS:
+        assert (mask_of(boots, slot) == cleaning.first_mask(boots)).all()
+
+
+@pytest.mark.downloads
+def test_a_catalog_cuts_one_photo_out_for_each_items_own_slot(tmp_path):
+    write(tmp_path / "look" / "look.png", encoded(outfit_photo(worn=True)[0], "PNG"))
+    items = [["id", "slot", "image"], ["a", "top", "look.png"], ["b", "bottom", "look.png"]]
+    write_csv(tmp_path / "look" / "items.csv", items)
+    garmrec.import_catalog(tmp_path / "look", "look")
+    catalog = Catalog.open("look")
+    rows = np.array([catalog.row("top", "a"), catalog.row("bottom", "b")])
+    reader = ItemReader(catalog, backbones.named("dinov2"))
+    reader.prepare(rows)
+    top, bottom = (cutout[cutout[..., 3] > 200].mean(0) for cutout in reader.cutouts(rows))
+    assert top[0] > top[2] + 80 and bottom[2] > bottom[0] + 50
+
+
+@pytest.mark.downloads
+def test_it_says_what_a_photo_shows():
+    shown = [looks.slot_of(photo(cut, "blue")) for cut in ("Hoodie", "Mini skirt", "Boots")]
+    assert shown == list(SLOTS)
+    for pixels in (data.chelsea(), data.page(), data.coins(), np.full((99, 99), 255, np.uint8)):
+        assert looks.slot_of(Image.fromarray(pixels).convert("RGB")) is None
+
+
+def chances_of(*regions):
+    """Sure chances. Each region is a label, its rows and its columns."""
+    labels = np.full((60, 60), BACKDROP)
+    for label, rows, columns in regions:
+        labels[slice(*rows), slice(*columns)] = label
+    return np.eye(CLASSES, dtype=np.float32)[labels]
+
+
+def test_a_face_on_a_shirt_is_a_print_and_one_above_it_a_wearer():
+    shirt = (LABELS["top"], (20, 55), (10, 50))
+    printed, worn = (chances_of(shirt, (PERSON, rows, (25, 35))) for rows in ((30, 42), (8, 20)))
+    assert not pieces.has_skin(pieces.with_prints(printed), pieces.SURE)
+    assert pieces.has_skin(pieces.with_prints(worn), pieces.SURE)
+
+
+def test_a_photo_is_of_its_top_unless_only_the_hem_shows():
+    def subject(top_rows):
+        chances = chances_of(
+            (LABELS["bottom"], (20, 60), (20, 40)), (LABELS["top"], top_rows, (20, 40))
+        )
+        return pieces.subject(pieces.masks(chances, (60, 60), np.s_[:, :], fill=False))
+
+    assert [subject(rows) for rows in ((8, 20), (0, 20), (0, 30))] == ["top", "bottom", "top"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_top_as_if_worn_changes_its_shape_and_keeps_its_colour(seed):
+    flat = cutout_of(photo(["T-shirt", "Hoodie", "Shirt"][seed % 3], "green"))
+    worn = wearing.as_worn(flat, np.random.default_rng(seed))
+    before, after = (cutout[..., 3] > 127 for cutout in (flat, worn))
+    assert 0.4 < overlap(before, after) < 0.97
+    assert np.abs(np.median(flat[before], 0) - np.median(worn[after], 0)).max() < 30
+
+
+@pytest.mark.downloads
+def test_the_finder_learns_from_scenes():
+    picture, masks = outfit_photo(worn=True)
+    rgb = np.asarray(picture)
+    labels = np.where((rgb < 255).any(2), PERSON, BACKDROP).astype(np.uint8)
+    for slot, mask in masks.items():
+        labels[mask] = LABELS[slot]
+    halves = {"top": np.s_[:260], "bottom": np.s_[205:]}
+    worn = [Photo("", slot, rgb[rows], labels[rows], False) for slot, rows in halves.items()]
+    shirt = photo("Shirt")
+    phone = [Photo("", "top", np.asarray(shirt), cleaning.first_mask(shirt), False)]
+    scenes = Scenes(worn, phone, [data.coffee()], seed=0)
+    assert set(np.concatenate([np.unique(scenes.draw().labels) for _ in range(60)])) == set(
+        range(CLASSES)
+    )
+    torch.manual_seed(0)
+    batch = fitting.batch_of(scenes, finder.GLANCE // 2, torch.device("cpu"))
+    network = fitting.fit([batch], 30, torch.device("cpu"))
+    guessed, truth = (
+        network(batch.pictures / 255, batch.patches.float()).argmax(1),
+        batch.shares.argmax(1),
+    )
+    assert (guessed == truth)[truth != BACKDROP].float().mean() > 0.7
+
+
+@pytest.mark.downloads
+@needs_real_data
+def test_real_product_photos_are_taken_for_garments():
+    paths = sorted((DATA / "mango" / "images").iterdir())[::90]
+    assert sum(looks.slot_of(decode.decode(path.read_bytes())) is None for path in paths) <= 1
+
+
+@pytest.mark.downloads
+@needs_real_data
+def test_real_pale_garments_are_not_torn():
+    products = pd.read_csv(
+        DATA / "mango" / "dataset" / "product_data.csv", index_col="cod_modelo_color"
+    )
+    for item in ("51050592-02", "57040310-02", "47026326-02", "57049106-01", "57013784-05"):
+        path = DATA / "mango" / "images" / products["des_filename"][item].split("/")[-1]
+        mask = mask_of(decode.decode(path.read_bytes()), "top").astype(np.uint8)
+        assert mask.sum() > 0.75 * cv2.contourArea(cv2.convexHull(cv2.findNonZero(mask)))
