@@ -81,8 +81,7 @@ class GeneralSettings(Section):
         "folder, or none for colour and outline alone",
     )
     untidy_views: bool = Field(
-        default=True,
-        description="Also train on tops pasted on busy backdrops, and draped as if worn",
+        default=True, description="Also train on tops pasted on busy backdrops"
     )
     mirror: bool = Field(default=True, description="See each top in a mirror too, and average")
     enough_likes: int = Field(

@@ -23,7 +23,6 @@ from garmrec.vision import (
     isolating,
     looks,
     pieces,
-    wearing,
 )
 from garmrec.vision.finder_network import BACKDROP, CLASSES, LABELS, PERSON
 
@@ -127,15 +126,6 @@ def test_a_photo_is_of_its_top_unless_only_the_hem_shows():
         return pieces.subject(pieces.masks(chances, (60, 60), np.s_[:, :], fill=False))
 
     assert [subject(rows) for rows in ((8, 20), (0, 20), (0, 30))] == ["top", "bottom", "top"]
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_a_top_as_if_worn_changes_its_shape_and_keeps_its_colour(seed):
-    flat = cutout_of(photo(["T-shirt", "Hoodie", "Shirt"][seed % 3], "green"))
-    worn = wearing.as_worn(flat, np.random.default_rng(seed))
-    before, after = (cutout[..., 3] > 127 for cutout in (flat, worn))
-    assert 0.4 < overlap(before, after) < 0.97
-    assert np.abs(np.median(flat[before], 0) - np.median(worn[after], 0)).max() < 30
 
 
 @pytest.mark.downloads

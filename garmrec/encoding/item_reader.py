@@ -17,19 +17,17 @@ from garmrec.models.model import Model
 from garmrec.progress import Progress, silent
 from garmrec.rows import ABSENT, Vocabulary, gather
 from garmrec.slots import SLOTS, Slot
-from garmrec.vision import cleaning, clutter, decode, features, text, wearing
+from garmrec.vision import cleaning, clutter, decode, features, text
 from garmrec.vision.backbones import Backbone
 from garmrec.vision.cache import FeatureCache
 from garmrec.vision.features import Seen
 
-#: An item as it is, in a mirror, or as an upload might show it: cut out of clutter, or worn.
-View = Literal["plain", "mirrored", "untidy", "worn"]
-UPLOAD_VIEWS: tuple[View, ...] = ("untidy", "worn")
+#: An item as it is, in a mirror, or as if photographed on a busy backdrop and cleaned again.
+View = Literal["plain", "mirrored", "untidy"]
 LABELS: dict[View, str] = {
     "plain": "Looking at photos",
     "mirrored": "Looking at the tops in a mirror",
     "untidy": "Looking at untidy copies of the tops",
-    "worn": "Looking at the tops as if worn",
 }
 #: Only a plain view's mask is ever read.
 _NO_MASK = np.zeros((1, 1), np.uint8)
@@ -77,10 +75,10 @@ class ItemReader:
             self.cache.put(self._keys(batch, view), seen)
             progress(LABELS[view], min(len(rows), (done + 1) * self._chunk), len(rows))
 
-    def features(self, rows: np.ndarray, view: View = "plain") -> np.ndarray:
-        found = self.cache.features(self._keys(rows, view))
+    def features(self, rows: np.ndarray, *, untidy: bool = False) -> np.ndarray:
+        found = self.cache.features(self._keys(rows, "untidy" if untidy else "plain"))
         both = self._is_mirrored(rows)
-        if both.any() and view == "plain":
+        if both.any() and not untidy:
             mirrored = self.cache.features(self._keys(rows[both], "mirrored"))
             found[both] = features.mean_of_views(found[both], mirrored)
         return found
@@ -112,10 +110,8 @@ class ItemReader:
     def _seen(self, rows: np.ndarray, view: View) -> Iterator[tuple[np.ndarray, list[Seen]]]:
         # Small batches on one thread each keep every core busy, in cleaning and network alike.
         def work(batch: np.ndarray) -> list[Seen]:
-            if view in ("mirrored", "worn"):
-                cutouts = (
-                    self._worn(batch) if view == "worn" else features.mirrored(self.cutouts(batch))
-                )
+            if view == "mirrored":
+                cutouts = features.mirrored(self.cutouts(batch))
                 described = features.describe(cutouts, self.backbone, self.device)
                 return [Seen(_NO_MASK, vector) for vector in described]
             photos = self._untidy(batch) if view == "untidy" else self._photos(batch)
@@ -139,19 +135,12 @@ class ItemReader:
         return [decode.decode(self.catalog.photo(row)) for row in rows]
 
     def _untidy(self, rows: np.ndarray) -> list[Image.Image]:
-        return [
-            Image.fromarray(clutter.paste(cutout, clutter.busy_backdrop(rng, 280, 240), rng)[0])
-            for cutout, rng in zip(self.cutouts(rows), self._generators(rows), strict=True)
-        ]
-
-    def _worn(self, rows: np.ndarray) -> np.ndarray:
-        return np.stack(list(map(wearing.as_worn, self.cutouts(rows), self._generators(rows))))
-
-    def _generators(self, rows: np.ndarray) -> list[np.random.Generator]:
-        """A photo gets the same made-up views in every catalog."""
-        return [
-            np.random.default_rng(int(one, 16)) for one in self.catalog.items["digest"].iloc[rows]
-        ]
+        photos, digests = [], self.catalog.items["digest"].iloc[rows]
+        for digest, cutout in zip(digests, self.cutouts(rows), strict=True):
+            rng = np.random.default_rng(int(digest, 16))
+            photo, _ = clutter.paste(cutout, clutter.busy_backdrop(rng, 280, 240), rng)
+            photos.append(Image.fromarray(photo))
+        return photos
 
     def _keys(self, rows: np.ndarray, view: View) -> list[str]:
         """One photo can show a top and a bottom, so the slot is part of the key."""

@@ -5,7 +5,6 @@ import torch
 
 from garmrec.arrays import few
 from garmrec.catalog import records
-from garmrec.encoding.item_reader import UPLOAD_VIEWS
 from garmrec.rows import ABSENT
 from garmrec.slots import SLOTS
 from garmrec.training.data import TrainingData
@@ -32,14 +31,11 @@ def cloth(data: TrainingData, session: Session, key: str) -> None:
 
 
 def groups(data: TrainingData, session: Session, key: str) -> None:
-    """Tops are also seen as an upload might show them."""
+    """Tops are also seen untidy, as an upload may be."""
     part = data.model.groups.cpu()
     for slot, worn in data.worn.items():
         rows = few(worn[data.group_labels[worn] != ABSENT], 20_000)
         if len(rows):
-            views = [
-                data.items(rows, upload_views=np.full(len(rows), view))
-                for view in (ABSENT, *range(len(UPLOAD_VIEWS)))
-            ]
+            views = [data.items(rows), data.items(rows, untidy=np.ones(len(rows), bool))]
             labels = torch.from_numpy(data.group_labels[rows]).repeat(len(views))
             part.fit(slot, torch.cat([items.features for items in views]).cpu(), labels)

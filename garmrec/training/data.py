@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ from torch import Tensor
 from garmrec.arrays import chunks
 from garmrec.catalog import records
 from garmrec.catalog.catalog import Catalog
-from garmrec.encoding.item_reader import UPLOAD_VIEWS, ItemReader, View, group_labels, item_keys
+from garmrec.encoding.item_reader import ItemReader, View, group_labels, item_keys
 from garmrec.errors import GarmrecError
 from garmrec.models.inputs import Items
 from garmrec.models.model import Metadata, Model
@@ -76,17 +75,16 @@ class TrainingData:
         self.model = Model(settings, self.metadata)
         self.model.worn += self._times_worn("bottom")
         self.model.worn_shoes += self._times_worn("shoes")
-        # The tables hold these rows. That of features then holds each upload view of the tops too.
+        # The tables hold these rows. That of features then holds the untidy views too.
         self._rows = _present(records.pieces(np.concatenate([self.train, self.valid])))
-        self._viewed = self.worn["top"] if settings.untidy_views else self._rows[:0]
-        self._places, self._viewed_places = Vocabulary(self._rows), Vocabulary(self._viewed)
+        self._untidy = self.worn["top"] if settings.untidy_views else self._rows[:0]
+        self._places, self._untidy_places = Vocabulary(self._rows), Vocabulary(self._untidy)
 
     def views(self) -> dict[View, np.ndarray]:
         """The rows that need features of each view. A catalog of ids has none."""
         if not self.metadata.has_photos:
             return {}
-        everything = np.arange(len(self.catalog.items))
-        return self.reader.views(everything) | dict.fromkeys(UPLOAD_VIEWS, self._viewed)
+        return self.reader.views(np.arange(len(self.catalog.items))) | {"untidy": self._untidy}
 
     def items(
         self,
@@ -94,7 +92,7 @@ class TrainingData:
         *,
         text: bool = False,
         pictures: bool = False,
-        upload_views: np.ndarray | None = None,
+        untidy: np.ndarray | None = None,
     ) -> Items:
         """Items of the train and valid outfits, on the device.
 
@@ -102,16 +100,15 @@ class TrainingData:
             rows: Catalog rows of one slot.
             text: Whether to give their text vectors too.
             pictures: Whether to give their cut-outs too.
-            upload_views: For each, a place in `UPLOAD_VIEWS`, or `ABSENT` for the item as it is.
-                Only training tops have such views.
+            untidy: Which of them to show as if photographed on a busy backdrop. Only training tops
+                have such a view.
         """
         places = views = self._places.rows(rows)
         if (places == ABSENT).any():
             raise ValueError("only the items of train and valid outfits can be trained on")
-        if upload_views is not None:
-            among_viewed = self._viewed_places.rows(rows)
-            in_table = len(self._rows) + upload_views * len(self._viewed) + among_viewed
-            views = np.where((upload_views != ABSENT) & (among_viewed != ABSENT), in_table, places)
+        if untidy is not None:
+            other = self._untidy_places.rows(rows)
+            views = np.where(untidy & (other != ABSENT), len(self._rows) + other, places)
         return Items(
             self._take(self._features, views).float(),
             self._take(self._text, places) if text else None,
@@ -166,19 +163,17 @@ class TrainingData:
 
     @cached_property
     def _features(self) -> Tensor | np.ndarray:
-        blocks: dict[View, np.ndarray] = {"plain": self._rows}
-        blocks |= dict.fromkeys(UPLOAD_VIEWS, self._viewed)
-        rows, projection = np.concatenate(list(blocks.values())), self.model.projection
-        views = np.repeat(list(blocks), [len(block) for block in blocks.values()])
+        rows, projection = np.r_[self._rows, self._untidy], self.model.projection
 
         def projected(places: np.ndarray) -> np.ndarray:
             values = np.zeros((len(places), projection.width), np.float16)
-            slots = self.catalog.slots[rows[places]]
-            for (number, slot), view in product(enumerate(SLOTS), blocks):
-                own = (slots == number) & (views[places] == view)
-                if own.any():
-                    raw = self.reader.features(rows[places[own]], view)
-                    values[own] = projection(slot, self.tensor(raw)).cpu().numpy()
+            slots, is_untidy = self.catalog.slots[rows[places]], places >= len(self._rows)
+            for number, slot in enumerate(SLOTS):
+                for untidy in (False, True):
+                    own = (slots == number) & (is_untidy == untidy)
+                    if own.any():
+                        raw = self.reader.features(rows[places[own]], untidy=untidy)
+                        values[own] = projection(slot, self.tensor(raw)).cpu().numpy()
             return values
 
         return self._table("features", (len(rows), projection.width), projected)

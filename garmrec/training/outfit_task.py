@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from garmrec.encoding.item_reader import UPLOAD_VIEWS
 from garmrec.models.inputs import Items
 from garmrec.parts.sections import Fitting
 from garmrec.rows import ABSENT
@@ -13,8 +12,8 @@ from garmrec.slots import PIECES
 from garmrec.training.data import TrainingData
 from garmrec.training.loop import Task
 
-#: The share of tops that are seen in each of the views of an upload.
-_IN_UPLOAD_VIEW = 0.2
+#: The share of tops that are seen on a busy backdrop.
+_UNTIDY = 0.3
 
 
 class Outfits(NamedTuple):
@@ -41,14 +40,14 @@ class OutfitTask(Task):
 
     def batch(self, examples: np.ndarray, rng: np.random.Generator | None = None) -> Outfits:
         data = self.data
-        views = _upload_views(len(examples), rng) if rng else None
+        untidy = rng.random(len(examples)) < _UNTIDY if rng else None
         pieces, present = {}, {}
         for piece in PIECES:
             has_piece = examples[piece] != ABSENT
             if has_piece.any():
                 rows = np.where(has_piece, examples[piece], examples[piece].max())
                 pieces[piece] = data.items(
-                    rows, text=self.reads_text, pictures=self.reads_pictures, upload_views=views
+                    rows, text=self.reads_text, pictures=self.reads_pictures, untidy=untidy
                 )
                 present[piece] = data.tensor(has_piece)
         return Outfits(
@@ -58,8 +57,3 @@ class OutfitTask(Task):
             groups=data.tensor(data.catalog.classes["group"][examples["top"]]),
             known=data.tensor(data.known.rows(examples["bottom"])),
         )
-
-
-def _upload_views(count: int, rng: np.random.Generator) -> np.ndarray:
-    drawn = (rng.random(count) / _IN_UPLOAD_VIEW).astype(int)
-    return np.where(drawn < len(UPLOAD_VIEWS), drawn, ABSENT)

@@ -90,7 +90,7 @@ def _get_ready(data: TrainingData, session: Session, parts: list[Part]) -> None:
     # Seconds on two cores. Only their proportions matter: the time left is scaled as it goes.
     plan = {}
     for view, rows in views.items():
-        passes = 2 if view in ("plain", "untidy") else 1  # these go through the finder first
+        passes = 1 if view == "mirrored" else 2  # the others go through the finder first
         per_photo = 0.004 + passes * reader.backbone.seconds_per_photo
         plan[LABELS[view]] = len(reader.missing(rows, view)) * per_photo
     for part in parts:
