@@ -1,3 +1,5 @@
+import shutil
+
 import cv2
 import numpy as np
 import pandas as pd
@@ -10,10 +12,12 @@ from skimage import data
 import garmrec
 from garmrec.catalog.catalog import Catalog
 from garmrec.encoding.item_reader import ItemReader
+from garmrec.methods import opening
 from garmrec.slots import SLOTS
 from garmrec.training.finder import fitting
 from garmrec.training.finder.scenes import Scenes
 from garmrec.training.finder.sources import Photo
+from garmrec.ui import warm_up
 from garmrec.vision import (
     backbones,
     cleaning,
@@ -170,3 +174,13 @@ def test_real_pale_garments_are_not_torn():
         path = DATA / "mango" / "images" / products["des_filename"][item].split("/")[-1]
         mask = mask_of(decode.decode(path.read_bytes()), "top").astype(np.uint8)
         assert mask.sum() > 0.75 * cv2.contourArea(cv2.convexHull(cv2.findNonZero(mask)))
+
+
+def test_a_starting_server_leaves_many_photos_to_the_page(tiny, home, monkeypatch):
+    shutil.rmtree(home / "cache")
+    monkeypatch.setattr(ItemReader, "_chunk", 8)
+    monkeypatch.setattr(opening, "_loaded", type(opening._loaded)())
+    monkeypatch.setattr(warm_up, "_SECONDS_FOR_FIRST_CLICKS", 0)
+    warm_up._load()
+    assert opening.loaded("tiny") is None
+    assert len(garmrec.recommend(catalog="tiny", top="t001").outfits) == 10

@@ -21,7 +21,7 @@ class _Piece(NamedTuple):
 
 
 def chooser(photo: Image.Image, seen: Garment) -> Markup:
-    """The photo, with the piece that the model saw marked."""
+    """The photo, dimmed but for the piece that the model saw."""
     small = photo.copy()
     small.thumbnail((_SIDE, _SIDE))
     return html.render(

@@ -41,10 +41,18 @@ def _load() -> None:
         from garmrec.vision import dinov2
 
         with suppress(GarmrecError):
-            opening.shared(runs.on_show()[0]).prepare()
+            opening.shared(runs.on_show()[0], progress=_refuse_photos).prepare()
     finally:
         _imported.set()
         _loaded.set()
     time.sleep(_SECONDS_FOR_FIRST_CLICKS)
     if dinov2.is_downloaded():
         dinov2.frozen()
+
+
+def _refuse_photos(label: str, done: float, total: float) -> None:
+    """Looking at a catalog's photos can take minutes. The page does that, with a progress bar."""
+    from garmrec.encoding.item_reader import LABELS
+
+    if label in LABELS.values() and done < total:
+        raise GarmrecError("The photos are left to the page.")
