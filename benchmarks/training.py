@@ -38,11 +38,14 @@ def photo_features(inputs):
     )
     network = dinov2.create().eval()
     with mock.patch.multiple(dinov2, frozen=lambda _: network, fast_dtype=lambda _: torch.float32):
-        loader = DataLoader(
-            rows, 32, collate_fn=lambda batch: [decode.decode(catalog.photo(r)) for r in batch]
-        )
+
+        def load(batch):
+            photos = [decode.decode(catalog.photo(row)) for row in batch]
+            return photos, [catalog.slot_of(row) for row in batch]
+
+        loader = DataLoader(rows, 32, collate_fn=load)
         plain, slow = once(
-            lambda: [s.features for photos in loader for s in features.see(photos, reader.backbone)]
+            lambda: [s.features for batch in loader for s in features.see(*batch, reader.backbone)]
         )
     cosine = torch.cosine_similarity(
         *(torch.from_numpy(np.stack(f)).float() for f in (ours, plain))
