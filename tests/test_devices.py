@@ -112,9 +112,9 @@ def test_the_doctor_trains_where_it_can_and_says_why_not_elsewhere(gpus, monkeyp
 
 
 def test_an_apple_gpu_reads_photos_on_one_thread(shop, monkeypatch):
-    def see(photos, backbone, device):
+    def see(photos, slots, backbone, device):
         threads.add(threading.current_thread())
-        return real_see(photos, backbone)
+        return real_see(photos, slots, backbone)
 
     threads, real_see = set(), features.see
     monkeypatch.setattr(features, "see", see)

@@ -283,6 +283,8 @@ def test_the_form_offers_slurm_only_while_it_is_usable(slurm, monkeypatch):
         st.session_state["chosen"] = placing.choose()
 
     sent(partition="gpu", gpus=2, time=45)
+    # AppTest leaves its script as __main__, which later tests' child processes would run.
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     page = AppTest.from_function(form, default_timeout=60).run()
     page.selectbox[0].set_value("slurm").run()
     assert page.session_state["chosen"] == ("auto", placement.Resources(2, "slurm", "gpu", "45m"))
