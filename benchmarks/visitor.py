@@ -4,6 +4,7 @@ import io
 import shutil
 
 from driving import button, choose, go, settled, upload
+from helpers import encoded, outfit_photo
 from PIL import Image
 
 import garmrec
@@ -22,7 +23,14 @@ class Visitor:
 
     def deeds(self):
         """A round of everything, in which what people do most comes up most."""
-        often = [self.pick, self.explain, self.rate, self.change_profile, self.upload]
+        often = [
+            self.pick,
+            self.explain,
+            self.rate,
+            self.change_profile,
+            self.upload,
+            self.choose_a_piece,
+        ]
         on_the_board = [self.swap, self.ask_why_not, self.filter, self.start_elsewhere, self.flag]
         judging = [self.hunt_errors, self.compare, self.try_a_fix, self.add_predictions, self.vote]
         keeping = [self.edit_profile, self.cancel_a_run, self.move_a_pack, self.import_a_shop]
@@ -73,6 +81,11 @@ class Visitor:
         )
         upload(self.page, file.getvalue()[: self.rng.choice([None, None, None, 900])])
         self.page.wait_for_timeout(1500)
+
+    def choose_a_piece(self):
+        upload(self.page, encoded(outfit_photo(worn=self.rng.random() < 0.5)[0]))
+        self.page.locator(".piece-names").wait_for()
+        self._click_any(".piece-names button")
 
     def edit_profile(self):
         go(self.page, "Profiles")
