@@ -86,6 +86,8 @@ class Visitor:
         upload(self.page, encoded(outfit_photo(worn=self.rng.random() < 0.5)[0]))
         self.page.locator(".piece-names").wait_for()
         self._click_any(".piece-names button")
+        settled(self.page)
+        self.reload()
 
     def edit_profile(self):
         go(self.page, "Profiles")
@@ -140,6 +142,7 @@ class Visitor:
         self.reload()
 
     def flag(self):
+        self.reload()  # a board that likes hold still may show outfits that have since left it
         self._click_any(".outfits .card")
         button(self.page, "Flag as a bad pairing").click()
         self.page.get_by_text("The prints clash").click()
