@@ -21,16 +21,16 @@ from garmrec.ui.visitors import Photos
 WORKSPACES = ROOT / "tests" / "workspaces"
 
 
-@pytest.mark.parametrize("version", range(1, formats.FORMAT + 1))
-def test_a_workspace_of_each_format_opens_whole(home, version):
-    zipfile.ZipFile(WORKSPACES / f"format-{version}.zip").extractall(home)
+@pytest.mark.parametrize("name", ["format-1", "format-2", "format-2-release"])
+def test_a_workspace_of_each_format_opens_whole(home, name):
+    zipfile.ZipFile(WORKSPACES / f"{name}.zip").extractall(home)
     expected = json.loads((home / "expected.json").read_text())
     assert garmrec.list_catalogs()[1:] == expected["catalogs"]
     assert garmrec.list_users("kept") == expected["users"]
     answer = garmrec.recommend(catalog="kept", top="t001", user=expected["users"][-1]["id"], k=3)
     assert [o.ids for o in answer.outfits] == expected["outfits"]
     assert [b.id for b in answer.ranked] == expected["ranked"]
-    (case,) = cases.listed()
+    case = cases.listed()[0]
     assert "A kept note" in replay.slide(case) and "Best outfits" in replay.slide(case)
     assert (">Replay<" in replay.slide(case)) == (case.shown is None)
     assert garmrec.evaluate("ids")

@@ -1,12 +1,15 @@
-"""Store a tiny workspace of the present format: python tests/workspaces/make.py
+"""Store a tiny workspace of the present format: python tests/workspaces/make.py FILE.zip
 
-Run it once when the format's version is raised. The files of earlier versions never change.
+Run it on the commit of a release. The files of earlier releases never change.
 """
 
+import base64
 import json
 import os
 import shutil
+import sys
 import tempfile
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -15,40 +18,100 @@ from safetensors.numpy import load_file, save_file
 import garmrec
 from garmrec.catalog import builder
 from garmrec.catalog.drawn import wardrobe
+from garmrec.recommender.limits import Limits
 from garmrec.report import export, snapshots
-from garmrec.store import cases, formats
+from garmrec.report import flags as shown_flags
+from garmrec.store import cases, catalogs, flags
 from garmrec.store.profiles import Profiles
+from garmrec.voting import starting
+from garmrec.voting.blinding import Voter
 
-with tempfile.TemporaryDirectory() as folder:
-    home = Path(folder, "home")
-    os.environ["GARMREC_HOME"] = str(home)
-    kept = builder.store(wardrobe.draw(counts=(8, 6, 3), outfits=60), "kept", layout="drawn")
-    small = {"fhn.bits": 32, "fhn.hidden": 8, "mf.factors": 4}
-    run = garmrec.train("kept", preset="quick", settings=small, device="cpu")
-    # Large layers are thinned to a few weights, so that the file packs small.
+SMALL = {"fhn.bits": 32, "fhn.hidden": 8, "mf.factors": 4}
+
+
+def trained_catalog():
+    """Large layers are thinned to a few weights, so that the file packs small."""
+    builder.store(wardrobe.draw(counts=(12, 6, 3), outfits=80), "kept", layout="drawn")
+    run = garmrec.train("kept", preset="quick", settings=SMALL, device="cpu")
     weights = load_file(run.folder / "weights.safetensors")
     for values in weights.values():
         if values.size > 5000:
             values[np.abs(values) < np.quantile(np.abs(values.astype(float)), 0.99)] = 0
     save_file(weights, run.folder / "weights.safetensors")
-    for split in ("train", "valid", "test"):
-        rows = np.random.default_rng(len(split)).integers(9, size=(40, 4))
-        np.savetxt(Path(folder, f"{split}.csv"), rows, "%d", ",")
-    garmrec.import_catalog(folder, "ids")
-    garmrec.train("ids", device="cpu")
-    shutil.rmtree(home / "cache")
-    profile = Profiles(kept.uid).create("Kept", [{"pieces": {"bottom": "b002"}, "liked": True}])
-    answer = garmrec.recommend(catalog="kept", top="t001", user=profile.id, k=3)
-    shown = snapshots.take(export.scene(garmrec.load("kept"), [answer], [profile]))
-    words = {"item": "t001", "profile": profile.id, "note": "A kept note"}
-    cases.save(cases.Case(kept.uid, run.id, "Kept", **words, shown=shown))
-    expected = {
-        "catalogs": garmrec.list_catalogs()[1:],
-        "users": garmrec.list_users("kept"),
-        "outfits": [outfit.ids for outfit in answer.outfits],
-        "ranked": [bottom.id for bottom in answer.ranked],
-    }
-    (home / "expected.json").write_text(json.dumps(expected))
-    for passing in (home / "cache", home / "locks", home / "tmp", run.folder / "previews"):
-        shutil.rmtree(passing)
-    shutil.make_archive(str(Path(__file__).with_name(f"format-{formats.FORMAT}")), "zip", home)
+    shutil.rmtree(run.folder / "previews")
+    shutil.rmtree(run.folder.parent.parent / "cache")
+
+
+def catalogs_of_ids(folder):
+    """One is replaced after its training and trained again, and one is deleted."""
+    for seed, name in enumerate(("gone", "ids", "ids")):
+        for split in ("train", "valid", "test"):
+            rows = np.random.default_rng([seed, len(split)]).integers(9, size=(40, 4))
+            np.savetxt(folder / f"{split}.csv", rows, "%d", ",")
+        garmrec.import_catalog(folder, name, replace=seed == 2)
+        garmrec.train(name, device="cpu", activate=True)
+    garmrec.delete_catalog("gone")
+
+
+def save_case(title, answers, **fields):
+    method = answers[0].method
+    shown = snapshots.take(export.scene(answers))
+    uid = method.catalog.manifest.uid
+    cases.save(cases.Case(uid, method.run_id, title, note="A kept note", shown=shown, **fields))
+
+
+def documents():
+    """A profile, cases, a flag, predictions and a vote. Returns the first case's answer."""
+    model, manifest = garmrec.load("kept"), catalogs.manifest("kept")
+    likes = [{"pieces": {"bottom": "b002"}, "liked": True}]
+    profile = Profiles(manifest.uid).create("Kept", likes)
+    answer = model.recommend("t001", profile, k=3)
+    built = {"name": profile.name, "opinions": likes}
+    save_case("Kept", [answer], item="t001", profile=profile.id, built_profile=built)
+
+    photo, crop = model.catalog.photo(model.catalog.row("top", "t002")), [0, 0, 1, 0.9]
+    colour = model.catalog.items["shade"][model.catalog.row("bottom", "b001")]
+    limits = Limits.of(pin_shoes="s001", not_colour=f"bottom:{colour}")
+    start = model.photo(photo, crop=crop)
+    alone = model.ranked_by({"ranking.outfits": "fhn"})
+    save_case(
+        "Narrowed",
+        [alone.recommend(start, who, limits=limits) for who in (None, "sim-denim")],
+        photo=base64.b64encode(photo).decode(),
+        crop=crop,
+        beside="sim-denim",
+        limits=asdict(limits),
+        fhn_alone=True,
+    )
+
+    flagged = model.recommend("t003", "sim-denim")
+    flags.save(shown_flags.of(flagged, flagged.outfits[0], "The colours clash"))
+    garmrec.add_run("kept", garmrec.recommend(catalog="kept", all=True, k=2), name="Outside")
+    voter = Voter(starting.start(manifest, model.run_id, "random", pairs=2, seed=0), "browser")
+    voter.answer(voter.waiting()[0], "both good")
+    return answer
+
+
+def make(file):
+    with tempfile.TemporaryDirectory() as folder:
+        home = Path(folder, "home")
+        os.environ["GARMREC_HOME"] = str(home)
+        trained_catalog()
+        catalogs_of_ids(Path(tempfile.mkdtemp(dir=folder)))
+        answer = documents()
+        expected = {
+            "catalogs": garmrec.list_catalogs()[1:],
+            "users": garmrec.list_users("kept"),
+            "outfits": [outfit.ids for outfit in answer.outfits],
+            "ranked": [bottom.id for bottom in answer.ranked],
+        }
+        (home / "expected.json").write_text(json.dumps(expected))
+        for passing in ("cache", "locks", "tmp"):
+            shutil.rmtree(home / passing)
+        for log in home.glob("runs/*/log.txt"):  # it names folders of this machine
+            log.write_text("")
+        shutil.make_archive(str(file.with_suffix("")), "zip", home)
+
+
+if __name__ == "__main__":
+    make(Path(sys.argv[1]))
