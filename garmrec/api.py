@@ -1,28 +1,33 @@
 """The command line's verbs, in Python. Heavy libraries load only when a verb needs them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
 from garmrec.store import catalogs, runs
 from garmrec.store.workspace import SAMPLE
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from garmrec.evaluation.intervals import Scores
-    from garmrec.jobs.doctor import Finding
-    from garmrec.jobs.getting import Job
-    from garmrec.jobs.outside_runs import Source
-    from garmrec.jobs.packs.packing import Packed
-    from garmrec.jobs.packs.unpacking import Unpacked
-    from garmrec.recommender.answer import Answer
-    from garmrec.recommender.method import Method
-    from garmrec.slots import Slot
+lazy from garmrec.catalog.importers.options import Choices
+lazy from garmrec.evaluation import protocol, uploads
+lazy from garmrec.evaluation.intervals import Scores
+lazy from garmrec.jobs import catalogs as importing
+lazy from garmrec.jobs import control, getting, outside_runs, placement, requests, undoing
+lazy from garmrec.jobs.doctor import Finding, examine
+lazy from garmrec.jobs.getting import Job
+lazy from garmrec.jobs.outside_runs import Source
+lazy from garmrec.jobs.packs import packing, unpacking
+lazy from garmrec.jobs.packs.packing import Packed
+lazy from garmrec.jobs.packs.unpacking import Unpacked
+lazy from garmrec.methods import opening
+lazy from garmrec.recommender.answer import Answer
+lazy from garmrec.recommender.limits import Limits
+lazy from garmrec.recommender.method import Method
+lazy from garmrec.report import all_outfits, export
+lazy from garmrec.slots import Slot
+lazy from garmrec.ui import server
 
 
 def import_catalog(
@@ -64,9 +69,6 @@ def import_catalog(
     Returns:
         The manifest. Its `counts` say what was kept, and its `report` what was skipped or changed.
     """
-    from garmrec.catalog.importers.options import Choices
-    from garmrec.jobs import catalogs as importing
-
     target = importing.Target(name, replace, add, borrow)
     target.check()
     choices = Choices(
@@ -109,8 +111,6 @@ def get(
     Returns:
         The job, with its `state`, the name of its `catalog` and the id of its `run`.
     """
-    from garmrec.jobs import getting
-
     request = getting.request(
         data_set,
         source=source,
@@ -129,15 +129,11 @@ def get(
 
 def delete_catalog(name: str) -> None:
     """Remove a catalog with its runs and profiles. `undo` brings the last one back."""
-    from garmrec.jobs import undoing
-
     undoing.delete_catalog(name)
 
 
 def undo(catalog: str | None = None) -> catalogs.Manifest:
     """Take back the last replace or delete of a catalog, or of any. Returns it as it is now."""
-    from garmrec.jobs import undoing
-
     return undoing.undo(undoing.latest(catalog))
 
 
@@ -178,8 +174,6 @@ def train(
         detach: Return at once, and leave the run going.
         progress: Is called with a label, the work done and the total.
     """
-    from garmrec.jobs import control, placement, requests
-
     request = requests.training(
         catalog,
         preset=preset,
@@ -227,8 +221,6 @@ def sweep(
         detach: Return at once, and leave the run going.
         progress: Is called with a label, the work done and the total.
     """
-    from garmrec.jobs import control, placement, requests
-
     request = requests.sweep(
         catalog,
         name,
@@ -251,8 +243,6 @@ def doctor(*, progress: Progress = silent) -> list[Finding]:
     Returns:
         A finding for each device. Its `problem` is empty if the device trained and answered.
     """
-    from garmrec.jobs.doctor import examine
-
     return examine(progress)
 
 
@@ -273,16 +263,12 @@ def resume(
         detach: Return at once, and leave the run going.
         progress: Is called with a label, the work done and the total.
     """
-    from garmrec.jobs import control, placement
-
     resources = placement.Resources(partition=partition, time=time, cpus=cpus)
     return _followed(control.resume(run, resources=resources), detach, progress)
 
 
 def cancel(run: str) -> runs.Run | Job:
     """End a queued or running run or, given a data set's name, the job that gets it."""
-    from garmrec.jobs import control, getting
-
     return getting.cancel(run) if run in getting.DATA_SETS else control.cancel(run)
 
 
@@ -314,8 +300,6 @@ def add_run(
     Returns:
         The run. Its `predictions` say what was kept and left out, and which tops have no list.
     """
-    from garmrec.jobs import outside_runs
-
     return outside_runs.add(catalog, predictions, name=name, encoding=encoding, progress=progress)
 
 
@@ -333,8 +317,6 @@ def pack(
     Returns:
         What went into the pack. Its `notes` say what stayed behind.
     """
-    from garmrec.jobs.packs import packing
-
     return packing.pack(catalog, Path(out).expanduser(), run_id=run, progress=progress)
 
 
@@ -353,8 +335,6 @@ def unpack(
     Returns:
         The catalog's name, the ids that the pack's runs have here, and what was added.
     """
-    from garmrec.jobs.packs import unpacking
-
     path = Path(file).expanduser()
     return unpacking.unpack(path, name=name, max_gigabytes=max_gb, progress=progress)
 
@@ -367,8 +347,6 @@ def load(catalog: str = SAMPLE, *, run: str | None = None, progress: Progress = 
         run: A run's id, or the name of a baseline. By default, the run on show.
         progress: Is called with a label, the work done and the total.
     """
-    from garmrec.methods import opening
-
     return opening.shared(catalog, run, progress)
 
 
@@ -436,9 +414,6 @@ def recommend(
     Returns:
         An `Answer` with every stage's result. With `all`, a data frame of every top's outfits.
     """
-    from garmrec.recommender.limits import Limits
-    from garmrec.report import all_outfits
-
     ids: dict[Slot, str | None] = {"top": top, "bottom": bottom, "shoes": shoes}
     given = {slot: str(item) for slot, item in ids.items() if item is not None}
     if len(given) + (image is not None) + all != 1:
@@ -475,8 +450,6 @@ def recommend(
         start = method.photo(image)
     answer = method.recommend(start, user, k=k, limits=limits)
     if html:
-        from garmrec.report import export
-
         export.write_page([answer], Path(html))
     return answer
 
@@ -510,8 +483,6 @@ def evaluate(
     """
     method = load(catalog, run=run, progress=progress).ranked_by(settings or {})
     other = load(catalog, run=against, progress=progress) if against else None
-    from garmrec.evaluation import protocol, uploads
-
     scores = protocol.evaluate(method, split=split, against=other, full=full, progress=progress)
     if photos:
         scores += uploads.evaluate(method, split=split, progress=progress)
@@ -535,8 +506,6 @@ def serve(
         address: With `share`, the address to listen on. By default, all of them.
         public_url: Where a proxy shows the app. It then asks for a secret, as with `share`.
     """
-    from garmrec.ui import server
-
     server.serve(port=port, browser=browser, share=share, address=address, public_url=public_url)
 
 
@@ -545,6 +514,4 @@ def _changes(epochs: int | None, settings: dict[str, Any] | None) -> dict[str, A
 
 
 def _followed(run: runs.Run, detach: bool, progress: Progress) -> runs.Run:
-    from garmrec.jobs import control
-
     return run if detach else control.follow(run.id, progress)

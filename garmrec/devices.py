@@ -61,7 +61,10 @@ def listed(*, here: bool = False) -> list[Device]:
         here: Try the GPUs in this process, which then holds some memory on each.
     """
     gpus = [_tried(gpu, here) for gpu in _gpu_ids()]
-    return [*gpus, Device("cpu", f"CPU, {os.cpu_count()} cores", psutil.virtual_memory().available)]
+    return [
+        *gpus,
+        Device("cpu", f"CPU, {os.process_cpu_count()} cores", psutil.virtual_memory().available),
+    ]
 
 
 def choose(wanted: str, *, here: bool = False) -> Choice:

@@ -2,10 +2,17 @@
 
 from typing import Any
 
+lazy from pyarrow.compute import equal
+lazy from pyarrow.parquet import ParquetFile
+
 from garmrec.errors import GarmrecError
 from garmrec.store import catalogs, runs
 from garmrec.store.profiles import Profiles
 from garmrec.store.workspace import SAMPLE
+lazy from garmrec.catalog.catalog import SPLITS, Catalog
+lazy from garmrec.methods import baselines
+lazy from garmrec.rows import gather
+lazy from garmrec.slots import PIECES
 
 
 def list_catalogs() -> list[dict[str, Any]]:
@@ -46,10 +53,6 @@ def list_outfits(catalog: str = SAMPLE, *, split: str | None = None) -> list[dic
         split: Only `train`, `valid` or `test`. A recommender that is to be scored here must learn
             from train alone.
     """
-    from garmrec.catalog.catalog import SPLITS, Catalog
-    from garmrec.rows import gather
-    from garmrec.slots import PIECES
-
     if split not in (None, *SPLITS):
         raise GarmrecError(f"A split is train, valid or test, not {split!r}.")
     opened = Catalog.open(catalog)
@@ -62,8 +65,6 @@ def list_outfits(catalog: str = SAMPLE, *, split: str | None = None) -> list[dic
 
 def list_baselines(catalog: str = SAMPLE) -> list[dict[str, Any]]:
     """The simple rules that the catalog has the data for. Each id can stand for a run's."""
-    from garmrec.methods import baselines
-
     usable = baselines.for_catalog(catalogs.manifest(catalog))
     return [{"id": name, "recommends": own.description} for name, own in usable.items()]
 
@@ -106,13 +107,9 @@ def list_runs(catalog: str | None = None) -> list[dict[str, Any]]:
 
 
 def _rows(catalog: str, table: str, columns: list[str], slot: str = "") -> list[dict[str, Any]]:
-    from pyarrow.parquet import ParquetFile
-
     with catalogs.manifest(catalog).table(table) as path:
         file = ParquetFile(path)
         rows = file.read(columns)
         if slot:
-            from pyarrow.compute import equal
-
             rows = rows.filter(equal(file.read(["slot"])["slot"], slot))
     return rows.to_pylist()

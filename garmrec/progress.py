@@ -5,6 +5,8 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+lazy from tqdm import tqdm
+
 #: Called with what is being done, how much of it is finished and how much there is.
 Progress = Callable[[str, float, float], None]
 #: The total of a download whose size the server does not state. What is finished is then bytes.
@@ -31,8 +33,6 @@ def terminal() -> Iterator[Progress]:
 
     In a terminal a clock also runs while nothing reports, as when torch loads.
     """
-    from tqdm import tqdm
-
     live, ended, turn = sys.stderr.isatty(), threading.Event(), threading.Lock()
     timing = {
         "delay": 0.5 if live else 1,

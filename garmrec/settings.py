@@ -118,7 +118,7 @@ class Settings(_WithParts):
     ranking: RankingSettings = RankingSettings()
 
     @classmethod
-    def stored(cls, values: dict[str, Any]) -> "Settings":
+    def stored(cls, values: dict[str, Any]) -> Settings:
         """A run's settings. Those that its format did not have keep it behaving as it did."""
         if unknown := sorted(values.keys() - cls.model_fields.keys()):
             raise GarmrecError(
@@ -137,7 +137,7 @@ class Settings(_WithParts):
                 flat[name] = value
         return flat
 
-    def changed(self, changes: dict[str, Any]) -> "Settings":
+    def changed(self, changes: dict[str, Any]) -> Settings:
         """A checked copy with these dotted names changed. `epochs` sets every trainer's."""
         values, known = self.model_dump(), self.flat()
         if "epochs" in changes:

@@ -83,7 +83,7 @@ def test_features_are_computed_again_if_their_cache_fails(source, harm):
 
     path, *expected = features()
     harm(path)
-    assert all(map(np.array_equal, features()[1:], expected))
+    assert all(map(np.array_equal, features()[1:], expected, strict=True))
     if harm is not block_the_folder:
         assert not len(
             ItemReader(Catalog.open("shop"), backbones.named("none")).missing(np.arange(13))

@@ -48,7 +48,7 @@ class Catalog:
         self._places = self.items[["pack", "offset", "length", "thumbnail_length"]].to_numpy()
 
     @classmethod
-    def open(cls, name: str) -> "Catalog":
+    def open(cls, name: str) -> Catalog:
         """The workspace's catalog of that name."""
         return cls(catalogs.manifest(name))
 

@@ -17,6 +17,7 @@ from garmrec.catalog import photos, web
 from garmrec.errors import PhotoError
 from garmrec.progress import Progress
 from garmrec.store import atomic, workspace
+lazy from garmrec.vision import decode
 
 WORKERS = 8
 #: The most that one photo may take, however steadily it trickles in.
@@ -76,8 +77,6 @@ class _Fetcher:
         return path
 
     def _download(self, url: str) -> bytes:
-        from garmrec.vision import decode
-
         too_large = PhotoError(f"The file is larger than {decode.MAX_BYTES // 1024**2} MB.")
         data, deadline = bytearray(), time.monotonic() + MAX_SECONDS
         self._check_time(deadline)

@@ -12,6 +12,7 @@ from garmrec.catalog import photos
 from garmrec.catalog.draft import Draft, Item, Offer
 from garmrec.errors import PhotoError
 from garmrec.progress import Progress
+lazy from garmrec.vision import decode
 
 _LABELS = ["slot", "id", "text", "category", "colour", "shade", "group", "model"]
 _PLACES = ["digest", "offset", "length", "thumbnail_length"]
@@ -48,8 +49,6 @@ def pack_items(draft: Draft, pack: Path, progress: Progress) -> pd.DataFrame:
 
 def prepared(items: list[Item], root: Path) -> Iterator[tuple[Item, photos.Packed | str]]:
     """Each item with its photo ready to store, or with the reason why it is not."""
-    from garmrec.vision import decode
-
     inside = os.path.join(root.resolve(), "")  # noqa: PTH118
 
     def prepare(item: Item) -> photos.Packed | str:
@@ -67,7 +66,7 @@ def prepared(items: list[Item], root: Path) -> Iterator[tuple[Item, photos.Packe
         except (PhotoError, ValueError) as error:
             return str(error)
 
-    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+    with ThreadPoolExecutor(min(8, os.process_cpu_count() or 1)) as pool:
         for start in range(0, len(items), 512):
             groups = [items[i : i + 16] for i in range(start, min(start + 512, len(items)), 16)]
             results = pool.map(lambda group: [prepare(item) for item in group], groups)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from garmrec.store import catalogs, formats
+lazy from garmrec.vision import cleaning, decode
 
 #: A file up to this size is kept byte for byte; a larger one is stored at working size.
 _KEEP_BYTES = 120_000
@@ -21,8 +22,6 @@ class Packed(NamedTuple):
 
 def prepare(data: bytes) -> Packed:
     """Check a photo file by decoding it, and make its thumbnail."""
-    from garmrec.vision import cleaning, decode
-
     photo = decode.decode(data)
     if len(data) > _KEEP_BYTES:
         data = decode.encode(photo, quality=95)

@@ -16,6 +16,7 @@ from garmrec.catalog.links import is_web_address
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
 from garmrec.store import atomic
+lazy from garmrec.catalog import downloads, web
 
 _TABLES = (*tables.ANY_TABLE, ".xml")
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
@@ -84,8 +85,6 @@ def _of_table(path: Path) -> Source:
 
 
 def _downloaded(url: str, scratch: Path, max_gigabytes: float, progress: Progress) -> Source:
-    from garmrec.catalog import downloads, web
-
     if not is_web_address(url.replace(" ", "%20")):
         raise GarmrecError(f"{url!r} is not a valid address.")
     file = scratch / "download"

@@ -4,6 +4,9 @@ import re
 
 import numpy as np
 import pandas as pd
+lazy import cv2
+
+lazy from garmrec.vision import cleaning, decode
 
 _MOST = 8
 _LEAST_OUTFITS = 12
@@ -28,10 +31,6 @@ def simulate(outfits: pd.DataFrame, items: pd.DataFrame, tones: np.ndarray) -> p
 
 def tone(photo: bytes) -> str:
     """Blue, colourful, dark or light: how a garment reads from across a room."""
-    import cv2
-
-    from garmrec.vision import cleaning, decode
-
     picture = decode.decode(photo)
     picture.thumbnail((160, 160))
     mask = cleaning.first_mask(picture)

@@ -154,7 +154,7 @@ class Client:
         for address in addresses[:-1]:
             try:
                 return send_to(address), trusted
-            except (httpx.ConnectError, httpx.ConnectTimeout):
+            except httpx.ConnectError, httpx.ConnectTimeout:
                 continue
         return send_to(addresses[-1]), trusted
 

@@ -13,6 +13,12 @@ from garmrec.errors import GarmrecError
 from garmrec.jobs import control, getting
 from garmrec.jobs.placement import Resources
 from garmrec.store import catalogs, runs
+lazy from garmrec.evaluation import comparison, protocol
+lazy from garmrec.experiments import results
+lazy from garmrec.jobs import foreground, monitor, requests
+lazy from garmrec.presets import preset
+lazy from garmrec.report import board, verdicts
+lazy from garmrec.settings import field_of
 
 
 def serve(options: Namespace) -> None:
@@ -26,8 +32,6 @@ def serve(options: Namespace) -> None:
 
 
 def train(options: Namespace) -> None:
-    from garmrec.jobs import requests
-
     with progress.terminal():  # finding the device loads torch
         request = requests.training(
             options.catalog,
@@ -44,8 +48,6 @@ def train(options: Namespace) -> None:
 
 
 def sweep(options: Namespace) -> None:
-    from garmrec.jobs import requests
-
     passed = {name: getattr(options, name) for name in ("preset", "device", "split", "seeds")}
     with progress.terminal():
         request = requests.sweep(
@@ -84,8 +86,6 @@ def evaluate(options: Namespace) -> None:
         scores = api.evaluate(
             options.catalog, settings=settings_of(options), progress=bar, **passed
         )
-        from garmrec.evaluation import protocol
-
         method = api.load(options.catalog, run=options.run)
         cases = protocol.described(method, options.split, full=options.full)
     rows = [score._asdict() for score in scores]
@@ -108,9 +108,6 @@ def evaluate(options: Namespace) -> None:
 
 
 def _print_verdict(scores: list, options: Namespace, file: TextIO) -> None:
-    from garmrec.evaluation import comparison, protocol
-    from garmrec.report import board, verdicts
-
     methods = [api.load(options.catalog, run=run) for run in (options.run, options.against)]
     figures = comparison.paired(scores, protocol.name_of_other(methods[1]))
     ours, theirs = map(printing.plain, board.short_names(methods))
@@ -144,9 +141,6 @@ def list_(options: Namespace) -> None:
 
 
 def settings(options: Namespace) -> None:
-    from garmrec.presets import preset
-    from garmrec.settings import field_of
-
     values = preset(options.preset).flat()
     printing.table(
         [{"name": n, "value": v, "meaning": field_of(n).description} for n, v in values.items()]
@@ -185,8 +179,6 @@ def _carry_out(claim: Callable[..., runs.Run], request: runs.Run, options: Names
         run_id = claim(here=False).id
         print(json.dumps({"id": run_id}) if as_json else run_id)
         return
-    from garmrec.jobs import foreground
-
     with progress.terminal() as bar:
         if request.slurm:
             run: runs.Run | None = _follow_on_slurm(claim(), bar)
@@ -205,15 +197,11 @@ def _follow_on_slurm(run: runs.Run, bar: progress.Progress) -> runs.Run:
 
 def _report(run: runs.Run, as_json: bool) -> None:
     if run.sweep:
-        from garmrec.experiments import results
-
         if as_json:
             printing.json_lines(results.records(results.read(run)))
         else:
             printing.scores(results.for_terminal(run))
         return
-    from garmrec.jobs import monitor
-
     name = catalogs.name_of(run.catalog)
     print(f"The run {run.id} finished in {run.seconds:.0f} s on {run.where}.")
     if sizes := [

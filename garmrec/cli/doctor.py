@@ -3,8 +3,11 @@
 from argparse import Namespace
 from dataclasses import asdict
 
+lazy import torch
+
 from garmrec import api, progress
 from garmrec.cli import printing
+lazy from garmrec import devices
 
 
 def doctor(options: Namespace) -> int:
@@ -15,10 +18,6 @@ def doctor(options: Namespace) -> int:
     if options.json:
         printing.json_lines(map(asdict, findings))
         return status
-    import torch
-
-    from garmrec import devices
-
     print(f"torch {torch.__version__}")
     for finding in findings:
         if not finding.tried:

@@ -10,6 +10,7 @@ from garmrec.cli import printing
 from garmrec.errors import GarmrecError
 from garmrec.store import runs
 from garmrec.store.catalogs import Manifest
+lazy from garmrec.jobs import undoing
 
 _OPTIONS = ("format", "replace", "add", "borrow", "encoding", "variant", "max_gb", "dry_run")
 
@@ -51,8 +52,6 @@ def import_(options: Namespace) -> None:
 
 
 def undo(options: Namespace) -> None:
-    from garmrec.jobs import undoing
-
     one = undoing.latest(options.catalog)
     if options.discard:
         undoing.discard(one)

@@ -1,19 +1,18 @@
 """garmrec recommend and garmrec add-run"""
 
-from __future__ import annotations
-
 import sys
 from argparse import Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from garmrec import api, progress
 from garmrec.cli import commands, printing
 from garmrec.errors import GarmrecError, PhotoError
-
-if TYPE_CHECKING:
-    from garmrec.recommender.answer import Answer, Garment
-    from garmrec.recommender.method import Method
+lazy from garmrec.jobs import outside_runs
+lazy from garmrec.recommender.answer import Answer, Garment
+lazy from garmrec.recommender.limits import Limits
+lazy from garmrec.recommender.method import Method
+lazy from garmrec.report import export
 
 #: The options that may be repeated, and whose values may name a slot.
 _FILTERS = {
@@ -53,8 +52,6 @@ def recommend(options: Namespace) -> None:
 
 def add_run(options: Namespace) -> None:
     """Only the run's id goes to standard output, so that a script can take it."""
-    from garmrec.jobs import outside_runs
-
     with progress.terminal() as bar:
         run = api.add_run(
             options.catalog,
@@ -107,8 +104,6 @@ def _write_all(options: Namespace) -> None:
 def _answer_each(options: Namespace) -> None:
     """Every query is checked before anything is printed."""
     with progress.terminal() as bar:
-        from garmrec.recommender.limits import Limits
-
         method = api.load(options.catalog, run=options.run, progress=bar)
         method = method.ranked_by(commands.settings_of(options))
         starts = []
@@ -128,8 +123,6 @@ def _answer_each(options: Namespace) -> None:
         if options.html:
             answers.append(answer)
     if options.html:
-        from garmrec.report import export
-
         export.write_page(answers, Path(options.html))
 
 

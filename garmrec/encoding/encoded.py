@@ -44,12 +44,12 @@ class Encoded:
     def __getitem__(self, name: str) -> np.ndarray:
         return self.arrays[name] if name in self.arrays else np.zeros((self.count, 0), np.int8)
 
-    def take(self, places: np.ndarray) -> "Encoded":
+    def take(self, places: np.ndarray) -> Encoded:
         """The items at these places."""
         return Encoded(len(places), {name: array[places] for name, array in self.arrays.items()})
 
     @classmethod
-    def joined(cls, batches: "list[Encoded]") -> "Encoded":
+    def joined(cls, batches: list[Encoded]) -> Encoded:
         """Batches of one slot, end to end."""
         arrays = {name: np.concatenate([b[name] for b in batches]) for name in batches[0].arrays}
         return cls(sum(map(len, batches)), arrays)

@@ -179,7 +179,7 @@ def _read(path: Path) -> dict[str, np.ndarray] | None:
     try:
         # torch's loader maps the file, so only what is used is read.
         arrays = {name: array.numpy() for name, array in load_file(path).items()}
-    except (OSError, SafetensorError):
+    except OSError, SafetensorError:
         return None
     if atomic.OPEN_FILES_BLOCK:
         arrays = {name: array.copy() for name, array in arrays.items()}

@@ -48,7 +48,7 @@ class ItemReader:
         self._mirror = mirror
 
     @classmethod
-    def of(cls, catalog: Catalog, model: Model) -> "ItemReader":
+    def of(cls, catalog: Catalog, model: Model) -> ItemReader:
         """The reader that a trained model needs, on the model's device."""
         return cls(catalog, model.backbone, mirror=model.settings.mirror, device=model.worn.device)
 
@@ -119,7 +119,7 @@ class ItemReader:
             return features.see(photos, slots, self.backbone, self.device)
 
         threads, size = torch.get_num_threads(), 8 if self.device.type == "cpu" else 32
-        workers = threads if self.device.type == "cpu" else min(12, os.cpu_count() or 1)
+        workers = threads if self.device.type == "cpu" else min(12, os.process_cpu_count() or 1)
         try:
             with ThreadPoolExecutor(
                 workers, initializer=torch.set_num_threads, initargs=(1,)

@@ -47,7 +47,7 @@ class Pieces(NamedTuple):
     @classmethod
     def of(
         cls, index: ItemIndex, rows: np.ndarray, tensor: Callable[[np.ndarray], Tensor] = _floats
-    ) -> "Pieces":
+    ) -> Pieces:
         """Catalog rows. For a whole slot, `products.operand` makes the quicker tensors."""
         has_cloth = (gather(index.catalog.slots, rows, ABSENT) != SLOTS.index("shoes")).any()
         cloth = index.part("cloth", rows) if has_cloth else np.zeros((*rows.shape, 0), np.int8)
@@ -56,7 +56,7 @@ class Pieces(NamedTuple):
         return cls(tensor(index.hashes(rows)), tensor(cloth), groups, worn, unworn)
 
     @classmethod
-    def encoded(cls, items: Encoded, times_worn: np.ndarray) -> "Pieces":
+    def encoded(cls, items: Encoded, times_worn: np.ndarray) -> Pieces:
         """Items that no index holds."""
         hashes, cloth, groups = map(_floats, (items.hashes, items.cloth, items.groups))
         return cls(hashes, cloth, groups, *_wear(times_worn))

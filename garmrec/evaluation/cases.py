@@ -154,7 +154,7 @@ def _searched_outfits(recommender: Recommender, pairs: np.ndarray) -> _Listed:
         return _LOOK_ALIKE if resembled else _OUTSCORED
 
     lists = outfit_lists.listed(recommender, pairs)
-    return _Listed(lists, np.array(list(map(stage, pairs["bottom"], lists["bottom"]))))
+    return _Listed(lists, np.array(list(map(stage, pairs["bottom"], lists["bottom"], strict=True))))
 
 
 def _reordered_bottoms(recommender: Recommender, pairs: np.ndarray) -> _Listed:

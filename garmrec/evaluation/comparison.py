@@ -89,7 +89,7 @@ class Comparison:
         found = pd.DataFrame(
             lines, columns=["facet", "value", "cases", "difference", "low", "high"]
         )
-        found["finding"] = list(map(finding, found["low"], found["high"]))
+        found["finding"] = list(map(finding, found["low"], found["high"], strict=True))
         size = found["difference"].abs()
         margin = (found["difference"] - found["low"]).where(
             found["difference"] > 0, found["high"] - found["difference"]

@@ -99,7 +99,7 @@ class HeldOut:
         return shod if 2 * len(shod) >= len(outfits) else records.without(outfits, "shoes")
 
     @cached_property
-    def sample(self) -> "HeldOut":
+    def sample(self) -> HeldOut:
         """The cases that outfits are searched for. In a large catalog, those of random tops."""
         searched = len(self.catalog.rows("bottom")) + len(self.catalog.rows("shoes"))
         return self._drawn(max(_LEAST_SAMPLE, _READS // searched), lambda own: own["top"])
@@ -110,12 +110,12 @@ class HeldOut:
         return self.catalog.manifest.has_photos and self.whole.sample is not self.whole
 
     @cached_property
-    def glimpse(self) -> "HeldOut":
+    def glimpse(self) -> HeldOut:
         """In a large catalog, a few tops of the sample."""
         return self._drawn(_GLIMPSE, lambda own: own["top"]) if self.is_large else self
 
     @cached_property
-    def brief(self) -> "HeldOut":
+    def brief(self) -> HeldOut:
         """In a large catalog, all the cases of random units, as NDCG needs whole lists."""
         return self._drawn(_BRIEF, self.units) if self.is_large else self
 
@@ -173,7 +173,7 @@ class HeldOut:
     def _models(self) -> np.ndarray:
         return pd.factorize(self.catalog.items["model"])[0]
 
-    def _drawn(self, pairs: int, key: Callable[[np.ndarray], np.ndarray]) -> "HeldOut":
+    def _drawn(self, pairs: int, key: Callable[[np.ndarray], np.ndarray]) -> HeldOut:
         """About so many pairs: the outfits that have one of some random keys, always the same."""
         share = pairs / len(self.pairs)
         if share >= 1:

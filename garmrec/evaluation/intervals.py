@@ -141,7 +141,7 @@ class Figures(dict[str, Outcomes | Estimate]):
             for metric, own in self.items()
         ]
 
-    def less(self, other: "Figures") -> list[Score]:
+    def less(self, other: Figures) -> list[Score]:
         """For each metric that both have, this method's figure less the other's."""
         return [
             Score("difference", metric, *_difference(ours, other[metric]))

@@ -24,7 +24,7 @@ class Questions(NamedTuple):
     places: np.ndarray
 
     @classmethod
-    def of(cls, cases: np.ndarray) -> "Questions":
+    def of(cls, cases: np.ndarray) -> Questions:
         asked, places = np.unique(
             records.columns(cases, "top", "user"), axis=0, return_inverse=True
         )

@@ -27,7 +27,7 @@ class Trial:
     split: str
     x: float
 
-    def changed(self, changes: dict[str, Any]) -> "Trial":
+    def changed(self, changes: dict[str, Any]) -> Trial:
         """The same trial with these settings changed."""
         return replace(self, settings=self.settings.changed(changes))
 

@@ -18,6 +18,7 @@ from garmrec.progress import Progress, silent
 from garmrec.slots import Slot
 from garmrec.store import atomic, catalogs, formats, runs, workspace
 from garmrec.store.catalogs import Manifest
+lazy from garmrec.vision import decode, looks
 
 
 @dataclass(frozen=True)
@@ -175,6 +176,4 @@ def _lent(lender: str) -> runs.Run:
 
 
 def _guess_slot(data: bytes) -> Slot | None:
-    from garmrec.vision import decode, looks
-
     return looks.slot_of(decode.decode(data))

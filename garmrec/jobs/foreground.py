@@ -7,6 +7,8 @@ from garmrec.jobs import control, placement, worker
 from garmrec.progress import Progress
 from garmrec.store import runs
 from garmrec.store.runs import Run
+lazy from garmrec.jobs import distributed, work
+lazy from garmrec.training.session import Callback
 
 
 def run_here(claim: Callable[[], Run], device: str, echo: Progress) -> Run | None:
@@ -14,9 +16,6 @@ def run_here(claim: Callable[[], Run], device: str, echo: Progress) -> Run | Non
     if not placement.under_torchrun():
         run = claim()
         return worker.execute(run, echo) if run.pid == os.getpid() else control.wait(run.id, echo)
-    from garmrec.jobs import distributed, work
-    from garmrec.training.session import Callback
-
     distributed.join(device)
     try:
         if distributed.rank() == 0:

@@ -16,6 +16,7 @@ from garmrec.jobs import control, processes
 from garmrec.progress import Progress, silent
 from garmrec.store import atomic, catalogs, formats, runs, workspace
 from garmrec.store.runs import State
+lazy from garmrec import presets
 
 
 @dataclass(frozen=True)
@@ -96,8 +97,6 @@ def request(
     device: str | None = None,
 ) -> Job:
     """A checked job. What is not given is as an unfinished job had it, or else the default."""
-    from garmrec import presets
-
     wanted = data_set(name)
     earlier = status(wanted.name)
     if earlier is None or earlier.state == "done":

@@ -3,7 +3,7 @@
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from garmrec.progress import Progress, silent
 from garmrec.store import atomic, runs, workspace
 from garmrec.store.runs import Run
 
-Source: TypeAlias = str | Path | pd.DataFrame | Function
+type Source = str | Path | pd.DataFrame | Function
 
 
 def add(

@@ -14,6 +14,7 @@ from garmrec.slurm.partitions import Partition
 from garmrec.store import formats, runs, workspace
 from garmrec.store.runs import Run
 from garmrec.store.slurm_jobs import SlurmJob
+lazy from garmrec import devices
 
 MOST_PROCESSES = 64
 _USUAL_MINUTES, _USUAL_CPUS = 4 * 60, 4
@@ -115,8 +116,6 @@ def remember(run: Run, job: SlurmJob) -> None:
 
 
 def _on_this_machine(device: str, gpus: int | None, here: bool) -> Placement:
-    from garmrec import devices
-
     if device == "cpu" or gpus == 0:
         return Placement("cpu", processes=gpus or 1)
     if gpus is None or (gpus == 1 and device != "auto"):

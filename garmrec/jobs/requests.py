@@ -13,6 +13,8 @@ from garmrec.settings import Settings
 from garmrec.store import catalogs, runs, workspace
 from garmrec.store.catalogs import Manifest
 from garmrec.store.runs import Run
+lazy from garmrec.experiments import definitions
+lazy from garmrec.vision import backbones
 
 OTHER_DATA = "The model on show was trained on other outfits. Train all the models."
 
@@ -42,8 +44,6 @@ def training(
         activate: Whether its model goes on show when it is done.
         here: Whether this process will carry it out, and so may try the GPUs itself.
     """
-    from garmrec.vision import backbones
-
     manifest = catalogs.manifest(catalog)
     settings = presets.preset(preset).changed(changes or {})
     settings = settings.changed({"backbone": backbones.checked(settings.backbone)})
@@ -110,8 +110,6 @@ def sweep(
         seeds: How many seeds each variant is trained with. By default the experiment says.
         here: Whether this process will carry it out, and so may try the GPUs itself.
     """
-    from garmrec.experiments import definitions
-
     experiment = definitions.for_catalog(name, catalogs.manifest(catalog))
     if seeds is not None and not 1 <= seeds <= 20:
         raise GarmrecError("A sweep takes 1 to 20 seeds.")

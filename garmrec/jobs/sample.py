@@ -16,6 +16,7 @@ from garmrec.jobs import control, requests, worker
 from garmrec.methods import trained
 from garmrec.store import formats, runs, workspace
 from garmrec.store.workspace import SAMPLE
+lazy from garmrec.experiments.definitions import EXPERIMENTS
 
 
 def draw() -> None:
@@ -53,8 +54,6 @@ def ship_sweep(name: str, device: str) -> None:
 
 
 def main() -> None:
-    from garmrec.experiments.definitions import EXPERIMENTS
-
     shipped = [name for name in EXPERIMENTS if name != "folds"]
     parser = argparse.ArgumentParser(description=__doc__)
     scope = parser.add_mutually_exclusive_group()

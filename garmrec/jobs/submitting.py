@@ -9,6 +9,9 @@ from contextlib import contextmanager, redirect_stderr, suppress
 from dataclasses import replace
 from typing import Any
 
+lazy import submitit
+lazy from submitit.core.utils import FailedJobError, FailedSubmissionError
+
 from garmrec.experiments import steps
 from garmrec.jobs import placement, processes, slurm_task
 from garmrec.slurm import partitions, programs, queue
@@ -31,9 +34,6 @@ def submit(run: Run, job: SlurmJob) -> SlurmJob:
 
     The job takes that lock first of all, so it finds its record written.
     """
-    import submitit
-    from submitit.core.utils import FailedJobError, FailedSubmissionError
-
     if set(str(workspace.home())) & set("%\\\n"):
         raise SlurmError(
             "Slurm cannot write to a workspace whose path has a %, a backslash or a line break. "

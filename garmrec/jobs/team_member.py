@@ -10,6 +10,8 @@ from pathlib import Path
 
 from garmrec.jobs import failures, team
 from garmrec.store import formats, runs
+lazy from garmrec.jobs import distributed, work
+lazy from garmrec.training.session import Callback
 
 
 def main(folder: Path) -> None:
@@ -26,9 +28,6 @@ def main(folder: Path) -> None:
 
 
 def _work(orders: team.Orders, folder: Path) -> None:
-    from garmrec.jobs import distributed, work
-    from garmrec.training.session import Callback
-
     run = runs.as_stored(orders.run)
     rank, size = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
     if run.sweep:

@@ -20,6 +20,7 @@ from garmrec.store import runs
 from garmrec.store.runs import Run
 from garmrec.training import pipeline
 from garmrec.training.session import Callback, Session
+lazy from garmrec.experiments import runner
 
 
 def carry_out(run: Run, echo: Progress = silent) -> None:
@@ -63,8 +64,6 @@ def train(run: Run, callback: Callback) -> tuple[Catalog, Model]:
 
 
 def _sweep(run: Run, own: list[steps.Step], monitor: Monitor) -> None:
-    from garmrec.experiments import runner
-
     runner.sweep(run, own, _catalog(run), distributed.device(run.device), monitor)
 
 

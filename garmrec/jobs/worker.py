@@ -16,6 +16,7 @@ from garmrec.jobs import failures, placement, snapshots, team
 from garmrec.progress import Progress, silent
 from garmrec.store import atomic, catalogs, runs
 from garmrec.store.runs import Run
+lazy from garmrec.jobs import work
 
 
 def execute(run: Run, echo: Progress = silent) -> Run:
@@ -69,8 +70,6 @@ def _carry_out(run: Run, echo: Progress) -> None:
     if run.processes > 1 and not placement.under_torchrun():
         team.carry_out(run, steps.unfinished(run) if run.sweep else [], echo)
         return
-    from garmrec.jobs import work
-
     work.carry_out(run, echo)
 
 

@@ -21,7 +21,7 @@ from garmrec.store import formats
 from garmrec.store.catalogs import Manifest
 
 #: Every baseline by its name, which also serves as its id.
-BASELINES: dict[str, type["Baseline"]] = {}
+BASELINES: dict[str, type[Baseline]] = {}
 #: A popularity is far below this, so it only breaks the ties of what is multiplied by it.
 _DECISIVE = 100
 #: How far down a ranking is searched for pieces that are in stock and suit the audience.

@@ -10,6 +10,7 @@ from garmrec.progress import Progress, silent
 from garmrec.recommender.method import Method
 from garmrec.store import catalogs, runs
 from garmrec.store.catalogs import Manifest
+lazy from garmrec.methods import trained
 
 #: How many methods that hold a model or a table stay loaded. Baselines are counted apart.
 _KEPT = 3
@@ -54,8 +55,6 @@ def opened(catalog: Catalog, wanted: str | None = None, progress: Progress = sil
     run = runs.get(method_id)
     if run.predictions is not None:
         return Predictions(catalog, run)
-    from garmrec.methods import trained
-
     return trained.read(catalog, run, progress)
 
 

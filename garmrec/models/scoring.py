@@ -44,7 +44,7 @@ class BitWeights:
         per_pair, per_item = self.factors(sum(there[i] * there[j] for i, j in PAIRS), sum(there))
         return taste * per_item, match * per_pair
 
-    def without(self, term: str) -> "BitWeights":
+    def without(self, term: str) -> BitWeights:
         """The same weights with `match` or `taste` dropped."""
         zeros = np.zeros_like(self.match)
         return replace(self, match=zeros) if term == "match" else replace(self, taste=zeros)

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+lazy from torchvision.models import AlexNet_Weights, alexnet
 
 from garmrec.errors import GarmrecError
 from garmrec.vision import dinov2
@@ -28,8 +29,6 @@ class TunedBackbone(nn.Module):
 
 
 def _alexnet(pretrained: bool) -> nn.Module:
-    from torchvision.models import AlexNet_Weights, alexnet
-
     try:
         network = alexnet(weights=AlexNet_Weights.DEFAULT if pretrained else None, progress=False)
     except (OSError, RuntimeError) as error:

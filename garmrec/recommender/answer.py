@@ -1,7 +1,5 @@
 """A question to a method, and every stage's part of the answer."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +9,7 @@ import pandas as pd
 from garmrec.catalog import prices
 from garmrec.recommender.limits import Limits
 from garmrec.slots import COMPLETING, SLOTS, Slot
+lazy from garmrec.report import export
 
 if TYPE_CHECKING:
     from garmrec.encoding.encoded import Encoded
@@ -188,6 +187,4 @@ class Answer:
         return "\n".join(lines)
 
     def _repr_html_(self) -> str | None:
-        from garmrec.report import export
-
         return export.for_notebook(self)

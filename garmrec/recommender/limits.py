@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import inf
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -11,9 +11,7 @@ from garmrec.catalog import audiences
 from garmrec.catalog.audiences import ANYONE, AUDIENCES
 from garmrec.errors import GarmrecError
 from garmrec.slots import SLOTS, Slot
-
-if TYPE_CHECKING:
-    from garmrec.catalog.catalog import Catalog, Label
+lazy from garmrec.catalog.catalog import Catalog, Label
 
 Values = str | Sequence[str]
 #: For each slot that is narrowed, which of its items, in the order of their ids, are allowed.
@@ -23,7 +21,7 @@ Masks = dict[Slot, np.ndarray]
 class LabelFilter(NamedTuple):
     """The values of one label that each slot must have, or must not."""
 
-    label: "Label"
+    label: Label
     excludes: bool
     by_slot: dict[Slot, list[str]]
 
@@ -80,7 +78,7 @@ class Limits:
         audience: str | None = None,
         out_of_stock: bool = False,
         mix_audiences: bool = False,
-    ) -> "Limits":
+    ) -> Limits:
         """From the options of `garmrec.recommend`, which documents them."""
         pins: dict[Slot, str | None] = {"bottom": pin_bottom, "shoes": pin_shoes}
         return cls(
@@ -110,11 +108,11 @@ class Limits:
             LabelFilter("group", True, self.not_groups),
         ]
 
-    def masks(self, catalog: "Catalog") -> Masks:
+    def masks(self, catalog: Catalog) -> Masks:
         """What the user's filters allow."""
         return _joined(self._filters(catalog))
 
-    def by_rule(self, catalog: "Catalog", fixed: Sequence[int]) -> Masks:
+    def by_rule(self, catalog: Catalog, fixed: Sequence[int]) -> Masks:
         """What stock and audience allow beside these rows: the start and the pinned items."""
         allowed = np.ones(len(catalog.items), bool) if self.out_of_stock else ~catalog.sold_out
         named = catalog.audiences[[row for row in fixed if row >= 0]]
@@ -125,11 +123,11 @@ class Limits:
             return {}
         return {slot: allowed[catalog.rows(slot)] for slot in SLOTS}
 
-    def allowed(self, catalog: "Catalog", fixed: Sequence[int]) -> Masks:
+    def allowed(self, catalog: Catalog, fixed: Sequence[int]) -> Masks:
         """What both the filters and the rules allow."""
         return _joined([*self._filters(catalog), *self.by_rule(catalog, fixed).items()])
 
-    def pinned(self, catalog: "Catalog", start: Slot) -> dict[Slot, int]:
+    def pinned(self, catalog: Catalog, start: Slot) -> dict[Slot, int]:
         """The rows of the pinned items, except in the slot that the question starts from."""
         slots = [slot for slot in SLOTS if slot in self.pins and slot != start]
         rows = {slot: catalog.row(slot, self.pins[slot], follow=False) for slot in slots}
@@ -141,7 +139,7 @@ class Limits:
                 )
         return rows
 
-    def why_left_out(self, catalog: "Catalog", row: int, fixed: Sequence[int]) -> str:
+    def why_left_out(self, catalog: Catalog, row: int, fixed: Sequence[int]) -> str:
         """The filter or rule that leaves an item out, as a sentence. Empty if none does."""
         slot = catalog.slot_of(row)
 
@@ -156,7 +154,7 @@ class Limits:
             return f"It is for {catalog.offer(row).audience}, and outfits do not mix audiences."
         return ""
 
-    def _filters(self, catalog: "Catalog") -> Iterator[tuple[Slot, np.ndarray]]:
+    def _filters(self, catalog: Catalog) -> Iterator[tuple[Slot, np.ndarray]]:
         for label, excludes, by_slot in self.label_filters:
             # These go for every slot unless one is named, so no one slot need have the value.
             in_any_slot = excludes or label == "group"

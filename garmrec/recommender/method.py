@@ -37,11 +37,11 @@ class Lists(NamedTuple):
     scores: np.ndarray
 
     @classmethod
-    def empty(cls, tops: int, k: int) -> "Lists":
+    def empty(cls, tops: int, k: int) -> Lists:
         outfits = np.repeat(records.of_columns(), tops * k).reshape(tops, k)
         return cls(outfits, np.full((tops, k), np.nan))
 
-    def take(self, index: Any) -> "Lists":
+    def take(self, index: Any) -> Lists:
         """Some of the lists, or some of their ranks."""
         return Lists(self.outfits[index], self.scores[index])
 

@@ -33,7 +33,7 @@ class Pool(NamedTuple):
     rows: np.ndarray
     closeness: np.ndarray  # of the real bottom and the sketch
 
-    def from_memory(self) -> "Pool":
+    def from_memory(self) -> Pool:
         """Without the bottoms that joined for their cloth."""
         return self._replace(rows=np.where(self.entries >= 0, self.rows, -1))
 

@@ -36,7 +36,7 @@ class Weights:
     shoes: dict[str, float]
 
     @classmethod
-    def fitted(cls, model: Model, ranking: RankingSettings) -> "Weights":
+    def fitted(cls, model: Model, ranking: RankingSettings) -> Weights:
         def scaled(row: int) -> dict[str, float]:
             own = model.blend.named(row) if "blend" in model else _UNFITTED
             factors = {signal: getattr(ranking, term) for signal, term in TERMS.items()}
@@ -46,7 +46,7 @@ class Weights:
         return cls(scaled(0), scaled(1))
 
     @classmethod
-    def fhn_alone(cls, pieces: int) -> "Weights":
+    def fhn_alone(cls, pieces: int) -> Weights:
         """The paper's score: three times the mean over the pairs, and over the pieces."""
         per_pair = 3 / (pieces * (pieces - 1) // 2)
         own = _NO_WEIGHT | {"match": per_pair, "pair": per_pair, "taste": 3 / pieces}

@@ -9,6 +9,7 @@ import sys
 from typing import IO
 
 import numpy as np
+lazy import faiss
 
 #: Above this many vectors, an inverted file takes over from the exact search.
 EXACT_UP_TO = 8192
@@ -19,8 +20,6 @@ class Index:
     """Inner-product search over unit vectors."""
 
     def __init__(self, vectors: np.ndarray) -> None:
-        import faiss
-
         # faiss compares one query at a time below this many numbers; a pool's 9,600 want BLAS.
         faiss.cvar.distance_compute_blas_threshold = 4096
         self.faiss, (size, width) = faiss, vectors.shape

@@ -85,7 +85,7 @@ class Nearest:
             taken[family] += 1
         return cosines, places
 
-    def _among(self, allowed: np.ndarray | None) -> tuple["_Families", np.ndarray]:
+    def _among(self, allowed: np.ndarray | None) -> tuple[_Families, np.ndarray]:
         """The allowed members of each family, and the index's mask of the families with any."""
         if allowed is None:
             return self._families, np.zeros(0, bool)
@@ -102,7 +102,7 @@ class _Families(NamedTuple):
     sizes: np.ndarray
 
     @classmethod
-    def of(cls, family: np.ndarray, members: np.ndarray) -> "_Families":
+    def of(cls, family: np.ndarray, members: np.ndarray) -> _Families:
         sizes = np.bincount(family[members], minlength=family.max() + 1)
         return cls(members, sizes.cumsum() - sizes, sizes)
 

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+lazy import fcntl
 
 from filelock import FileLock, Timeout
 
@@ -19,7 +19,6 @@ from garmrec.store import workspace
 #: Windows will not replace, move or delete a file that is open or mapped, nor a folder with one.
 OPEN_FILES_BLOCK = sys.platform == "win32"
 _PATIENCE_SECONDS = 5.0
-_Result = TypeVar("_Result")
 
 
 @contextmanager
@@ -48,7 +47,7 @@ def move(source: Path, target: Path) -> None:
     patiently(lambda: source.replace(target))
 
 
-def patiently(action: Callable[[], _Result]) -> _Result:
+def patiently[Result](action: Callable[[], Result]) -> Result:
     """Do something to a file. On Windows, wait for its readers or its replacing to finish.
 
     Over NFS, a file that another machine has just replaced is stale, and is tried again.
@@ -90,8 +89,6 @@ def is_locked(path: Path) -> bool:
     """Whether a process on any machine holds this lock. Those who only ask do not count."""
     if sys.platform == "win32":
         return False
-    import fcntl
-
     try:
         with path.open("rb") as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -136,6 +133,6 @@ def _remove_if_unowned(path: Path) -> None:
     try:
         with FileLock(path / "owner.lock", timeout=0):
             pass
-    except (Timeout, OSError):
+    except Timeout, OSError:
         return
     shutil.rmtree(path, ignore_errors=True)

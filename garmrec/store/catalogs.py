@@ -53,12 +53,12 @@ class Manifest:
         return [*self.files.values(), *self.packs]
 
     @property
-    def previous(self) -> "Manifest | None":
+    def previous(self) -> Manifest | None:
         """The catalog as it was before the last replace, if that is still kept."""
         return Manifest(self.folder, **self.replaced["manifest"]) if self.replaced else None
 
     @classmethod
-    def read(cls, folder: Path) -> "Manifest":
+    def read(cls, folder: Path) -> Manifest:
         try:
             return cls(folder=folder, **formats.read(folder / MANIFEST))
         except (formats.DamagedError, TypeError) as error:

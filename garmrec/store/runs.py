@@ -304,7 +304,7 @@ def _finished(run: Run) -> Run:
 def _model_fingerprint(run_folder: Path) -> str:
     try:
         return str(formats.read(run_folder / "model.json")["facts"]["fingerprint"])
-    except (GarmrecError, OSError, KeyError):
+    except GarmrecError, OSError, KeyError:
         return ""
 
 

@@ -38,17 +38,17 @@ class SlurmJob:
         limit = durations.written(self.minutes)
         return f"Slurm job {self.id}, partition {self.partition}, time limit {limit}"
 
-    def unsubmitted(self) -> "SlurmJob":
+    def unsubmitted(self) -> SlurmJob:
         """What was asked for, and no more."""
         return SlurmJob(self.partition, self.minutes, self.cpus)
 
 
-def in_queue(run: "Run") -> queue.Job:
+def in_queue(run: Run) -> queue.Job:
     """The run's job as Slurm lists it. Its name has nothing that a user typed."""
     return queue.Job(run.slurm.id if run.slurm else "", f"garmrec-{run.id}")
 
 
-def as_slurm_has_it(run: "Run", job: SlurmJob) -> "Run":
+def as_slurm_has_it(run: Run, job: SlurmJob) -> Run:
     """A record that says queued or running, with the state that its job really has."""
     last_states = _noted_ending(run)
     if last_states is None:
@@ -67,12 +67,12 @@ def as_slurm_has_it(run: "Run", job: SlurmJob) -> "Run":
     return replace(run, state="failed", error=cause, seconds_left=None)
 
 
-def forget_ending(run: "Run") -> None:
+def forget_ending(run: Run) -> None:
     """The job runs, so any ending was that of an earlier attempt with the same id."""
     _ending_file(run).unlink(missing_ok=True)
 
 
-def _going(run: "Run", job: SlurmJob, tasks: list[queue.Task]) -> "Run":
+def _going(run: Run, job: SlurmJob, tasks: list[queue.Task]) -> Run:
     if not any(task.is_on_a_node for task in tasks):
         waiting = replace(job, reason=wording.reason(tasks[0]))
         return replace(run, state="queued", seconds_left=None, slurm=waiting)
@@ -81,11 +81,11 @@ def _going(run: "Run", job: SlurmJob, tasks: list[queue.Task]) -> "Run":
     return run
 
 
-def _noted_ending(run: "Run") -> list[str] | None:
+def _noted_ending(run: Run) -> list[str] | None:
     with suppress(OSError, GarmrecError, KeyError):
         return list(formats.read(_ending_file(run))["states"])
     return None
 
 
-def _ending_file(run: "Run") -> Path:
+def _ending_file(run: Run) -> Path:
     return run.folder / FOLDER / f"{in_queue(run).id}_ending.json"

@@ -71,5 +71,5 @@ class Session:
                 names = file.keys()
                 tensors = {key: file.get_tensor(key).clone() for key in names}
                 return tensors, json.loads(file.metadata()["notes"])
-        except (OSError, SafetensorError):
+        except OSError, SafetensorError:
             return None

@@ -6,7 +6,7 @@ threads and buffers, and many of them at once only slow each other down.
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from markupsafe import Markup
 
@@ -16,7 +16,6 @@ from garmrec.recommender.method import Method, Who
 from garmrec.report import board, flags
 from garmrec.ui import access
 
-Made = TypeVar("Made")
 _THREAD = ThreadPoolExecutor(1, "boards")
 
 
@@ -45,6 +44,6 @@ def drawn(
     return on_its_thread(draw)
 
 
-def on_its_thread(draw: Callable[[], Made]) -> Made:
+def on_its_thread[Made](draw: Callable[[], Made]) -> Made:
     """Make a board on the lasting thread, and wait for it."""
     return _THREAD.submit(draw).result()

@@ -22,6 +22,7 @@ from garmrec.store import votes
 from garmrec.ui import access
 from garmrec.ui.gate import VOTE_PATH
 from garmrec.voting.blinding import ANSWERS, UnknownPairError, Voter
+lazy from garmrec.report.pictures import uri
 
 #: Tells voters apart. It outlasts the browser's session and the server, and admits nobody.
 VOTER_COOKIE = "garmrec-voter"
@@ -114,8 +115,6 @@ async def _answer(request: Request) -> Response:
 
 def _next_pairs(request: Request) -> dict[str, object]:
     """The voter's next unanswered pairs, from after the last one that the page holds."""
-    from garmrec.report.pictures import uri  # it loads OpenCV, which the server starts without
-
     voter, after = _voter(request), request.query_params.get("after", "")
     waiting, total = voter.waiting(), len(voter.vote.pairs)
     later = [token for token in waiting if token > after]

@@ -1,7 +1,7 @@
 """Choosing a catalog, a run and a profile."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import streamlit as st
 
@@ -14,10 +14,8 @@ from garmrec.store.profiles import Profile
 from garmrec.ui import access, question, widgets
 from garmrec.ui.place import Place
 from garmrec.ui.question import Question
-
-if TYPE_CHECKING:
-    from garmrec.catalog.catalog import Catalog
-    from garmrec.recommender.recommender import Recommender
+lazy from garmrec.catalog.catalog import Catalog
+lazy from garmrec.recommender.recommender import Recommender
 
 
 def catalog() -> Manifest:
@@ -55,7 +53,7 @@ def drop_missing_run() -> None:
             st.rerun()
 
 
-def drop_missing_profiles(opened: "Catalog") -> None:
+def drop_missing_profiles(opened: Catalog) -> None:
     """Go on without a chosen profile that has been deleted, and say so."""
     asked = question.current()
     for name, unset in (("profile", ""), ("beside", None)):
@@ -113,10 +111,8 @@ def method(wanted: str | None = None) -> Method:
     return found
 
 
-def recommender() -> "Recommender":
+def recommender() -> Recommender:
     """This tab's method, for a page that needs a model that was trained on photos."""
-    from garmrec.recommender.recommender import Recommender
-
     found = method()
     found.catalog.require_photos()
     if not isinstance(found, Recommender):
@@ -125,7 +121,7 @@ def recommender() -> "Recommender":
 
 
 def profile(
-    opened: "Catalog", label: str, value: str | None, change: Callable[[Any], Any], **look: Any
+    opened: Catalog, label: str, value: str | None, change: Callable[[Any], Any], **look: Any
 ) -> None:
     """A profile box: nobody, the profiles built from likes, then the catalog's users."""
     built = {p.id: p.name for p in access.profiles(opened.manifest.uid).all()}
@@ -140,7 +136,7 @@ def profile(
     )
 
 
-def resolved(opened: "Catalog", key: str) -> str | Profile | None:
+def resolved(opened: Catalog, key: str) -> str | Profile | None:
     """A profile as the recommender takes it. A guest cannot name the owner's."""
     if not key or key in opened.user_names:
         return key or None

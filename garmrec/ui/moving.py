@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import streamlit as st
 
@@ -12,9 +12,8 @@ from garmrec.store import atomic, runs
 from garmrec.store.catalogs import Manifest
 from garmrec.ui import access, question, widgets
 from garmrec.ui.question import Question
-
-if TYPE_CHECKING:
-    from garmrec.jobs.packs.unpacking import Unpacked
+lazy from garmrec.jobs.packs import archive, packing, unpacking
+lazy from garmrec.jobs.packs.unpacking import Unpacked
 
 #: A download passes through the server's memory. The command has no such limit.
 _MOST_BYTES = 1024**3
@@ -37,8 +36,6 @@ def show(manifest: Manifest) -> None:
 
 def download(manifest: Manifest, run_id: str | None) -> None:
     """A button that makes the pack when it is pressed, and the command that does the same."""
-    from garmrec.jobs.packs import archive, packing
-
     access.require_owner()
     file_name = "-".join(filter(None, [manifest.name, run_id])) + archive.SUFFIX
 
@@ -94,9 +91,7 @@ def _unpack_form() -> None:
         st.rerun()
 
 
-def _unpack(upload: Any, path: str, name: str | None) -> "Unpacked":
-    from garmrec.jobs.packs import unpacking
-
+def _unpack(upload: Any, path: str, name: str | None) -> Unpacked:
     access.require_owner()
     if bool(upload) == bool(path):
         raise GarmrecError("Give either a file or a path.")

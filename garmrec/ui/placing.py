@@ -2,7 +2,7 @@
 
 import os
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import streamlit as st
 
@@ -11,9 +11,8 @@ from garmrec.jobs import placement
 from garmrec.jobs.placement import MOST_PROCESSES, Resources
 from garmrec.slurm import partitions
 from garmrec.ui import widgets
-
-if TYPE_CHECKING:
-    from garmrec.devices import Device
+lazy from garmrec import devices
+lazy from garmrec.devices import Device
 
 _SLURM = "slurm"
 
@@ -47,7 +46,7 @@ def choose(*, in_a_row: bool = False) -> tuple[str, Resources]:
 
 def _on_this_machine(device: str, usable: dict[str, str], in_a_row: bool) -> tuple[str, Resources]:
     if device == "cpu":
-        label, most = "Processes", min(os.cpu_count() or 1, MOST_PROCESSES)
+        label, most = "Processes", min(os.process_cpu_count() or 1, MOST_PROCESSES)
     else:
         label, most = "GPUs", sum(name.startswith("cuda") for name in usable)
     if most < 2:
@@ -96,7 +95,5 @@ def _kept(name: str, default: Any = None) -> dict[str, Any]:
 
 
 @st.cache_resource(ttl=30, show_spinner=False)
-def _devices() -> list["Device"]:
-    from garmrec import devices
-
+def _devices() -> list[Device]:
     return devices.listed()

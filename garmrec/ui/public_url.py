@@ -20,7 +20,7 @@ class PublicUrl(NamedTuple):
     prefix: str
 
     @classmethod
-    def parse(cls, text: str) -> "PublicUrl":
+    def parse(cls, text: str) -> PublicUrl:
         found = _FORM.fullmatch(text.strip())
         if found is None:
             raise GarmrecError(

@@ -1,10 +1,7 @@
 """What this tab is asking. It lives in the tab's session, and can be written as a URL."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 import streamlit as st
 
@@ -14,9 +11,7 @@ from garmrec.recommender.limits import Limits, amount_of
 from garmrec.slots import SLOTS, Slot
 from garmrec.store import runs
 from garmrec.ui import visitors, widgets
-
-if TYPE_CHECKING:
-    from garmrec.recommender.method import Method
+lazy from garmrec.recommender.method import Method
 
 Url = dict[str, list[str]]
 

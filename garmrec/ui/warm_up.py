@@ -8,6 +8,9 @@ from contextlib import suppress
 
 from garmrec.errors import GarmrecError
 from garmrec.store import runs
+lazy from garmrec.encoding.item_reader import LABELS
+lazy from garmrec.methods import opening
+lazy from garmrec.vision import dinov2
 
 _started, _imported, _loaded = threading.Event(), threading.Event(), threading.Event()
 #: The first page and its first clicks come before what uploads need.
@@ -37,9 +40,6 @@ def _load() -> None:
     try:
         importlib.import_module("garmrec.ui.pages.recommend")
         _imported.set()
-        from garmrec.methods import opening
-        from garmrec.vision import dinov2
-
         with suppress(GarmrecError):
             opening.shared(runs.on_show()[0], progress=_refuse_photos).prepare()
     finally:
@@ -52,7 +52,5 @@ def _load() -> None:
 
 def _refuse_photos(label: str, done: float, total: float) -> None:
     """Looking at a catalog's photos can take minutes. The page does that, with a progress bar."""
-    from garmrec.encoding.item_reader import LABELS
-
     if label in LABELS.values() and done < total:
         raise GarmrecError("The photos are left to the page.")

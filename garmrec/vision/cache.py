@@ -50,7 +50,7 @@ class FeatureCache:
         try:
             with self._open() as database:
                 database.executemany("INSERT OR IGNORE INTO seen VALUES (?, ?, ?)", entries)
-        except (sqlite3.Error, OSError):
+        except sqlite3.Error, OSError:
             self._unstored |= dict(zip(keys, entries, strict=True))
 
     def features(self, keys: Sequence[str]) -> np.ndarray:
@@ -82,7 +82,7 @@ class FeatureCache:
                     marks = ",".join("?" * len(part))
                     query = f"SELECT key, {column} FROM seen WHERE key IN ({marks})"
                     found.update(database.execute(query, part))
-        except (sqlite3.Error, OSError):
+        except sqlite3.Error, OSError:
             return {}
         return found
 

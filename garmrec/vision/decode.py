@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+lazy import pillow_heif
 
 from garmrec.errors import PhotoError
 
@@ -72,8 +73,6 @@ def _check_bytes(size: int) -> None:
 
 @cache
 def _register_heif() -> None:
-    import pillow_heif
-
     pillow_heif.register_heif_opener()
 
 

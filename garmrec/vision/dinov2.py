@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+lazy import timm
 
 from garmrec.devices import CPU, fast_dtype
 from garmrec.vision import hub
@@ -36,8 +37,6 @@ def is_downloaded() -> bool:
 
 def create(*, pretrained: bool = True) -> Any:
     """A new float32 copy of the network."""
-    import timm
-
     weights = {"file": str(hub.fetch(REPOSITORY, _WEIGHTS, REVISION))} if pretrained else None
     return timm.create_model(
         REPOSITORY.removeprefix("timm/"),

@@ -46,7 +46,7 @@ def look(
     seen = dinov2.tokens(pictures, device)
     logits = _trained(device)(pictures, seen.patches)
     chances = logits.softmax(1).permute(0, 2, 3, 1).contiguous().cpu().numpy()
-    return list(map(_sight, photos, windows, chances, seen.summary.cpu()))
+    return list(map(_sight, photos, windows, chances, seen.summary.cpu(), strict=True))
 
 
 def around(mask: np.ndarray, margin: float) -> Window:

@@ -4,6 +4,9 @@ import hashlib
 import os
 from pathlib import Path
 
+lazy from huggingface_hub import hf_hub_download, try_to_load_from_cache
+lazy from safetensors import SafetensorError, safe_open
+
 from garmrec.errors import GarmrecError
 
 
@@ -26,8 +29,6 @@ def cached(repository: str, name: str, revision: str) -> Path | None:
     """A model's file at a commit, branch or tag, if it has been downloaded."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    from huggingface_hub import try_to_load_from_cache
-
     path = try_to_load_from_cache(repository, name, revision=revision)
     return Path(path) if isinstance(path, str) else None
 
@@ -41,8 +42,6 @@ def fetch(repository: str, name: str, revision: str) -> Path:
 
 
 def _download(repository: str, name: str, revision: str) -> Path:
-    from huggingface_hub import hf_hub_download
-
     try:
         return Path(hf_hub_download(repository, name, revision=revision))
     except Exception as error:  # the client raises from several HTTP libraries, by version
@@ -65,12 +64,10 @@ def _is_intact(path: Path) -> bool:
 
 def is_whole(weights: Path) -> bool:
     """Whether a safetensors file has a header, and all the bytes that the header promises."""
-    from safetensors import SafetensorError, safe_open
-
     try:
         with safe_open(weights, "np"):
             return True
-    except (OSError, SafetensorError):
+    except OSError, SafetensorError:
         return False
 
 

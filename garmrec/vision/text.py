@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
+lazy import transformers
 
 from garmrec.vision import hub
 
@@ -31,8 +32,6 @@ def embed(texts: list[str], device: torch.device) -> np.ndarray:
 def _load(device: torch.device) -> tuple[Any, Any]:
     files = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
     folder = [hub.fetch(REPOSITORY, name, REVISION) for name in files][0].parent
-    import transformers
-
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     encoder = transformers.AutoModel.from_pretrained(folder).eval().to(device)

@@ -4,6 +4,8 @@ import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from itertools import islice
 
+lazy import chardet
+
 from garmrec.errors import GarmrecError
 
 #: The encodings that are recognised, and what people call them.
@@ -48,8 +50,6 @@ def decoded(name: str, data: bytes, encoding: str | None) -> tuple[str, str]:
 
 def _likely_encodings(data: bytes) -> list[str]:
     """The encodings that chardet's scores leave open, the likeliest first."""
-    import chardet
-
     found = islice(_CELL_BEYOND_ASCII.finditer(data), _MOST_CELLS)
     cells = dict.fromkeys(cell[0] for cell in found)
     # The cells of UTF-16 cannot be found in its bytes, but its mark says all.

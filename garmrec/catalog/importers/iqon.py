@@ -91,7 +91,7 @@ def _pieces(draft: Draft, folder: str, name: str, listed: set[Key]) -> list[Key]
                 if known and not _has_photo(str(known.photo)):  # a later outfit may have a copy
                     draft.items[slot, item_id] = known._replace(photo=photo)
                 pieces.append(draft.add(Item(slot, item_id, photo, text, category, colour)))
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+    except OSError, ValueError, KeyError, TypeError, AttributeError:
         draft.report.skip("outfits with a missing or broken JSON file", name)
         return None
     return pieces

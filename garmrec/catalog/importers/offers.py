@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from urllib.parse import urljoin
 
+lazy from price_parser import Price
+
 from garmrec.catalog.draft import Offer, Report
 from garmrec.catalog.importers import garment_words
 from garmrec.catalog.importers.tables import Row, keyword
@@ -71,8 +73,6 @@ class OfferReader:
     def _price(self, where: str, cell: str, stated_currency: str) -> tuple[float | None, str]:
         if cell.casefold() in _NO_VALUE:
             return None, ""
-        from price_parser import Price
-
         if re.fullmatch(r"\d(\.\d+)?[eE][-+]?0?\d", cell):  # as a spreadsheet may write 1299
             cell = f"{float(cell):.4f}"
         numbers = _numbers(cell)

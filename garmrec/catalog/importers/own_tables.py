@@ -12,6 +12,7 @@ from garmrec.catalog.importers.options import Options, visible
 from garmrec.catalog.importers.photo_cells import PhotoCells
 from garmrec.catalog.importers.tables import Table
 from garmrec.errors import GarmrecError
+lazy from garmrec.vision.decode import SUFFIXES
 
 _REQUIRED = ("id", "slot", "image")
 _LABELS = ("category", "colour", "group", "model")
@@ -101,8 +102,6 @@ def _read_items(draft: Draft, table: Table, options: Options) -> set[str]:
 
 def _report_unused_files(draft: Draft, read: set[Path | None]) -> None:
     """Other tables beside these two, and photos that lie among the items' but are not theirs."""
-    from garmrec.vision.decode import SUFFIXES
-
     for path in visible(draft.root, draft.root.iterdir()):
         if path.suffix.casefold() in tables.ANY_TABLE and path not in read:
             draft.report.skip("tables that are not items or outfits in CSV or .xlsx", path.name)

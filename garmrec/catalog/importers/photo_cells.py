@@ -11,6 +11,7 @@ from urllib.parse import urljoin
 
 from garmrec.catalog.draft import Draft
 from garmrec.catalog.importers.options import Options
+lazy from garmrec.catalog import fetching
 
 #: A source is searched for a misplaced photo among this many files, so that a table which lies in
 #: a home folder does not cause a walk of the whole disk.
@@ -26,8 +27,6 @@ class PhotoCells:
         self._listing = cache(_listing)
         self._fetched: dict[str, Path | str] = {}
         if urls := dict.fromkeys(filter(None, map(self._address, cells))):
-            from garmrec.catalog import fetching
-
             trusted = options.source.trusted
             self._fetched = fetching.fetch(urls, trusted=trusted, progress=options.progress)
             draft.fetched += [path for path in self._fetched.values() if isinstance(path, Path)]
@@ -95,7 +94,7 @@ def _listing(folder: Path) -> dict[str, str]:
     """Names by how Windows and macOS match them, for a table that was written there."""
     try:
         return {_folded(path.name): path.name for path in folder.iterdir()}
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
 
 

@@ -8,6 +8,8 @@ from garmrec.catalog.draft import Draft, Item, printable
 from garmrec.catalog.importers import tables
 from garmrec.catalog.importers.options import SLOT_WORDS, Options, visible
 from garmrec.errors import GarmrecError, PhotoError
+lazy from garmrec.vision import decode
+lazy from garmrec.vision.decode import SUFFIXES
 
 
 def detect(root: Path) -> bool:
@@ -34,8 +36,6 @@ def read(root: Path, options: Options) -> Draft:
 
 
 def _add(draft: Draft, path: Path, options: Options) -> None:
-    from garmrec.vision import decode
-
     relative = path.relative_to(draft.root)
     folders = (draft.root.name, *relative.parent.parts)
     slot = [None, *filter(None, (SLOT_WORDS.get(name.casefold()) for name in folders))][-1]
@@ -67,6 +67,4 @@ def _files(root: Path) -> list[Path]:
 
 
 def _is_photo(path: Path) -> bool:
-    from garmrec.vision.decode import SUFFIXES
-
     return path.suffix[1:].casefold() in SUFFIXES and not path.is_symlink()

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+lazy from pyarrow import ArrowException
+lazy from pyarrow.parquet import ParquetFile
+
 from garmrec.catalog import archives
 from garmrec.catalog.catalog import SPLITS
 from garmrec.catalog.draft import Draft, Item
@@ -66,9 +69,6 @@ def _unpack_photos(draft: Draft, folder: Path, options: Options) -> None:
 
 def _photos_in(path: Path) -> Iterator[tuple[str, bytes | None]]:
     """Each row's id and photo. The photo is bytes, or a record that has them under `bytes`."""
-    from pyarrow import ArrowException
-    from pyarrow.parquet import ParquetFile
-
     try:
         with ParquetFile(path) as file:
             for batch in file.iter_batches(batch_size=256, columns=["item_id", "image"]):

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
+lazy import openpyxl
+
 from garmrec.errors import GarmrecError
 
 _MAX_UNPACKED = 500 * 1000**2
@@ -26,8 +28,6 @@ class Sheet(NamedTuple):
 
 def sheets(name: str, data: bytes) -> list[Sheet]:
     """The sheets of the workbook `name`."""
-    import openpyxl
-
     try:
         unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).filelist)
         if unpacked > _MAX_UNPACKED:

@@ -112,7 +112,7 @@ class Table:
     def _body(
         self,
         place: str,
-        header: "_Header",
+        header: _Header,
         rows: Cells,
         required: Columns,
         optional: Columns | None,

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -28,7 +28,6 @@ _ALLOWED = re.compile(
     rf"|{RUNS}/{_NAME}/previews/\d+\.webp"
     rf"|(profiles|cases|flags)/{_NAME}\.json"
 )
-_Record = TypeVar("_Record")
 
 
 class BadPackError(GarmrecError):
@@ -95,7 +94,7 @@ def opened(file: Path, max_gigabytes: float, progress: Progress) -> Iterator[tup
         yield label, folder
 
 
-def record(kind: type[_Record], path: Path, **given: Any) -> _Record:
+def record[Record](kind: type[Record], path: Path, **given: Any) -> Record:
     """A pack's JSON file as the dataclass that it stands for, with its fields' types checked."""
     try:
         content = formats.read(path) | given
@@ -120,7 +119,7 @@ def is_pack(file: Path) -> bool:
     try:
         with zipfile.ZipFile(file) as pack:
             return _LABEL in pack.namelist()
-    except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
+    except zipfile.BadZipFile, OSError, ValueError, NotImplementedError:
         return False
 
 

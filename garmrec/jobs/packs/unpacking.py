@@ -271,5 +271,5 @@ def _catalog_of(record: Path) -> str | None:
     """The uid of the catalog that a stored run, profile or case belongs to."""
     try:
         return formats.read(record).get("catalog")
-    except (FileNotFoundError, GarmrecError):
+    except FileNotFoundError, GarmrecError:
         return None

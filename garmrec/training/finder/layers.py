@@ -18,7 +18,7 @@ class Box(NamedTuple):
     height: float
 
     @classmethod
-    def around(cls, mask: np.ndarray) -> "Box":
+    def around(cls, mask: np.ndarray) -> Box:
         return cls(*cv2.boundingRect(mask.astype(np.uint8)))
 
     @property
@@ -40,19 +40,17 @@ class Layer(NamedTuple):
     def box(self) -> Box:
         return Box.around(self.labels != BACKDROP)
 
-    def without(self, mask: np.ndarray) -> "Layer":
+    def without(self, mask: np.ndarray) -> Layer:
         return Layer(self.rgb, np.where(mask, BACKDROP, self.labels).astype(np.uint8))
 
-    def over(self, other: "Layer") -> "Layer":
+    def over(self, other: Layer) -> Layer:
         """This layer in front of another of the same size."""
         rgb, labels = other.rgb.copy(), other.labels.copy()
         cv2.copyTo(self.rgb, self.labels, rgb)
         cv2.copyTo(self.labels, self.labels, labels)
         return Layer(rgb, labels)
 
-    def moved(
-        self, source: Box, target: Box, shape: tuple[int, ...], degrees: float = 0
-    ) -> "Layer":
+    def moved(self, source: Box, target: Box, shape: tuple[int, ...], degrees: float = 0) -> Layer:
         """On a canvas of this shape, with `source` stretched onto `target` and then turned."""
         across, down = target.width / source.width, target.height / source.height
         stretch = [
@@ -67,7 +65,7 @@ class Layer(NamedTuple):
             cv2.warpAffine(self.labels, move, size, flags=cv2.INTER_NEAREST),
         )
 
-    def mirrored(self) -> "Layer":
+    def mirrored(self) -> Layer:
         return Layer(cv2.flip(self.rgb, 1), cv2.flip(self.labels, 1))
 
 

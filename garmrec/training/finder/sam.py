@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import torch
 from torch import Tensor
+lazy from transformers import Sam2Config, Sam2Model
 
 from garmrec.devices import CPU, mixed_precision
 from garmrec.vision import dinov2, finder
@@ -44,8 +45,6 @@ def _embeddings(rgb: np.ndarray) -> list[Tensor]:
 
 @cache
 def _network() -> Any:
-    from transformers import Sam2Config, Sam2Model
-
     config = Sam2Config.from_pretrained(REPOSITORY, revision=REVISION)
     config.prompt_encoder_config.image_size = _SIDE
     config.vision_config.backbone_feature_sizes = [[_SIDE // step] * 2 for step in (4, 8, 16)]

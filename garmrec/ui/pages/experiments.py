@@ -18,6 +18,7 @@ from garmrec.store import runs
 from garmrec.store.catalogs import Manifest
 from garmrec.ui import access, choosers, placing, run_panel, saving, widgets
 from garmrec.ui.place import Place
+lazy from garmrec.report import chart_pictures
 
 _PLACE = Place("experiments")
 _ORDER = ("memory", "bits", "ranking", "fhn", "mann", "rivals", "backbones", "likes", "folds")
@@ -116,8 +117,6 @@ def _chart(chart: Chart, key: str, source: str) -> None:
     """A chart with how to read it, where it comes from, and its numbers."""
 
     def picture() -> Markup:
-        from garmrec.report import chart_pictures  # matplotlib takes half a second to load
-
         return chart_pictures.markup(chart)
 
     with st.container(border=True):

@@ -1,12 +1,10 @@
 """What the adapters for timm and for transformers have in common."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from PIL import Image
 from torch import Tensor, nn
-
-Layer = TypeVar("Layer")
 
 
 class Output(NamedTuple):
@@ -28,7 +26,7 @@ class Network(nn.Module, ABC):
         """The summary and the taps of preprocessed pictures."""
 
 
-def tapped(layers: list[Layer]) -> list[Layer]:
+def tapped[Layer](layers: list[Layer]) -> list[Layer]:
     """The layers a quarter of the way, half way and at the end. Early ones see texture."""
     last = len(layers) - 1
     return [layers[depth] for depth in sorted({last // 4, last // 2, last})] if layers else []

@@ -15,6 +15,8 @@ from garmrec.vision import cleaning
 from garmrec.vision.backbones.base import Backbone, Widths, mean_over_garment, on_backdrop
 from garmrec.vision.backbones.network import Network, Output
 from garmrec.vision.backbones.sources import CONFIG, Source
+lazy from garmrec.vision.backbones.timm_network import TimmNetwork
+lazy from garmrec.vision.backbones.transformers_network import TransformersNetwork
 
 _BLANK = torch.zeros(1, 3, cleaning.SIDE, cleaning.SIDE)
 
@@ -67,13 +69,9 @@ class Pretrained(Backbone):
         config = self._source.json(CONFIG)
         try:
             if "architecture" in config:
-                from garmrec.vision.backbones.timm_network import TimmNetwork
-
                 return TimmNetwork(self._source, config)
-            from garmrec.vision.backbones.transformers_network import TransformersNetwork
-
             return TransformersNetwork(self._source, config)
-        except (GarmrecError, MemoryError):
+        except GarmrecError, MemoryError:
             raise
         except Exception as error:  # both libraries raise many types for files that do not fit
             raise self._unusable(error) from error

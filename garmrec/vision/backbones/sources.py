@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+lazy import timm
+
 from garmrec.errors import GarmrecError
 from garmrec.store import formats
 from garmrec.vision import hub
@@ -159,8 +161,6 @@ def _repository(name: str) -> str:
 
 def _timm_repository(model: str) -> str:
     """The repository of the weights that timm has under a name; empty if it has none."""
-    import timm
-
     try:
         config = timm.get_pretrained_cfg(model)
     except RuntimeError:  # a known architecture with an unknown tag

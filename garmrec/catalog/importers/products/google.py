@@ -7,6 +7,8 @@ import unicodedata
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError
 
+lazy from defusedxml import DefusedXmlException, ElementTree
+
 from garmrec.catalog.draft import Report
 from garmrec.catalog.importers import tables
 from garmrec.catalog.importers.products import shop
@@ -36,8 +38,6 @@ _TYPE = "(type)"
 
 def read_xml(path: Path, report: Report) -> list[Row]:
     """The products of an XML feed, as rows with a cell for each attribute."""
-    from defusedxml import DefusedXmlException, ElementTree
-
     tables.check_size(path)
     rows: list[Row] = []
     try:

@@ -71,7 +71,7 @@ class Cells:
     def row(self) -> Row:
         return self.where, self.by_key
 
-    def inherit(self, parent: "Cells", *, but: Collection[str] = ()) -> None:
+    def inherit(self, parent: Cells, *, but: Collection[str] = ()) -> None:
         """Fill the empty cells from the product's row, except those under some headers."""
         own = {roles.key(header) for header in but}
         for column, value in parent.by_key.items():

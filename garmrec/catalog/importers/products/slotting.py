@@ -11,6 +11,7 @@ from garmrec.catalog.importers.products.colourways import Colourway
 from garmrec.catalog.importers.tables import keyword
 from garmrec.errors import GarmrecError, PhotoError
 from garmrec.slots import SLOTS
+lazy from garmrec.vision import decode
 
 #: What a product type can be told to be. With `photo`, each item's photo decides.
 CHOICES = (*SLOTS, "none", "photo")
@@ -55,8 +56,6 @@ def by_words(colourway: Colourway, chosen: dict[str, str]) -> Kind | None:
 
 def by_photo(photo: str | Path, root: Path, options: Options) -> Kind:
     """What the photo seems to show. One that cannot be used raises `PhotoError`."""
-    from garmrec.vision import decode
-
     if not photo:
         raise PhotoError("No photo is named.")
     if isinstance(photo, str) and not Path(photo).resolve().is_relative_to(root.resolve()):
