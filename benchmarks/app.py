@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 import garmrec
 from benchmarks.answers import started
 from benchmarks.figures import Figure, faster, once, within
-from garmrec.store import workspace
+from garmrec import workspace
 from garmrec.ui import gallery
 
 #: Clicks the n-th top, and resolves once its id is shown, every picture is loaded and a frame drawn.

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 import garmrec
+from garmrec import workspace
 from garmrec.catalog import builder
+from garmrec.fhn import products
 from garmrec.jobs.catalogs import borrow_model
-from garmrec.search import products
-from garmrec.store import catalogs, runs, workspace
+from garmrec.workspace import catalogs, runs
 
 
 @dataclass

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 
 from benchmarks.figures import Figure, faster, median, once, shown, times
-from garmrec.encoding.encoded import CERTAIN, UNIT
-from garmrec.encoding.item_index import ItemIndex
+from garmrec.model.encoded import CERTAIN, UNIT
+from garmrec.model.item_index import ItemIndex
 from garmrec.recommender.outfitter import Outfitter
-from garmrec.search.walk import walk
+from garmrec.recommender.search import walk
 
 SIZE, K = 50_000, 10
 

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 import garmrec
-from garmrec.store.profiles import Profile
+from garmrec.workspace.profiles import Profile
 
 
 def saved(picture, **options):

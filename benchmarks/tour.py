@@ -26,9 +26,10 @@ from playwright.sync_api import sync_playwright
 import garmrec
 from benchmarks import watching
 from benchmarks.figures import shown
+from garmrec import workspace
 from garmrec.catalog.catalog import Catalog
 from garmrec.jobs import control
-from garmrec.store import runs, workspace
+from garmrec.workspace import runs
 
 
 def say(name, seconds, silent, memory):

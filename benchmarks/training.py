@@ -15,16 +15,18 @@ from benchmarks.figures import Figure, faster, median, once, shown
 from garmrec import devices
 from garmrec.catalog import records
 from garmrec.catalog.catalog import Catalog
-from garmrec.encoding.item_reader import ItemReader
 from garmrec.evaluation import metrics
-from garmrec.models.inputs import Items
+from garmrec.fhn.training import FHNTask
+from garmrec.mf import training as mf_training
+from garmrec.model.inputs import Items
+from garmrec.model.item_reader import ItemReader
 from garmrec.settings import Settings
 from garmrec.slots import SLOTS
-from garmrec.store import catalogs
-from garmrec.training import data, fhn, loop, mf, pipeline
+from garmrec.training import data, loop, pipeline
 from garmrec.training.outfit_task import Outfits
 from garmrec.training.session import Session
 from garmrec.vision import backbones, decode, dinov2, features
+from garmrec.workspace import catalogs
 
 
 def photo_features(inputs):
@@ -63,7 +65,7 @@ def fhn_epoch(prepared, session):
     """The baseline is a float32 DataLoader loop over features that are already in memory."""
     catalog, model = prepared.catalog, prepared.model
     model.add("fhn", for_training=True)
-    task = fhn.FHNTask(prepared)
+    task = FHNTask(prepared)
     task.fitting = task.fitting.model_copy(update={"epochs": 5})
     _, quick = once(lambda: loop.fit(task, session, "benchmark"))
     outfits = records.having(prepared.train, "shoes")
@@ -105,7 +107,7 @@ def factorization(inputs):
         scores = (user_factors[users] * bottom_factors[bottoms]).sum(1) * (bottoms >= 0)
         return metrics.first_wins(scores.reshape(-1, 2)).mean()
 
-    quick = median(lambda _: mf.start(prepared, prepared.train), range(3))
+    quick = median(lambda _: mf_training.start(prepared, prepared.train), range(3))
     reached = auc(model.tastes().detach().numpy(), model.bottoms.detach().numpy())
     worn = sparse.csr_matrix(
         (

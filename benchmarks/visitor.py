@@ -9,7 +9,7 @@ from PIL import Image
 
 import garmrec
 from garmrec.jobs import control, undoing
-from garmrec.store import catalogs
+from garmrec.workspace import catalogs
 
 
 class Visitor:

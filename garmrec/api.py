@@ -8,8 +8,7 @@ lazy import pandas as pd
 
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
-from garmrec.store import catalogs, runs
-from garmrec.store.workspace import SAMPLE
+from garmrec.workspace import SAMPLE, catalogs, runs
 lazy from garmrec.catalog.importers.options import Choices
 lazy from garmrec.evaluation import protocol, uploads
 lazy from garmrec.evaluation.intervals import Scores
@@ -21,7 +20,7 @@ lazy from garmrec.jobs.outside_runs import Source
 lazy from garmrec.jobs.packs import packing, unpacking
 lazy from garmrec.jobs.packs.packing import Packed
 lazy from garmrec.jobs.packs.unpacking import Unpacked
-lazy from garmrec.methods import opening
+lazy from garmrec.recommender import opening
 lazy from garmrec.recommender.answer import Answer
 lazy from garmrec.recommender.limits import Limits
 lazy from garmrec.recommender.method import Method

@@ -6,12 +6,11 @@ lazy from pyarrow.compute import equal
 lazy from pyarrow.parquet import ParquetFile
 
 from garmrec.errors import GarmrecError
-from garmrec.store import catalogs, runs
-from garmrec.store.profiles import Profiles
-from garmrec.store.workspace import SAMPLE
+from garmrec.workspace import SAMPLE, catalogs, runs
+from garmrec.workspace.profiles import Profiles
+lazy from garmrec.arrays import gather
 lazy from garmrec.catalog.catalog import SPLITS, Catalog
-lazy from garmrec.methods import baselines
-lazy from garmrec.rows import gather
+lazy from garmrec.recommender import baselines
 lazy from garmrec.slots import PIECES
 
 

@@ -14,8 +14,8 @@ from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
 from garmrec.report import replay
 from garmrec.slots import SLOTS
-from garmrec.store import cases, catalogs, runs
-from garmrec.store.profiles import Profiles
+from garmrec.workspace import cases, catalogs, runs
+from garmrec.workspace.profiles import Profiles
 
 
 @dataclass

@@ -13,13 +13,13 @@ from PIL import Image
 from safetensors.torch import load_file, save_file
 
 import garmrec
-from garmrec.encoding.item_reader import ItemReader
 from garmrec.errors import GarmrecError
 from garmrec.jobs import control, requests, worker
-from garmrec.models.cloth import Cloth
-from garmrec.store import formats
+from garmrec.model.item_reader import ItemReader
+from garmrec.terms.cloth import Cloth
 from garmrec.vision import backbones, features, hub
 from garmrec.vision.backbones import Widths
+from garmrec.workspace import formats
 
 RESNET = "timm/resnet18.a1_in1k"
 TINY = {"hidden_size": 24, "intermediate_size": 32, "num_attention_heads": 2}

@@ -6,10 +6,10 @@ import pytest
 from starlette.applications import Starlette
 from starlette.testclient import TestClient
 
-from garmrec.store import catalogs, votes
+from garmrec.evaluation.votes import starting
 from garmrec.ui import access, server
 from garmrec.ui.gate import Sharing
-from garmrec.voting import starting
+from garmrec.workspace import catalogs, votes
 
 ORIGIN = "http://testserver"
 

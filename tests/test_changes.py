@@ -13,11 +13,11 @@ from garmrec.catalog.catalog import Catalog
 from garmrec.catalog.importers.options import Choices
 from garmrec.cli import main
 from garmrec.errors import GarmrecError
-from garmrec.experiments import results
+from garmrec.evaluation.sweeps import results
 from garmrec.jobs import catalogs as catalog_jobs
 from garmrec.jobs import control, requests, undoing, worker
-from garmrec.store import catalogs, runs
-from garmrec.store.profiles import Profiles
+from garmrec.workspace import catalogs, runs
+from garmrec.workspace.profiles import Profiles
 
 
 @pytest.fixture

@@ -14,11 +14,11 @@ from garmrec.evaluation import comparison, flagged
 from garmrec.evaluation.comparison import Comparison
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Resampler
-from garmrec.experiments import results
+from garmrec.evaluation.sweeps import results
 from garmrec.jobs import control, reranked_runs
 from garmrec.report import chart_pictures, experiment_charts, held_out_slides, replay, verdicts
 from garmrec.report import flags as shown_flags
-from garmrec.store import cases, flags, runs
+from garmrec.workspace import cases, flags, runs
 
 
 def simulated(rng, units, rate, lead):

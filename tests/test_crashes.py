@@ -14,8 +14,8 @@ from ranges import SMALL, Range, trained
 import garmrec
 from garmrec.catalog.catalog import Catalog
 from garmrec.cli import main
-from garmrec.store import catalogs, runs
-from garmrec.store.profiles import Profiles
+from garmrec.workspace import catalogs, runs
+from garmrec.workspace.profiles import Profiles
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and SIGKILL")
 

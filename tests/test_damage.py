@@ -12,12 +12,12 @@ from ranges import Range, trained
 import garmrec
 from garmrec.catalog.catalog import Catalog
 from garmrec.cli import main
-from garmrec.encoding.item_reader import ItemReader
 from garmrec.errors import GarmrecError
 from garmrec.evaluation import cache
-from garmrec.experiments import results
-from garmrec.store import atomic, catalogs, runs
+from garmrec.evaluation.sweeps import results
+from garmrec.model.item_reader import ItemReader
 from garmrec.vision import backbones
+from garmrec.workspace import atomic, catalogs, runs
 
 
 @pytest.fixture

@@ -18,11 +18,11 @@ from ranges import Range, queued, trained
 import garmrec
 from garmrec import GarmrecError, cli, devices
 from garmrec.catalog.catalog import Catalog
-from garmrec.encoding.item_reader import ItemReader
 from garmrec.jobs import control, failures, processes, requests
-from garmrec.store import atomic, catalogs, formats, runs
+from garmrec.model.item_reader import ItemReader
 from garmrec.training import data, loop, pipeline
 from garmrec.vision import backbones, features
+from garmrec.workspace import atomic, catalogs, formats, runs
 
 NO_DRIVER = "Found no NVIDIA driver on your system. Please check that you have an NVIDIA GPU"
 OLD_DRIVER = "The NVIDIA driver on your system is too old (found version 11040). Please update"

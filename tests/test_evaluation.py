@@ -12,8 +12,8 @@ from garmrec.evaluation import cases, headline, held_out, mistakes, negatives, p
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Resampler
 from garmrec.evaluation.sampling import Scoring
-from garmrec.methods import baselines
 from garmrec.progress import silent
+from garmrec.recommender import baselines
 
 
 def figures(scores):

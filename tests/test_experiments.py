@@ -3,12 +3,11 @@ import shutil
 import pytest
 from helpers import ROOT
 
-from garmrec.experiments import definitions, results
+from garmrec.evaluation.sweeps import definitions, results
 from garmrec.jobs import control, requests, worker
-from garmrec.models import losses
 from garmrec.report import experiment_charts
-from garmrec.store import catalogs
-from garmrec.training import code_version, loop, pipeline
+from garmrec.training import code_version, loop, losses, pipeline
+from garmrec.workspace import catalogs
 
 #: Models that train in a moment, for tests of a sweep's workings.
 BRIEF = {"epochs": 1, "fhn.epochs": 1, "fhn.hidden": 16, "memory.epochs": 1, "blend.folds": 0}

@@ -11,8 +11,8 @@ from skimage import data
 
 import garmrec
 from garmrec.catalog.catalog import Catalog
-from garmrec.encoding.item_reader import ItemReader
-from garmrec.methods import opening
+from garmrec.model.item_reader import ItemReader
+from garmrec.recommender import opening
 from garmrec.slots import SLOTS
 from garmrec.training.finder import fitting
 from garmrec.training.finder.scenes import Scenes

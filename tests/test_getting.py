@@ -15,7 +15,7 @@ from garmrec.errors import GarmrecError
 from garmrec.jobs import catalogs as catalog_jobs
 from garmrec.jobs import getting
 from garmrec.progress import UNKNOWN, silent
-from garmrec.store import catalogs, runs
+from garmrec.workspace import catalogs, runs
 
 BODY = bytes(range(256)) * 1000
 

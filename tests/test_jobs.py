@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 import garmrec
 from garmrec.errors import GarmrecError
 from garmrec.jobs import control, failures, monitor, requests, work, worker
-from garmrec.store import cases, runs
+from garmrec.workspace import cases, runs
 
 QUICK = {"preset": "quick", "device": "cpu"}
 

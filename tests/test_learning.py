@@ -10,11 +10,11 @@ import torch
 from garmrec import presets
 from garmrec.catalog.catalog import Catalog
 from garmrec.catalog.drawn import rules
-from garmrec.encoding.encoded import as_items
-from garmrec.encoding.item_reader import ItemReader
 from garmrec.evaluation import protocol
-from garmrec.experiments import likes
-from garmrec.experiments.trial import Trial
+from garmrec.evaluation.sweeps import likes
+from garmrec.evaluation.sweeps.trial import Trial
+from garmrec.model.encoded import as_items
+from garmrec.model.item_reader import ItemReader
 from garmrec.training.session import Session
 from garmrec.vision import features
 

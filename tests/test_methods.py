@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 import garmrec
+from garmrec.arrays import ABSENT, Vocabulary, gather
 from garmrec.catalog import records
 from garmrec.catalog.catalog import Catalog
 from garmrec.evaluation import bottoms, cases, outfit_lists
 from garmrec.evaluation.held_out import HeldOut
-from garmrec.methods import baselines
+from garmrec.recommender import baselines
 from garmrec.recommender.limits import Limits
 from garmrec.report import export, trace
-from garmrec.rows import ABSENT, Vocabulary, gather
 
 
 @pytest.fixture(params=["trained", "predictions", *baselines.BASELINES])

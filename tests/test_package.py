@@ -21,7 +21,7 @@ def test_the_wheel_runs_outside_the_checkout(tmp_path):
     )
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
     script = (
-        "import garmrec.cli, garmrec.ui.server, garmrec.store.workspace as w\n"
+        "import garmrec.cli, garmrec.ui.server, garmrec.workspace as w\n"
         "assert 'site' in w.builtin().parts and w.builtin('.streamlit', 'config.toml').exists()\n"
         "garmrec.cli.main(['recommend', '--top', 't001', '--json', '--html', 'page.html'])"
     )

@@ -16,13 +16,13 @@ from ranges import SMALL, Range, queued, trained, write_items
 from safetensors.torch import save_file
 
 import garmrec
-from garmrec import GarmrecError, cli
-from garmrec.encoding.item_reader import ItemReader
+from garmrec import GarmrecError, cli, workspace
 from garmrec.evaluation import headline
-from garmrec.experiments import results
+from garmrec.evaluation.sweeps import results
 from garmrec.jobs import control, requests, worker
-from garmrec.store import atomic, cases, catalogs, flags, formats, runs, workspace
-from garmrec.store.profiles import Profiles
+from garmrec.model.item_reader import ItemReader
+from garmrec.workspace import atomic, cases, catalogs, flags, formats, runs
+from garmrec.workspace.profiles import Profiles
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import garmrec
 from garmrec.cli import parser
 from garmrec.jobs import catalogs as importing
 from garmrec.jobs import requests
-from garmrec.store import runs
+from garmrec.workspace import runs
 
 TABLE = "top,rank,bottom,shoes,score\nt5,1,b0,s0,0.5\nt5,2,b1,s1,0.25\nt4,1,b2,,\n"
 

@@ -10,10 +10,10 @@ from safetensors.torch import load_file
 
 import garmrec
 from garmrec import GarmrecError
-from garmrec.experiments import results
+from garmrec.evaluation.sweeps import results
 from garmrec.jobs import control, monitor, placement
 from garmrec.slurm import programs, queue
-from garmrec.store import runs, slurm_jobs
+from garmrec.workspace import runs, slurm_jobs
 
 ON_CPU = {"preset": "quick", "device": "cpu"}
 

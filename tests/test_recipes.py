@@ -29,8 +29,8 @@ runs = garmrec.list_runs("tiny")
 
 import numpy as np, torch
 from streamlit.testing.v1 import AppTest
-from garmrec.experiments import results
-from garmrec.store import runs as records
+from garmrec.evaluation.sweeps import results
+from garmrec.workspace import runs as records
 
 shown = garmrec.load("tiny")
 rows = shown.index.bottom_rows
@@ -53,8 +53,8 @@ least = garmrec.recommend(catalog="tiny", run="least-worn", top="t001").outfits[
 found["least worn"] = bool(shown.index.worn[least.rows["bottom"]] <= shown.index.worn[rows].min())
 
 page = AppTest.from_string(
-    "from garmrec.store import catalogs\\n"
-    "from garmrec.ui.pages import train\\n"
+    "from garmrec.workspace import catalogs\\n"
+    "from garmrec.ui import train\\n"
     "train._form(catalogs.manifest('tiny'))",
     default_timeout=60,
 ).run()

@@ -14,17 +14,16 @@ from garmrec.catalog import builder, editing
 from garmrec.catalog.catalog import Catalog
 from garmrec.catalog.draft import Draft, Item, Outfit
 from garmrec.catalog.drawn import rules
-from garmrec.encoding.encoded import UNIT
 from garmrec.errors import GarmrecError
-from garmrec.methods import opening
-from garmrec.recommender import explain
+from garmrec.fhn import products
+from garmrec.model.encoded import UNIT
+from garmrec.recommender import explain, opening
 from garmrec.recommender.limits import Limits
 from garmrec.report import trace
-from garmrec.search import products
 from garmrec.settings import FHN_ALONE
 from garmrec.slots import SLOTS
-from garmrec.store import atomic, runs
-from garmrec.store.profiles import Profile, Profiles
+from garmrec.workspace import atomic, runs
+from garmrec.workspace.profiles import Profile, Profiles
 
 
 def all_scores(recommender, top, user):

@@ -11,9 +11,11 @@ from hypothesis import strategies as st
 
 from garmrec.arrays import unit
 from garmrec.catalog import audiences
-from garmrec.search import faiss_worker, outfits, products
-from garmrec.search.nearest import Nearest
-from garmrec.search.walk import Variety
+from garmrec.fhn import products
+from garmrec.mann import faiss_worker
+from garmrec.mann.nearest import Nearest
+from garmrec.recommender import search
+from garmrec.recommender.search import Variety
 
 
 @settings(max_examples=600, deadline=None, derandomize=True, database=None)
@@ -52,23 +54,23 @@ def test_outfit_search_equals_brute_force(
     scores[~np.outer(*masks)] = -np.inf
     of_bottoms, of_shoes = rng.choice(camps, sizes[0]), rng.choice(camps[::-1][:3], sizes[1])
     scores[audiences.clash(of_bottoms[:, None], of_shoes)] = -np.inf
-    a, b = (np.where(mask, terms, outfits.OUT) for mask, terms in zip(masks, own, strict=True))
+    a, b = (np.where(mask, terms, search.OUT) for mask, terms in zip(masks, own, strict=True))
     # Small blocks, so that the bounds and not the first block decide.
     with (
-        mock.patch.multiple(outfits, _SEED=8, _BLOCK=16, _MOST_KEPT=int(rng.choice([3, 20, 4096]))),
+        mock.patch.multiple(search, _SEED=8, _BLOCK=16, _MOST_KEPT=int(rng.choice([3, 20, 4096]))),
         mock.patch.object(products, "_has_int8", lambda: int8),
     ):
         best = products.maxima(bottoms * weights, shoes)
-        twins = outfits.Twins(bottoms, of_bottoms, photos), outfits.Twins(shoes, of_shoes)
-        search = outfits.OutfitSearch(
-            outfits.Side(products.operand(bottoms), best[0], twins[0], of_bottoms),
-            outfits.Side(products.operand(shoes), best[1], twins[1], of_shoes),
+        twins = search.Twins(bottoms, of_bottoms, photos), search.Twins(shoes, of_shoes)
+        exact = search.OutfitSearch(
+            search.Side(products.operand(bottoms), best[0], twins[0], of_bottoms),
+            search.Side(products.operand(shoes), best[1], twins[1], of_shoes),
             weights,
         )
-        found = search.best(a, b, int(weight), k, column_repeats=repeats, variety=variety)
+        found = exact.best(a, b, int(weight), k, column_repeats=repeats, variety=variety)
     assert [tuple(row) for row in found.tolist()] == walk(scores, k, repeats, clash)
     alone = np.where(masks[0], own[0], -np.inf)[:, None]
-    assert outfits.best_alone(a, k, variety).tolist() == [r for r, *_ in walk(alone, k, k, clash)]
+    assert search.best_alone(a, k, variety).tolist() == [r for r, *_ in walk(alone, k, k, clash)]
 
 
 @pytest.mark.parametrize("int8", [True, False])
@@ -88,7 +90,7 @@ def test_a_long_scan_is_exact_and_finds_the_highest(most):
     codes[0] = np.sign(weights) | 1
     scores = products.linear(products.operand(codes), weights[None])[0]
     assert np.array_equal(scores, codes @ weights)
-    highest = scores[outfits._highest(scores, len(scores))]
+    highest = scores[search._highest(scores, len(scores))]
     assert np.array_equal(np.sort(highest), np.sort(scores)[-len(highest) :])
 
 

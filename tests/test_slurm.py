@@ -14,11 +14,11 @@ from ranges import SMALL, Range, trained
 import garmrec
 from garmrec import GarmrecError
 from garmrec.cli import main
-from garmrec.encoding.item_reader import ItemReader
-from garmrec.experiments import definitions, results, runner
+from garmrec.evaluation.sweeps import definitions, results, runner
 from garmrec.jobs import control, placement, slurm_task, team, work
+from garmrec.model.item_reader import ItemReader
 from garmrec.slurm import durations, queue
-from garmrec.store import runs
+from garmrec.workspace import runs
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no Slurm")
 ON_SLURM = {"preset": "quick", "settings": SMALL, "on": "slurm", "detach": True}
@@ -278,9 +278,9 @@ def test_the_form_offers_slurm_only_while_it_is_usable(slurm, monkeypatch):
     def form():
         import streamlit as st
 
-        from garmrec.ui import placing
+        from garmrec.ui import device_form
 
-        st.session_state["chosen"] = placing.choose()
+        st.session_state["chosen"] = device_form.choose()
 
     sent(partition="gpu", gpus=2, time=45)
     # AppTest leaves its script as __main__, which later tests' child processes would run.

@@ -16,7 +16,7 @@ from helpers import swatch, write
 import garmrec
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
-from garmrec.store import catalogs
+from garmrec.workspace import catalogs
 
 
 @pytest.fixture

@@ -14,9 +14,9 @@ import garmrec
 from garmrec.errors import GarmrecError
 from garmrec.recommender.limits import Limits
 from garmrec.report import export, people, replay, snapshots, spreadsheet
-from garmrec.store import cases, formats
-from garmrec.store.profiles import Profiles
 from garmrec.ui.visitors import Photos
+from garmrec.workspace import cases, formats
+from garmrec.workspace.profiles import Profiles
 
 WORKSPACES = ROOT / "tests" / "workspaces"
 

@@ -18,10 +18,10 @@ from garmrec.catalog.catalog import Catalog
 from garmrec.jobs import requests, worker
 from garmrec.jobs.placement import Resources
 from garmrec.presets import preset
-from garmrec.store import atomic, runs
 from garmrec.training import loop, pipeline
 from garmrec.training.session import Session
 from garmrec.vision import features
+from garmrec.workspace import atomic, runs
 
 
 @pytest.fixture(autouse=True)

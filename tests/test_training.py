@@ -9,14 +9,14 @@ from helpers import write_csv
 import garmrec
 from garmrec import presets, settings
 from garmrec.catalog.catalog import Catalog
-from garmrec.encoding.item_reader import item_keys
 from garmrec.errors import DivergedError, GarmrecError
 from garmrec.evaluation import outfits
 from garmrec.evaluation.held_out import HeldOut
-from garmrec.experiments.trial import Trial
-from garmrec.models import losses
-from garmrec.recommender import stored_model
-from garmrec.training import blend, data, pipeline
+from garmrec.evaluation.sweeps.trial import Trial
+from garmrec.model import stored_model
+from garmrec.model.item_reader import item_keys
+from garmrec.terms import blend_training
+from garmrec.training import data, losses, pipeline
 from garmrec.training.session import Callback, Session
 
 FHN = ("fhn",)
@@ -155,12 +155,14 @@ def test_the_blend_finds_planted_weights():
     chosen = torch.multinomial((signals @ planted).softmax(1), 1)
     order = (torch.arange(30) + chosen) % 30
     signals = signals.gather(1, order[..., None].expand_as(signals))
-    weights = blend._weights(blend.Choices(signals, torch.ones(3000, 30, dtype=torch.bool)))
+    weights = blend_training._weights(
+        blend_training.Choices(signals, torch.ones(3000, 30, dtype=torch.bool))
+    )
     assert torch.allclose(weights, planted, atol=0.08)
 
 
 def test_the_blend_is_fitted_on_tops_that_its_terms_never_saw(trial, monkeypatch):
-    judged, choices = [], blend._choices
+    judged, choices = [], blend_training._choices
 
     def spy(index, slot, outfits, rng):
         judged.append(
@@ -168,7 +170,7 @@ def test_the_blend_is_fitted_on_tops_that_its_terms_never_saw(trial, monkeypatch
         )
         return choices(index, slot, outfits, rng)
 
-    monkeypatch.setattr(blend, "_choices", spy)
+    monkeypatch.setattr(blend_training, "_choices", spy)
     model = trial.changed({"blend.folds": 2}).trained(("blend",)).model
     assert len(judged) == 4
     for held, learned in judged:

@@ -10,14 +10,14 @@ import pytest
 import garmrec
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
+from garmrec.evaluation.votes import starting
+from garmrec.evaluation.votes.blinding import UnknownPairError, Voter
+from garmrec.evaluation.votes.starting import STYLISTS
+from garmrec.evaluation.votes.tally import Tally
 from garmrec.jobs import control, undoing
 from garmrec.report import export, snapshots, spreadsheet
 from garmrec.report import votes as vote_report
-from garmrec.store import catalogs, votes
-from garmrec.voting import starting
-from garmrec.voting.blinding import UnknownPairError, Voter
-from garmrec.voting.starting import STYLISTS
-from garmrec.voting.tally import Tally
+from garmrec.workspace import catalogs, votes
 
 
 def start(first="popular", second=STYLISTS, catalog="sample", **options):

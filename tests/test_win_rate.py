@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from garmrec.voting.win_rate import WinRate
+from garmrec.evaluation.votes.win_rate import WinRate
 
 #: A liking nearer to zero than this is a tie.
 TIE = 0.4

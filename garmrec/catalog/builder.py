@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from garmrec.arrays import ABSENT, gather
 from garmrec.catalog import identity, photos, splits, styles
 from garmrec.catalog.catalog import SPLITS
 from garmrec.catalog.draft import Draft, Key, Outfit, Report
 from garmrec.catalog.packing import pack_items
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
-from garmrec.rows import ABSENT, gather
 from garmrec.slots import PIECES, SLOTS
-from garmrec.store import atomic, catalogs
-from garmrec.store.catalogs import MANIFEST, Manifest
+from garmrec.workspace import atomic, catalogs
+from garmrec.workspace.catalogs import MANIFEST, Manifest
 
 _TABLES = ("items", "outfits", "sources", "questions", "users")
 

@@ -8,14 +8,14 @@ from typing import Literal, cast
 import numpy as np
 import pandas as pd
 
+from garmrec.arrays import ABSENT, Vocabulary, gather
 from garmrec.catalog import mango_colours, photos
 from garmrec.catalog.audiences import AUDIENCES
 from garmrec.catalog.draft import Offer
 from garmrec.errors import GarmrecError, NoPhotosError
-from garmrec.rows import ABSENT, Vocabulary, gather
 from garmrec.slots import SLOTS, Slot
-from garmrec.store import atomic, catalogs, formats
-from garmrec.store.catalogs import Manifest
+from garmrec.workspace import atomic, catalogs, formats
+from garmrec.workspace.catalogs import Manifest
 
 SPLITS = ("train", "valid", "test")
 Label = Literal["category", "colour", "group"]

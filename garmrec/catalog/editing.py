@@ -16,8 +16,8 @@ from garmrec.catalog.draft import Report
 from garmrec.catalog.replacing import listing
 from garmrec.errors import GarmrecError
 from garmrec.slots import PIECES, SLOTS, Slot
-from garmrec.store import atomic, catalogs
-from garmrec.store.catalogs import Manifest
+from garmrec.workspace import atomic, catalogs
+from garmrec.workspace.catalogs import Manifest
 
 _LABELS = ["text", "category", "colour", "shade", "group", "currency", "link", "stock", "audience"]
 _PHOTO = ["digest", "pack", "offset", "length", "thumbnail_length"]

@@ -13,10 +13,11 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing, suppress
 from pathlib import Path
 
+from garmrec import workspace
 from garmrec.catalog import photos, web
 from garmrec.errors import PhotoError
 from garmrec.progress import Progress
-from garmrec.store import atomic, workspace
+from garmrec.workspace import atomic
 lazy from garmrec.vision import decode
 
 WORKERS = 8

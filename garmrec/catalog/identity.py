@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from pandas.util import hash_pandas_object
 
+from garmrec.arrays import ABSENT, gather
 from garmrec.catalog.catalog import Catalog
-from garmrec.rows import ABSENT, gather
 from garmrec.slots import PIECES, Slot
-from garmrec.store import formats
-from garmrec.store.catalogs import Manifest
+from garmrec.workspace import formats
+from garmrec.workspace.catalogs import Manifest
 
 
 def fingerprint(items: pd.DataFrame, outfits: pd.DataFrame, users: pd.DataFrame) -> str:

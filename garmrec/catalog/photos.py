@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
-from garmrec.store import catalogs, formats
+from garmrec.workspace import catalogs, formats
 lazy from garmrec.vision import cleaning, decode
 
 #: A file up to this size is kept byte for byte; a larger one is stored at working size.

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.lib.recfunctions import structured_to_unstructured
 
-from garmrec.rows import ABSENT
+from garmrec.arrays import ABSENT
 from garmrec.slots import PIECES
 
 COLUMNS = (*PIECES, "user")

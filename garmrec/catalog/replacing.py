@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from garmrec.arrays import ABSENT, gather
 from garmrec.catalog import builder, identity
 from garmrec.catalog.builder import Contents
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
-from garmrec.rows import ABSENT, gather
 from garmrec.slots import PIECES
-from garmrec.store import atomic, catalogs, formats
-from garmrec.store.catalogs import Manifest
+from garmrec.workspace import atomic, catalogs, formats
+from garmrec.workspace.catalogs import Manifest
 
 
 def consequences(contents: Contents, name: str) -> list[str]:

@@ -15,7 +15,7 @@ from garmrec.catalog.importers.options import Source
 from garmrec.catalog.links import is_web_address
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
-from garmrec.store import atomic
+from garmrec.workspace import atomic
 lazy from garmrec.catalog import downloads, web
 
 _TABLES = (*tables.ANY_TABLE, ".xml")

@@ -12,9 +12,9 @@ from garmrec.cli import printing
 from garmrec.errors import GarmrecError
 from garmrec.jobs import control, getting
 from garmrec.jobs.placement import Resources
-from garmrec.store import catalogs, runs
+from garmrec.workspace import catalogs, runs
 lazy from garmrec.evaluation import comparison, protocol
-lazy from garmrec.experiments import results
+lazy from garmrec.evaluation.sweeps import results
 lazy from garmrec.jobs import foreground, monitor, requests
 lazy from garmrec.presets import preset
 lazy from garmrec.report import board, verdicts

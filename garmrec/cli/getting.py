@@ -8,7 +8,7 @@ from typing import Any
 from garmrec import api, progress
 from garmrec.cli import commands, printing
 from garmrec.jobs import getting
-from garmrec.store import catalogs
+from garmrec.workspace import catalogs
 
 
 def options_of_get(add: Any) -> None:

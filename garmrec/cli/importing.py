@@ -8,8 +8,8 @@ from typing import Any
 from garmrec import api, progress
 from garmrec.cli import printing
 from garmrec.errors import GarmrecError
-from garmrec.store import runs
-from garmrec.store.catalogs import Manifest
+from garmrec.workspace import runs
+from garmrec.workspace.catalogs import Manifest
 lazy from garmrec.jobs import undoing
 
 _OPTIONS = ("format", "replace", "add", "borrow", "encoding", "variant", "max_gb", "dry_run")

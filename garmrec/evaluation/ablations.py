@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from garmrec.encoding.encoded import Encoded
+from garmrec.arrays import ABSENT
 from garmrec.evaluation import outfit_lists
 from garmrec.evaluation.held_out import HeldOut
+from garmrec.mann.recall import Pool
+from garmrec.model.encoded import Encoded
 from garmrec.progress import Progress, silent
 from garmrec.recommender.limits import ANY_STOCK
-from garmrec.recommender.recall import Pool
 from garmrec.recommender.recommender import Recommender
-from garmrec.rows import ABSENT
 
 #: The ranking settings that take one part away from the outfits.
 _OF_OUTFITS: dict[str, dict[str, Any]] = {

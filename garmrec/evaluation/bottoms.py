@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from garmrec.arrays import gather
 from garmrec.evaluation import metrics
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Figures, Outcomes, Resampler
 from garmrec.progress import Progress, silent
 from garmrec.recommender.method import Method
-from garmrec.rows import gather
 
 KS = (5, 10, 20, 30, 40, 50, 60)
 #: The three meanings of relevant, and what each adds to a metric's name.

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from garmrec import workspace
 from garmrec.recommender.method import Method
-from garmrec.store import atomic, formats, workspace
+from garmrec.workspace import atomic, formats
 
 
 def path(method: Method, name: str) -> Path:

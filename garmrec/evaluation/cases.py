@@ -7,20 +7,19 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from garmrec.arrays import slices
+from garmrec.arrays import ABSENT, gather, slices
 from garmrec.catalog import records
-from garmrec.encoding.encoded import Encoded
-from garmrec.encoding.item_index import ItemIndex
 from garmrec.evaluation import bottoms, cache, outfit_lists
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Figures
-from garmrec.methods import wear
+from garmrec.mann import recall
+from garmrec.mann.recall import Pool, Recall
+from garmrec.model.encoded import Encoded
+from garmrec.model.item_index import ItemIndex
 from garmrec.progress import Progress, silent
-from garmrec.recommender import explain, recall
+from garmrec.recommender import explain, wear
 from garmrec.recommender.method import Method
-from garmrec.recommender.recall import Pool, Recall
 from garmrec.recommender.recommender import Recommender
-from garmrec.rows import ABSENT, gather
 from garmrec.settings import RankingSettings
 
 Row = Literal["outfits", "bottoms"]

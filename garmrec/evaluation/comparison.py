@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from garmrec.arrays import ABSENT
 from garmrec.evaluation import cases, held_out, leads, mistakes, protocol
 from garmrec.evaluation.cases import Tables
 from garmrec.evaluation.held_out import HeldOut
@@ -14,7 +15,6 @@ from garmrec.evaluation.leads import HEADLINE, LEAD
 from garmrec.progress import Progress, silent
 from garmrec.recommender.ids_only import PairScorer
 from garmrec.recommender.method import Method
-from garmrec.rows import ABSENT
 
 #: The metrics that say how the lists spread over the catalog. They get no verdict.
 SPREAD = ("exposure@10", "shoes_exposure@10", "outfit_coverage@10", "outfit_variety@10")

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from garmrec.arrays import ABSENT
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Figures, Outcomes, Resampler
-from garmrec.rows import ABSENT
 
 
 def distinct_lists(tops: np.ndarray, users: np.ndarray) -> np.ndarray:

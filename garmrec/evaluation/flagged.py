@@ -4,12 +4,12 @@ from typing import Literal
 
 import numpy as np
 
+from garmrec.arrays import ABSENT
 from garmrec.catalog import records
 from garmrec.catalog.catalog import Catalog
 from garmrec.evaluation import outfit_lists
 from garmrec.recommender.method import Method
-from garmrec.rows import ABSENT
-from garmrec.store.flags import Flag
+from garmrec.workspace.flags import Flag
 
 #: `unknown` is for a flag on an uploaded photo, or on a piece that has left the catalog.
 Standing = Literal["shown", "other shoes", "gone", "unknown"]

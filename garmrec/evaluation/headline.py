@@ -11,7 +11,7 @@ from garmrec.progress import Progress, silent
 from garmrec.recommender.method import Method
 from garmrec.recommender.recommender import Recommender
 from garmrec.settings import FHN_ALONE
-from garmrec.store import formats, runs
+from garmrec.workspace import formats, runs
 
 #: The file that holds them in the folder of a run that ships with the sample, or was unpacked.
 SHIPPED = "headline.json"

@@ -11,8 +11,8 @@ import pandas as pd
 from garmrec.catalog import overlap, records
 from garmrec.errors import GarmrecError
 from garmrec.evaluation.intervals import Resampler, Score
-from garmrec.methods import baselines, wear
-from garmrec.methods.baselines import Baseline
+from garmrec.recommender import baselines, wear
+from garmrec.recommender.baselines import Baseline
 from garmrec.recommender.method import Method
 from garmrec.slots import PIECES
 

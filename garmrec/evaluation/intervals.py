@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from garmrec.rows import ABSENT
+from garmrec.arrays import ABSENT
 
 _RESAMPLES = 1000
 #: Fewer units than this say little, so they get no interval.

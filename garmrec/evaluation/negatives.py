@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from garmrec.arrays import ABSENT
 from garmrec.catalog import records
 from garmrec.evaluation.held_out import HeldOut
-from garmrec.rows import ABSENT
 from garmrec.slots import PIECE_SLOTS, PIECES, SLOTS
 
 #: How a piece is replaced. `random`: from the whole catalog. `matched`: from a held-out outfit of

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from garmrec.arrays import ABSENT, gather
 from garmrec.catalog import records
 from garmrec.evaluation import bottoms, exposure, metrics
 from garmrec.evaluation.held_out import HeldOut
@@ -11,7 +12,6 @@ from garmrec.evaluation.intervals import Figures, Outcomes, Resampler
 from garmrec.progress import Progress, silent
 from garmrec.recommender.limits import ANY_STOCK
 from garmrec.recommender.method import Method
-from garmrec.rows import ABSENT, gather
 
 K = 10
 

@@ -12,7 +12,7 @@ from garmrec.evaluation.intervals import Figures, Outcomes, Resampler
 from garmrec.progress import Progress, silent
 from garmrec.recommender.method import Method
 from garmrec.recommender.recommender import Recommender
-from garmrec.recommender.trained import Trained
+from garmrec.recommender.trained_base import Trained
 
 #: Scores outfits, given as records.
 Scorer = Callable[[np.ndarray], np.ndarray]

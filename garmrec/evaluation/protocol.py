@@ -12,7 +12,7 @@ from garmrec.progress import Progress, silent
 from garmrec.recommender.ids_only import PairScorer
 from garmrec.recommender.method import Method
 from garmrec.recommender.recommender import Recommender
-from garmrec.recommender.trained import Trained
+from garmrec.recommender.trained_base import Trained
 
 #: Figures by the name of their method.
 Report = dict[str, Figures]

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 from PIL import Image
 
-from garmrec.encoding.encoded import Encoded
-from garmrec.encoding.item_reader import ItemReader
 from garmrec.errors import GarmrecError
 from garmrec.evaluation import bottoms, outfit_lists
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Scores
+from garmrec.model.encoded import Encoded
+from garmrec.model.item_reader import ItemReader
 from garmrec.progress import Progress, silent
 from garmrec.recommender.limits import ANY_STOCK
 from garmrec.recommender.method import Method

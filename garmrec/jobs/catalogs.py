@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from garmrec import workspace
 from garmrec.catalog import builder, editing, importers, replacing, sources
 from garmrec.catalog.builder import Contents
 from garmrec.catalog.catalog import Catalog
@@ -16,8 +17,8 @@ from garmrec.catalog.links import is_web_address
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
 from garmrec.slots import Slot
-from garmrec.store import atomic, catalogs, formats, runs, workspace
-from garmrec.store.catalogs import Manifest
+from garmrec.workspace import atomic, catalogs, formats, runs
+from garmrec.workspace.catalogs import Manifest
 lazy from garmrec.vision import decode, looks
 
 

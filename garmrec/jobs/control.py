@@ -8,14 +8,15 @@ from dataclasses import replace
 
 import psutil
 
+from garmrec import workspace
 from garmrec.errors import GarmrecError
-from garmrec.experiments import steps
+from garmrec.evaluation.sweeps import steps
 from garmrec.jobs import placement, processes, snapshots, submitting
 from garmrec.jobs.placement import Resources
 from garmrec.progress import Progress, silent
 from garmrec.slurm.programs import SlurmError
-from garmrec.store import atomic, catalogs, runs, workspace
-from garmrec.store.runs import Run
+from garmrec.workspace import atomic, catalogs, runs
+from garmrec.workspace.runs import Run
 
 
 def start(run: Run, *, here: bool = False) -> Run:

@@ -11,11 +11,11 @@ from garmrec.catalog.catalog import Catalog
 from garmrec.catalog.drawn import wardrobe
 from garmrec.errors import GarmrecError
 from garmrec.jobs import failures
-from garmrec.methods import trained
 from garmrec.progress import Progress, silent
-from garmrec.store import atomic
+from garmrec.recommender import trained
 from garmrec.training import pipeline
 from garmrec.training.session import Session
+from garmrec.workspace import atomic
 
 #: Every part of the model, for one epoch, with no download.
 _TINY = {"epochs": 1, "backbone": "none", "fhn.bits": 32, "fhn.hidden": 8, "blend.folds": 1}

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from garmrec.jobs import control, placement, worker
 from garmrec.progress import Progress
-from garmrec.store import runs
-from garmrec.store.runs import Run
+from garmrec.workspace import runs
+from garmrec.workspace.runs import Run
 lazy from garmrec.jobs import distributed, work
 lazy from garmrec.training.session import Callback
 

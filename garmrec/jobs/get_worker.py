@@ -16,7 +16,7 @@ from garmrec.jobs import catalogs as catalog_jobs
 from garmrec.jobs import control, failures, getting, requests
 from garmrec.jobs.getting import Job
 from garmrec.progress import Progress
-from garmrec.store import atomic, catalogs, runs
+from garmrec.workspace import atomic, catalogs, runs
 
 _STEPS = 3
 _SECONDS_BETWEEN_REPORTS = 0.25

@@ -11,11 +11,12 @@ from typing import Any
 
 import psutil
 
+from garmrec import workspace
 from garmrec.errors import GarmrecError
 from garmrec.jobs import control, processes
 from garmrec.progress import Progress, silent
-from garmrec.store import atomic, catalogs, formats, runs, workspace
-from garmrec.store.runs import State
+from garmrec.workspace import atomic, catalogs, formats, runs
+from garmrec.workspace.runs import State
 lazy from garmrec import presets
 
 

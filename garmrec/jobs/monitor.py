@@ -10,8 +10,8 @@ import numpy as np
 from PIL import Image
 
 from garmrec.progress import Progress, silent
-from garmrec.store import atomic, formats, runs
 from garmrec.training.session import Callback, Point
+from garmrec.workspace import atomic, formats, runs
 
 
 class Monitor(Callback):

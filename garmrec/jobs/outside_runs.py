@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from garmrec import skipped
+from garmrec import skipped, workspace
 from garmrec.catalog import overlap, records
 from garmrec.catalog.catalog import Catalog
 from garmrec.catalog.draft import Report
 from garmrec.errors import GarmrecError
-from garmrec.methods import prediction_checks, prediction_sources, predictions
-from garmrec.methods.prediction_sources import Function
 from garmrec.progress import Progress, silent
-from garmrec.store import atomic, runs, workspace
-from garmrec.store.runs import Run
+from garmrec.recommender import prediction_tables, predictions
+from garmrec.recommender.prediction_tables import Function
+from garmrec.workspace import atomic, runs
+from garmrec.workspace.runs import Run
 
 type Source = str | Path | pd.DataFrame | Function
 
@@ -34,7 +34,7 @@ def add(
     began, catalog, report = time.monotonic(), Catalog.open(catalog_name), Report()
     name = runs.checked_name((name or "").strip() or _default_name(source))
     given = _read(source, catalog, report, encoding, progress)
-    table = prediction_checks.checked(given, catalog, report)
+    table = prediction_tables.checked(given, catalog, report)
     run = Run(
         id=workspace.new_id(),
         name=name,
@@ -76,13 +76,13 @@ def _read(
     source: Source, catalog: Catalog, report: Report, encoding: str | None, progress: Progress
 ) -> pd.DataFrame:
     if isinstance(source, str | Path):
-        return prediction_sources.from_file(Path(source).expanduser(), report, encoding)
+        return prediction_tables.from_file(Path(source).expanduser(), report, encoding)
     if isinstance(source, pd.DataFrame):
-        return prediction_sources.from_frame(source, report)
+        return prediction_tables.from_frame(source, report)
     if callable(source):
-        return prediction_sources.from_function(source, catalog, report, progress)
+        return prediction_tables.from_function(source, catalog, report, progress)
     if isinstance(source, list | dict):
-        return prediction_sources.from_frame(pd.DataFrame(source), report)
+        return prediction_tables.from_frame(pd.DataFrame(source), report)
     raise GarmrecError("Predictions are a file's path, a pandas data frame or a function.")
 
 

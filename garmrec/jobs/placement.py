@@ -8,12 +8,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
+from garmrec import workspace
 from garmrec.errors import GarmrecError
 from garmrec.slurm import durations, partitions, programs
 from garmrec.slurm.partitions import Partition
-from garmrec.store import formats, runs, workspace
-from garmrec.store.runs import Run
-from garmrec.store.slurm_jobs import SlurmJob
+from garmrec.workspace import formats, runs
+from garmrec.workspace.runs import Run
+from garmrec.workspace.slurm_jobs import SlurmJob
 lazy from garmrec import devices
 
 MOST_PROCESSES = 64

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from garmrec.store import workspace
+from garmrec import workspace
 
 
 def workspace_variables() -> dict[str, str]:

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from garmrec import parts, presets
+from garmrec import parts, presets, workspace
 from garmrec.errors import GarmrecError
 from garmrec.jobs import placement
 from garmrec.jobs.placement import Resources
 from garmrec.settings import Settings
-from garmrec.store import catalogs, runs, workspace
-from garmrec.store.catalogs import Manifest
-from garmrec.store.runs import Run
-lazy from garmrec.experiments import definitions
+from garmrec.workspace import catalogs, runs
+from garmrec.workspace.catalogs import Manifest
+from garmrec.workspace.runs import Run
+lazy from garmrec.evaluation.sweeps import definitions
 lazy from garmrec.vision import backbones
 
 OTHER_DATA = "The model on show was trained on other outfits. Train all the models."

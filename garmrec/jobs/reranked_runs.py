@@ -6,15 +6,16 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
+from garmrec import workspace
 from garmrec.errors import GarmrecError
 from garmrec.evaluation import headline
 from garmrec.evaluation.held_out import NothingHeldOutError
-from garmrec.methods import trained
+from garmrec.model import stored_model
 from garmrec.progress import Progress, silent
-from garmrec.recommender import stored_model
+from garmrec.recommender import trained
 from garmrec.recommender.recommender import Recommender
-from garmrec.store import atomic, runs, workspace
-from garmrec.store.runs import Run
+from garmrec.workspace import atomic, runs
+from garmrec.workspace.runs import Run
 
 
 def keep(recommender: Recommender, name: str, progress: Progress = silent) -> Run:

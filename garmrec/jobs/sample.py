@@ -6,17 +6,16 @@ import shutil
 import tempfile
 from dataclasses import replace
 
-from garmrec import progress
+from garmrec import progress, workspace
 from garmrec.catalog import builder
 from garmrec.catalog.catalog import Catalog
 from garmrec.catalog.drawn import wardrobe
-from garmrec.encoding.item_index import SHIPPED
 from garmrec.evaluation import headline
 from garmrec.jobs import control, requests, worker
-from garmrec.methods import trained
-from garmrec.store import formats, runs, workspace
-from garmrec.store.workspace import SAMPLE
-lazy from garmrec.experiments.definitions import EXPERIMENTS
+from garmrec.model.item_index import SHIPPED
+from garmrec.recommender import trained
+from garmrec.workspace import SAMPLE, formats, runs
+lazy from garmrec.evaluation.sweeps.definitions import EXPERIMENTS
 
 
 def draw() -> None:

@@ -11,13 +11,14 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from garmrec import workspace
 from garmrec.errors import GarmrecError
-from garmrec.experiments import steps
+from garmrec.evaluation.sweeps import steps
 from garmrec.jobs import failures, team, worker
 from garmrec.slurm import durations, queue
 from garmrec.slurm.programs import SlurmError
-from garmrec.store import atomic, formats, runs, slurm_jobs, workspace
-from garmrec.store.runs import Run
+from garmrec.workspace import atomic, formats, runs, slurm_jobs
+from garmrec.workspace.runs import Run
 
 #: A run fails once so many time limits in a row have passed without a new checkpoint.
 _MOST_STALLS = 3

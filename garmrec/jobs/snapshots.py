@@ -6,10 +6,10 @@ A catalog's files never change, so hard links in the run's folder hold them at n
 import shutil
 from dataclasses import replace
 
-from garmrec.store import atomic, catalogs, workspace
-from garmrec.store.catalogs import MANIFEST, Manifest
-from garmrec.store.runs import Run
-from garmrec.store.workspace import SAMPLE
+from garmrec import workspace
+from garmrec.workspace import SAMPLE, atomic, catalogs
+from garmrec.workspace.catalogs import MANIFEST, Manifest
+from garmrec.workspace.runs import Run
 
 FOLDER = "data"
 

@@ -12,13 +12,14 @@ from typing import Any
 lazy import submitit
 lazy from submitit.core.utils import FailedJobError, FailedSubmissionError
 
-from garmrec.experiments import steps
+from garmrec import workspace
+from garmrec.evaluation.sweeps import steps
 from garmrec.jobs import placement, processes, slurm_task
 from garmrec.slurm import partitions, programs, queue
 from garmrec.slurm.programs import SlurmError
-from garmrec.store import runs, slurm_jobs, workspace
-from garmrec.store.runs import Run
-from garmrec.store.slurm_jobs import SlurmJob
+from garmrec.workspace import runs, slurm_jobs
+from garmrec.workspace.runs import Run
+from garmrec.workspace.slurm_jobs import SlurmJob
 
 _LEAVING_SECONDS = 8
 #: sbatch prefers these to its script. Others, such as SBATCH_ACCOUNT, are the user's to set.

@@ -14,8 +14,8 @@ import psutil
 from garmrec.errors import GarmrecError
 from garmrec.jobs import processes
 from garmrec.progress import Progress, silent
-from garmrec.store import formats, runs
-from garmrec.store.runs import Run
+from garmrec.workspace import formats, runs
+from garmrec.workspace.runs import Run
 
 _LOOK_SECONDS = 1.0
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from garmrec.jobs import failures, team
-from garmrec.store import formats, runs
+from garmrec.workspace import formats, runs
 lazy from garmrec.jobs import distributed, work
 lazy from garmrec.training.session import Callback
 

@@ -11,12 +11,13 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from garmrec import workspace
 from garmrec.catalog import replacing
 from garmrec.errors import GarmrecError
 from garmrec.jobs import control
-from garmrec.store import atomic, catalogs, flags, runs, votes, workspace
-from garmrec.store.catalogs import MANIFEST, Manifest
-from garmrec.store.profiles import Profiles
+from garmrec.workspace import atomic, catalogs, flags, runs, votes
+from garmrec.workspace.catalogs import MANIFEST, Manifest
+from garmrec.workspace.profiles import Profiles
 
 
 class Undoable(NamedTuple):

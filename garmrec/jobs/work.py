@@ -7,20 +7,20 @@ from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError, NoPhotosError
 from garmrec.evaluation import headline
 from garmrec.evaluation.held_out import NothingHeldOutError
-from garmrec.experiments import steps
+from garmrec.evaluation.sweeps import steps
 from garmrec.jobs import distributed, snapshots
 from garmrec.jobs.monitor import Monitor, SharedMonitor
 from garmrec.jobs.requests import OTHER_DATA
-from garmrec.methods import trained
-from garmrec.models.model import Model
+from garmrec.model import stored_model
+from garmrec.model.model import Model
 from garmrec.progress import Progress, silent
-from garmrec.recommender import stored_model
+from garmrec.recommender import trained
 from garmrec.settings import Settings
-from garmrec.store import runs
-from garmrec.store.runs import Run
 from garmrec.training import pipeline
 from garmrec.training.session import Callback, Session
-lazy from garmrec.experiments import runner
+from garmrec.workspace import runs
+from garmrec.workspace.runs import Run
+lazy from garmrec.evaluation.sweeps import runner
 
 
 def carry_out(run: Run, echo: Progress = silent) -> None:

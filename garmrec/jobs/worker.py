@@ -11,11 +11,11 @@ from contextlib import contextmanager, suppress
 from filelock import FileLock
 
 from garmrec.errors import GarmrecError
-from garmrec.experiments import steps
+from garmrec.evaluation.sweeps import steps
 from garmrec.jobs import failures, placement, snapshots, team
 from garmrec.progress import Progress, silent
-from garmrec.store import atomic, catalogs, runs
-from garmrec.store.runs import Run
+from garmrec.workspace import atomic, catalogs, runs
+from garmrec.workspace.runs import Run
 lazy from garmrec.jobs import work
 
 

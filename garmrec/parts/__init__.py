@@ -14,9 +14,9 @@ declare(
     Part(
         name="projection",
         title="Projection",
-        build="garmrec.models.builders:projection",
+        build="garmrec.model.builders:projection",
         fit="garmrec.training.closed_form:projection",
-        encode="garmrec.encoding.encoders:projection",
+        encode="garmrec.model.encoders:projection",
         model=None,
         ignores=("seed", "fit_valid", "untidy_views"),
     )
@@ -27,12 +27,12 @@ declare(
         title="FHN",
         settings=sections.FHNSettings,
         needs=("projection",),
-        build="garmrec.models.builders:fhn",
-        build_for_training="garmrec.models.builders:fhn_for_training",
-        fit="garmrec.training.fhn:fit",
-        encode="garmrec.encoding.encoders:fhn",
-        check="garmrec.training.fhn:check",
-        plan="garmrec.training.fhn:plan",
+        build="garmrec.model.builders:fhn",
+        build_for_training="garmrec.model.builders:fhn_for_training",
+        fit="garmrec.fhn.training:fit",
+        encode="garmrec.model.encoders:fhn",
+        check="garmrec.fhn.training:check",
+        plan="garmrec.fhn.training:plan",
     )
 )
 declare(
@@ -41,10 +41,10 @@ declare(
         title="Autoencoder",
         settings=sections.AutoencoderSettings,
         needs=("projection",),
-        build="garmrec.models.builders:autoencoder",
-        fit="garmrec.training.autoencoder:fit",
-        encode="garmrec.encoding.encoders:autoencoder",
-        plan="garmrec.training.autoencoder:plan",
+        build="garmrec.model.builders:autoencoder",
+        fit="garmrec.mann.autoencoder_training:fit",
+        encode="garmrec.model.encoders:autoencoder",
+        plan="garmrec.mann.autoencoder_training:plan",
         model="mann",
     )
 )
@@ -54,11 +54,11 @@ declare(
         title="MF",
         settings=sections.MFSettings,
         needs=("projection",),
-        build="garmrec.models.builders:mf",
-        fit="garmrec.training.mf:fit",
-        fit_on_ids="garmrec.training.mf:fit_on_ids",
-        encode="garmrec.encoding.encoders:mf",
-        plan="garmrec.training.mf:plan",
+        build="garmrec.model.builders:mf",
+        fit="garmrec.mf.training:fit",
+        fit_on_ids="garmrec.mf.training:fit_on_ids",
+        encode="garmrec.model.encoders:mf",
+        plan="garmrec.mf.training:plan",
         needs_users=True,
     )
 )
@@ -66,9 +66,9 @@ declare(
     Part(
         name="cloth",
         title="Cloth",
-        build="garmrec.models.builders:cloth",
+        build="garmrec.model.builders:cloth",
         fit="garmrec.training.closed_form:cloth",
-        encode="garmrec.encoding.encoders:cloth",
+        encode="garmrec.model.encoders:cloth",
         model=None,
     )
 )
@@ -77,9 +77,9 @@ declare(
         name="groups",
         title="Groups",
         needs=("projection",),
-        build="garmrec.models.builders:groups",
+        build="garmrec.model.builders:groups",
         fit="garmrec.training.closed_form:groups",
-        encode="garmrec.encoding.encoders:groups",
+        encode="garmrec.model.encoders:groups",
         model=None,
     )
 )
@@ -89,9 +89,9 @@ declare(
         title="Blend",
         settings=sections.BlendSettings,
         needs=("fhn", "cloth", "groups"),
-        build="garmrec.models.builders:blend",
-        fit="garmrec.training.blend:fit",
-        plan="garmrec.training.blend:plan",
+        build="garmrec.model.builders:blend",
+        fit="garmrec.terms.blend_training:fit",
+        plan="garmrec.terms.blend_training:plan",
         model=None,
     )
 )
@@ -101,10 +101,10 @@ declare(
         title="Memory",
         settings=sections.MemorySettings,
         needs=("fhn", "autoencoder", "groups"),
-        build="garmrec.models.builders:memory",
-        fit="garmrec.training.memory:fit",
-        encode="garmrec.encoding.encoders:memory",
-        plan="garmrec.training.memory:plan",
+        build="garmrec.model.builders:memory",
+        fit="garmrec.mann.memory_training:fit",
+        encode="garmrec.model.encoders:memory",
+        plan="garmrec.mann.memory_training:plan",
         model="mann",
         first_process_only=True,
     )
@@ -114,8 +114,8 @@ declare(
         name="history",
         title="History",
         needs=("mf",),
-        build="garmrec.models.builders:history",
-        fit_on_ids="garmrec.training.history:fit",
+        build="garmrec.model.builders:history",
+        fit_on_ids="garmrec.mf.history_training:fit",
         model="mf",
         needs_users=True,
     )

@@ -12,7 +12,7 @@ from garmrec.slots import COMPLETING, SLOTS, Slot
 lazy from garmrec.report import export
 
 if TYPE_CHECKING:
-    from garmrec.encoding.encoded import Encoded
+    from garmrec.model.encoded import Encoded
     from garmrec.recommender.method import Method, Who
 
 #: The row of the garment in a user's photo, which no catalog holds.

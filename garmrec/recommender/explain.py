@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from garmrec.arrays import ABSENT, gather
 from garmrec.recommender.answer import Answer, Outfit
 from garmrec.recommender.outfitter import Part
 from garmrec.recommender.recommender import Recommender
-from garmrec.rows import ABSENT, gather
 from garmrec.slots import Slot
 
 #: Where a bottom can be lost, in the order of the stages.

@@ -6,9 +6,9 @@ from typing import Any, NoReturn
 import numpy as np
 import torch
 
+from garmrec.arrays import Vocabulary
 from garmrec.errors import NoPhotosError
-from garmrec.recommender.trained import Trained
-from garmrec.rows import Vocabulary
+from garmrec.recommender.trained_base import Trained
 
 
 class PairScorer(Trained):

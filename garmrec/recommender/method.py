@@ -18,7 +18,7 @@ from garmrec.progress import Progress, silent
 from garmrec.recommender.answer import Answer, Garment
 from garmrec.recommender.limits import ANY_STOCK, Limits
 from garmrec.slots import Slot
-from garmrec.store.profiles import Profile
+from garmrec.workspace.profiles import Profile
 
 MAX_K = 100
 #: One profile: a user's id, a stored profile's id, a profile built from likes, or nobody.

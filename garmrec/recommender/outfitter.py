@@ -11,21 +11,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from garmrec.arrays import chunks
+from garmrec.arrays import ABSENT, chunks
 from garmrec.catalog import audiences
-from garmrec.encoding.encoded import UNIT, Encoded
-from garmrec.encoding.item_index import ItemIndex
-from garmrec.encoding.signals import Pieces, Signaller, Signals
+from garmrec.fhn import products
+from garmrec.model.encoded import UNIT, Encoded
+from garmrec.model.item_index import ItemIndex
 from garmrec.progress import Progress, silent
 from garmrec.recommender.limits import Limits
 from garmrec.recommender.method import Lists
-from garmrec.recommender.weights import STEPS, Weights, terms
-from garmrec.rows import ABSENT
-from garmrec.search import products
-from garmrec.search.outfits import OUT, OutfitSearch, Side, Twins, best_alone
-from garmrec.search.walk import Variety
+from garmrec.recommender.search import OUT, OutfitSearch, Side, Twins, Variety, best_alone
 from garmrec.settings import RankingSettings
 from garmrec.slots import SLOTS, Slot
+from garmrec.terms.signals import Pieces, Signaller, Signals
+from garmrec.terms.weights import STEPS, Weights, terms
 
 #: A term's name and the slots that it is about.
 Part = tuple[str, tuple[Slot, ...]]

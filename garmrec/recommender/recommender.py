@@ -7,25 +7,24 @@ from typing import Any, Self
 
 import numpy as np
 
-from garmrec.arrays import slices
-from garmrec.encoding.encoded import Encoded, as_items, encode
-from garmrec.encoding.item_index import ItemIndex
+from garmrec.arrays import ABSENT, slices
 from garmrec.errors import GarmrecError
-from garmrec.profiles import Taste
+from garmrec.mann.recall import Pool, Recall
+from garmrec.model.encoded import Encoded, as_items, encode
+from garmrec.model.item_index import ItemIndex
+from garmrec.model.tastes import Taste
 from garmrec.progress import Progress, silent
 from garmrec.recommender.answer import UPLOADED, Answer, Bottom, Garment, Outfit
 from garmrec.recommender.limits import Limits
 from garmrec.recommender.method import Lists, Who, check_k
 from garmrec.recommender.outfitter import Outfitter, Part
-from garmrec.recommender.recall import Pool, Recall
 from garmrec.recommender.reranking import Reranker
 from garmrec.recommender.stages import Stages
-from garmrec.recommender.trained import Trained
-from garmrec.rows import ABSENT
+from garmrec.recommender.trained_base import Trained
 from garmrec.settings import RankingSettings
 from garmrec.slots import COMPLETING, PIECES, SLOTS, Slot
-from garmrec.store import formats
 from garmrec.vision import decode, looks
+from garmrec.workspace import formats
 
 #: What an outfit calls its terms. Its `match` is all of them but taste, so the FHN's is `fhn`.
 OUTFIT_TERMS = {"match": "fhn"} | {name: name for name in ("popularity", "group", "cloth", "taste")}

@@ -7,12 +7,12 @@ import torch
 from scipy.special import softmax
 
 from garmrec.arrays import earlier_alike
-from garmrec.encoding.encoded import Encoded
-from garmrec.encoding.item_index import ItemIndex
-from garmrec.encoding.signals import Pieces, Signaller
-from garmrec.recommender.recall import Pool
-from garmrec.recommender.weights import Weights, terms
+from garmrec.mann.recall import Pool
+from garmrec.model.encoded import Encoded
+from garmrec.model.item_index import ItemIndex
 from garmrec.settings import RankingSettings
+from garmrec.terms.signals import Pieces, Signaller
+from garmrec.terms.weights import Weights, terms
 
 #: The chance of each kind is estimated from at most this many of the most worn bottoms.
 _REFERENCE = 4096

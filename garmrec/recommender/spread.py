@@ -4,7 +4,7 @@ import numpy as np
 
 from garmrec.recommender.recommender import Recommender
 from garmrec.slots import Slot
-from garmrec.store.profiles import Profile
+from garmrec.workspace.profiles import Profile
 
 
 def garments(recommender: Recommender, slot: Slot, count: int, seed: int) -> np.ndarray:

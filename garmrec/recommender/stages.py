@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from garmrec.encoding.item_index import ItemIndex
+from garmrec.mann.recall import Recall
+from garmrec.model.item_index import ItemIndex
 from garmrec.recommender.outfitter import Outfitter
-from garmrec.recommender.recall import Recall
 from garmrec.recommender.reranking import Reranker
 
 

@@ -1,33 +1,46 @@
-"""What every method with a trained model has."""
+"""The method of a trained model. Only here do models with and without photos part ways."""
 
-from abc import abstractmethod
-from functools import cached_property
+from garmrec.catalog.catalog import Catalog
+from garmrec.model import stored_model
+from garmrec.model.item_index import ItemIndex
+from garmrec.model.model import Model
+from garmrec.progress import Progress, silent
+from garmrec.recommender.ids_only import PairScorer
+from garmrec.recommender.recommender import Recommender
+from garmrec.recommender.trained_base import Trained
+from garmrec.workspace.runs import Run
 
-import numpy as np
 
-from garmrec.encoding.item_index import ItemIndex
-from garmrec.encoding.item_reader import rows_of
-from garmrec.encoding.tastes import Tastes
-from garmrec.models.model import Model
-from garmrec.recommender.method import Method
+def read(catalog: Catalog, run: Run, progress: Progress = silent) -> Trained:
+    """The method of a run's stored model."""
+    model, token = stored_model.read(run.folder)
+    return of_model(catalog, model, run=run, token=token, progress=progress)
 
 
-class Trained(Method):
-    """One catalog under one model."""
+def of_model(
+    catalog: Catalog,
+    model: Model,
+    *,
+    run: Run | None = None,
+    token: str = "",
+    progress: Progress = silent,
+) -> Trained:
+    """Encode the catalog on the model's device, and answer on the CPU.
 
-    def __init__(self, index: ItemIndex, *, run_id: str = "", token: str = "") -> None:
-        self.index, self.tastes = index, Tastes(index)
-        self.model: Model = index.model
-        fingerprint = self.model.metadata.fingerprint
-        super().__init__(index.catalog, run_id=run_id, token=token, fingerprint=fingerprint)
-        if self.model.settings.fit_valid:
-            self.learned_splits = ("train", "valid")
-
-    @abstractmethod
-    def score_pairs(self, outfits: np.ndarray) -> np.ndarray:
-        """How well each outfit's bottom suits its user and its top."""
-
-    @cached_property
-    def top_rows(self) -> np.ndarray:
-        """The catalog rows of the model's training tops."""
-        return rows_of(self.catalog, "top", self.model.metadata.tops)
+    Args:
+        catalog: The catalog to answer for.
+        model: A trained model.
+        run: The run that stores the model, if one does. The items' codes are then cached.
+        token: What `stored_model` gave for it.
+        progress: Is told how far the encoding has come.
+    """
+    index, run_id = ItemIndex(catalog, model), run.id if run else ""
+    if not model.metadata.has_photos:
+        model.cpu()
+        return PairScorer(index, run_id=run_id, token=token)
+    if run:
+        index.load(run.folder, token, progress)
+    else:
+        index.update(progress)
+    model.cpu()
+    return Recommender(index, run_id=run_id, token=token)

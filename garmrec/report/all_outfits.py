@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from garmrec.arrays import ABSENT, gather
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
 from garmrec.recommender.limits import Limits
 from garmrec.recommender.method import Method
 from garmrec.report import spreadsheet
-from garmrec.rows import ABSENT, gather
-from garmrec.store import atomic
+from garmrec.workspace import atomic
 
 
 def table(

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
+from garmrec.arrays import ABSENT
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
-from garmrec.methods.baselines import Baseline
 from garmrec.recommender.answer import Answer, Garment
+from garmrec.recommender.baselines import Baseline
 from garmrec.recommender.method import Method
 from garmrec.recommender.recommender import Recommender
 from garmrec.report import honesty, html, people, pictures
-from garmrec.rows import ABSENT
 from garmrec.slots import COMPLETING, SLOTS, Slot
-from garmrec.store import runs
-from garmrec.store.profiles import Profile
+from garmrec.workspace import runs
+from garmrec.workspace.profiles import Profile
 
 
 def of(

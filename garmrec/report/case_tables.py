@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from garmrec.arrays import ABSENT, gather
 from garmrec.catalog.catalog import Catalog
 from garmrec.evaluation.cases import SHOES, SHOWN
 from garmrec.recommender.recommender import Recommender
 from garmrec.report import html, pictures, trace
-from garmrec.rows import ABSENT, gather
 
 
 def cases(catalog: Catalog, tables: list[tuple[str, pd.DataFrame]]) -> Markup:

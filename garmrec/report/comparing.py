@@ -10,9 +10,9 @@ from garmrec.catalog.catalog import Catalog
 from garmrec.evaluation import cases, comparison, mistakes
 from garmrec.evaluation.comparison import Comparison, Paired
 from garmrec.evaluation.held_out import HeldOut
-from garmrec.methods.predictions import Predictions
 from garmrec.recommender.method import Method
-from garmrec.recommender.trained import Trained
+from garmrec.recommender.predictions import Predictions
+from garmrec.recommender.trained_base import Trained
 from garmrec.report import honesty, html, metric_names, pictures, verdicts
 
 

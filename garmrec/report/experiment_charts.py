@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from garmrec.experiments import results
-from garmrec.experiments.definitions import REFERENCE_BACKBONE
-from garmrec.methods.baselines import BASELINES
+from garmrec.evaluation.sweeps import results
+from garmrec.evaluation.sweeps.definitions import REFERENCE_BACKBONE
+from garmrec.recommender.baselines import BASELINES
 from garmrec.report import metric_names
 from garmrec.report.charts import PALETTE, Chart, dots, lines
 

@@ -10,7 +10,7 @@ from garmrec.errors import NoPhotosError
 from garmrec.recommender.answer import Answer
 from garmrec.recommender.method import Method
 from garmrec.report import board, html
-from garmrec.store import atomic
+from garmrec.workspace import atomic
 
 
 class Scene(NamedTuple):

@@ -4,15 +4,15 @@ from contextlib import suppress
 
 from markupsafe import Markup
 
+from garmrec.arrays import ABSENT
 from garmrec.errors import GarmrecError
 from garmrec.evaluation import flagged
 from garmrec.recommender.answer import UPLOADED, Answer, Outfit
 from garmrec.recommender.method import Method
 from garmrec.report import html, pictures
-from garmrec.rows import ABSENT
 from garmrec.slots import SLOTS, Slot
-from garmrec.store import flags, formats
-from garmrec.store.flags import Flag
+from garmrec.workspace import flags, formats
+from garmrec.workspace.flags import Flag
 
 _STANDINGS = {
     "shown": "Still among the ten outfits.",

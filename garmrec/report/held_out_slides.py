@@ -4,14 +4,15 @@ from dataclasses import asdict, dataclass, field, replace
 
 import pandas as pd
 
+from garmrec import workspace
+from garmrec.arrays import ABSENT
 from garmrec.progress import Progress, silent
 from garmrec.recommender.answer import Answer
 from garmrec.recommender.limits import ANY_STOCK
 from garmrec.recommender.method import Method
 from garmrec.report import export, snapshots
-from garmrec.rows import ABSENT
-from garmrec.store import cases, workspace
-from garmrec.store.cases import Case
+from garmrec.workspace import cases
+from garmrec.workspace.cases import Case
 
 #: The most cases that are saved in one go.
 MOST = 30

@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from garmrec.evaluation import headline
 from garmrec.evaluation.held_out import NothingHeldOutError
-from garmrec.methods.predictions import Predictions
 from garmrec.recommender.answer import UPLOADED, Answer
+from garmrec.recommender.predictions import Predictions
 from garmrec.recommender.recommender import Recommender
 
 _DRAWN = "These garments are drawn and the profiles simulated: no evidence of real quality."

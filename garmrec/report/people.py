@@ -6,7 +6,7 @@ import numpy as np
 
 from garmrec.catalog.catalog import Catalog
 from garmrec.slots import SLOTS, Slot
-from garmrec.store.profiles import Profile, Profiles
+from garmrec.workspace.profiles import Profile, Profiles
 
 
 def name(catalog: Catalog, profile: str | Profile | None) -> str:

@@ -5,15 +5,15 @@ from typing import Any
 from markupsafe import Markup
 
 from garmrec.errors import GarmrecError
-from garmrec.methods import opening
+from garmrec.recommender import opening
 from garmrec.recommender.limits import Limits
 from garmrec.recommender.recommender import Recommender
 from garmrec.report import export, snapshots
 from garmrec.report.export import Scene
 from garmrec.settings import FHN_ALONE
-from garmrec.store import catalogs
-from garmrec.store.cases import Case
-from garmrec.store.profiles import Profile
+from garmrec.workspace import catalogs
+from garmrec.workspace.cases import Case
+from garmrec.workspace.profiles import Profile
 
 
 def slide(case: Case, run: str | None = None) -> Markup:

@@ -5,10 +5,10 @@ import time
 import segno
 from markupsafe import Markup
 
+from garmrec.evaluation.votes.tally import Tally
 from garmrec.report import html, pictures
-from garmrec.store import votes
-from garmrec.store.votes import Vote
-from garmrec.voting.tally import Tally
+from garmrec.workspace import votes
+from garmrec.workspace.votes import Vote
 
 _DISLIKED_SHOWN = 6
 

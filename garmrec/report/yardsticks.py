@@ -7,7 +7,7 @@ import pandas as pd
 
 from garmrec.evaluation import cases, mistakes
 from garmrec.evaluation.held_out import HeldOut
-from garmrec.methods.baselines import BASELINES
+from garmrec.recommender.baselines import BASELINES
 
 #: By measure, a label and what it means.
 _MEASURES = {

@@ -3,9 +3,8 @@
 import numpy as np
 import torch
 
-from garmrec.arrays import few
+from garmrec.arrays import ABSENT, few
 from garmrec.catalog import records
-from garmrec.rows import ABSENT
 from garmrec.slots import SLOTS
 from garmrec.training.data import TrainingData
 from garmrec.training.session import Session

@@ -4,7 +4,7 @@ import hashlib
 from importlib.metadata import version
 from pathlib import Path
 
-from garmrec.store import formats
+from garmrec.workspace import formats
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 #: These packages only show results, so editing them keeps the caches.

@@ -8,14 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from garmrec.arrays import chunks
+from garmrec.arrays import ABSENT, Vocabulary, chunks
 from garmrec.catalog import records
 from garmrec.catalog.catalog import Catalog
-from garmrec.encoding.item_reader import ItemReader, View, group_labels, item_keys
 from garmrec.errors import GarmrecError
-from garmrec.models.inputs import Items
-from garmrec.models.model import Metadata, Model
-from garmrec.rows import ABSENT, Vocabulary
+from garmrec.model.inputs import Items
+from garmrec.model.item_reader import ItemReader, View, group_labels, item_keys
+from garmrec.model.model import Metadata, Model
 from garmrec.settings import Settings
 from garmrec.slots import SLOTS
 from garmrec.vision import backbones, cleaning, features

@@ -6,12 +6,12 @@ from itertools import islice
 
 from garmrec.catalog import splits
 from garmrec.catalog.catalog import Catalog
-from garmrec.models.model import Model
+from garmrec.model.model import Model
 from garmrec.parts import PARTS
-from garmrec.store import atomic
 from garmrec.training import stages
 from garmrec.training.data import LEAST_OUTFITS, TrainingData
 from garmrec.training.session import Callback, Session
+from garmrec.workspace import atomic
 
 _FOLDS = 5
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from garmrec.models.inputs import Items
+from garmrec.arrays import ABSENT
+from garmrec.model.inputs import Items
 from garmrec.parts.sections import Fitting
-from garmrec.rows import ABSENT
 from garmrec.slots import PIECES
 from garmrec.training.data import TrainingData
 from garmrec.training.loop import Task

@@ -4,15 +4,15 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from garmrec.catalog.catalog import Catalog
-from garmrec.encoding.item_reader import LABELS
 from garmrec.errors import GarmrecError
-from garmrec.models.model import Model
+from garmrec.model.item_reader import LABELS
+from garmrec.model.model import Model
 from garmrec.parts import PARTS, Part, resolve, with_dependants, with_needs
 from garmrec.settings import Settings
-from garmrec.store import atomic
 from garmrec.training import stages
 from garmrec.training.data import TrainingData
 from garmrec.training.session import Session
+from garmrec.workspace import atomic
 
 
 def train(

@@ -13,7 +13,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, distributed
 
-from garmrec.store import atomic
+from garmrec.workspace import atomic
 
 #: One measurement: `{"name": "loss", "x": epoch or pairs seen, "y": value}`.
 Point = dict[str, Any]

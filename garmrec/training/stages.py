@@ -5,10 +5,10 @@ import torch
 from garmrec.errors import DivergedError
 from garmrec.parts import Part, resolve
 from garmrec.settings import GeneralSettings
-from garmrec.store import formats
 from garmrec.training import code_version
 from garmrec.training.data import TrainingData
 from garmrec.training.session import Session
+from garmrec.workspace import formats
 
 
 def fit_function(part: Part, data: TrainingData) -> str:

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from garmrec.errors import GarmrecError
-from garmrec.store.profiles import Profiles
 from garmrec.ui import visitors
 from garmrec.ui.gate import Sharing
+from garmrec.workspace.profiles import Profiles
 
 #: Set once, before the server starts.
 sharing: Sharing | None = None

@@ -6,11 +6,11 @@ from typing import Any
 import streamlit as st
 
 from garmrec.jobs import outside_runs
-from garmrec.store import atomic
-from garmrec.store.catalogs import Manifest
-from garmrec.store.runs import Run
 from garmrec.ui import access, widgets
 from garmrec.ui.place import Place
+from garmrec.workspace import atomic
+from garmrec.workspace.catalogs import Manifest
+from garmrec.workspace.runs import Run
 
 
 def button(manifest: Manifest) -> None:

@@ -9,8 +9,8 @@ from garmrec.recommender.answer import Answer, Outfit
 from garmrec.recommender.limits import Limits
 from garmrec.report import trace
 from garmrec.slots import SLOTS, Slot
-from garmrec.store import catalogs
 from garmrec.ui import access, flagging, gallery, question, saving, views, widgets
+from garmrec.workspace import catalogs
 
 
 def handle(act: views.Act) -> None:

@@ -17,11 +17,11 @@ from starlette.routing import Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from garmrec.errors import GarmrecError
+from garmrec.evaluation.votes.blinding import ANSWERS, UnknownPairError, Voter
 from garmrec.report import html
-from garmrec.store import votes
 from garmrec.ui import access
 from garmrec.ui.gate import VOTE_PATH
-from garmrec.voting.blinding import ANSWERS, UnknownPairError, Voter
+from garmrec.workspace import votes
 lazy from garmrec.report.pictures import uri
 
 #: Tells voters apart. It outlasts the browser's session and the server, and admits nobody.

@@ -6,14 +6,14 @@ from typing import Any
 import streamlit as st
 
 from garmrec.errors import GarmrecError, NotTrainedError
-from garmrec.methods import opening
+from garmrec.recommender import opening
 from garmrec.recommender.method import Method
-from garmrec.store import catalogs, runs
-from garmrec.store.catalogs import Manifest
-from garmrec.store.profiles import Profile
 from garmrec.ui import access, question, widgets
 from garmrec.ui.place import Place
 from garmrec.ui.question import Question
+from garmrec.workspace import catalogs, runs
+from garmrec.workspace.catalogs import Manifest
+from garmrec.workspace.profiles import Profile
 lazy from garmrec.catalog.catalog import Catalog
 lazy from garmrec.recommender.recommender import Recommender
 

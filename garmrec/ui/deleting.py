@@ -6,10 +6,10 @@ from typing import Any
 
 import streamlit as st
 
-from garmrec.store.cases import Case
-from garmrec.store.flags import Flag
-from garmrec.store.profiles import Profile
 from garmrec.ui import visitors, widgets
+from garmrec.workspace.cases import Case
+from garmrec.workspace.flags import Flag
+from garmrec.workspace.profiles import Profile
 
 Deletable = Case | Flag | Profile
 

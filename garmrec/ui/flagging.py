@@ -8,10 +8,10 @@ from garmrec.recommender.answer import Answer, Outfit
 from garmrec.recommender.method import Method
 from garmrec.report import board
 from garmrec.report import flags as shown_flags
-from garmrec.store import flags
-from garmrec.store.flags import Flag
 from garmrec.ui import access, deleting, question, views, widgets
 from garmrec.ui.place import Place
+from garmrec.workspace import flags
+from garmrec.workspace.flags import Flag
 
 _REASONS = ["The colours clash", "The prints clash", "Wrong season", "Wrong occasion"]
 

@@ -1,10 +1,11 @@
-"""Who may reach the server at all. It stands in front of every request and websocket."""
+"""Who may reach the server, and under which address. It stands in front of every request."""
 
 import ipaddress
 import re
 import secrets
 import sys
 from dataclasses import dataclass, field
+from typing import NamedTuple
 from urllib.parse import parse_qs, quote, unquote, urlencode, urlsplit
 
 from starlette.datastructures import MutableHeaders
@@ -12,7 +13,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from garmrec.ui.public_url import PublicUrl
+from garmrec.errors import GarmrecError
 
 #: Tells browsers apart, so that each gets only its own uploads back. It admits nobody.
 VISITOR_COOKIE = "garmrec-visitor"
@@ -197,3 +198,37 @@ def _is_local(host: str, client: str) -> bool:
         )
     except ValueError:
         return False
+
+
+_FORM = re.compile(
+    r"(?P<scheme>https?)://(?P<host>[a-z0-9._-]+|\[[0-9a-f:]+\])(?::(?P<port>\d{1,5}))?"
+    r"(?P<prefix>(?:/[\w.~@%+-]+)*)/?",
+    re.ASCII | re.IGNORECASE,
+)
+_USUAL_PORTS = {"http": "80", "https": "443"}
+
+
+class PublicUrl(NamedTuple):
+    """`origin` is as a browser sends it, and `prefix` is a path with no slash at its end."""
+
+    origin: str
+    prefix: str
+
+    @classmethod
+    def parse(cls, text: str) -> PublicUrl:
+        found = _FORM.fullmatch(text.strip())
+        if found is None:
+            raise GarmrecError(
+                f"{text!r} cannot be the public URL. Give it as people type it into a browser, "
+                "such as https://hub.example.org/user/anna/proxy/8501/"
+            )
+        scheme, port = found["scheme"].lower(), found["port"]
+        named_port = "" if port in (None, _USUAL_PORTS[scheme]) else f":{port}"
+        return cls(f"{scheme}://{found['host'].lower()}{named_port}", found["prefix"])
+
+    @property
+    def is_secure(self) -> bool:
+        return self.origin.startswith("https:")
+
+    def __str__(self) -> str:
+        return self.origin + self.prefix

@@ -12,7 +12,7 @@ from garmrec.ui import views, warm_up, widgets
 
 def page(name: str) -> ModuleType:
     """A page's module. Only the first page waits for the model, which can take long."""
-    module = f"garmrec.ui.pages.{name}"
+    module = f"garmrec.ui.{name}"
     warming = name == "recommend" and warm_up.is_going()
     place = st.empty()  # on every run, or what follows would move up and be built anew
     if warming or module not in sys.modules:

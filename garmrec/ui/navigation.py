@@ -18,8 +18,6 @@ _PAGES = {
     "train": "Let a model learn from a catalog's outfits, and choose the one that is on show.",
     "data": "Bring in your own garments and outfits, and look after your catalogs.",
 }
-#: Addresses without an entry of their own, and the page that each is a view of.
-_VIEWS = {"memory": "errors"}
 _OWNERS = ("review", "train", "data")
 _STYLE = """<style>
 [data-testid=stMainBlockContainer] {padding: 3.55rem 1.6rem 0.6rem; max-width: 1700px}
@@ -42,11 +40,7 @@ def main() -> None:
         for name in _PAGES
         if name not in _OWNERS or access.is_owner()
     }
-    unlisted = [
-        st.Page(_runner(name), title=name.title(), url_path=name, visibility="hidden")
-        for name in _VIEWS
-    ]
-    current = st.navigation([*pages.values(), *unlisted], position="top")
+    current = st.navigation(list(pages.values()), position="top")
     if (wanted := st.session_state.pop("go_to", None)) in pages and pages[wanted] is not current:
         st.switch_page(pages[wanted])
     current.run()
@@ -63,9 +57,8 @@ def _page_script() -> None:
 
 def _runner(name: str) -> Callable[[], None]:
     def run() -> None:
-        page = _VIEWS.get(name, name)
-        address.follow(page)
-        st.caption(_PAGES[page])
+        address.follow(name)
+        st.caption(_PAGES[name])
         with widgets.plainly():
             if name in _OWNERS:
                 access.require_owner()

@@ -9,8 +9,8 @@ from garmrec.catalog.audiences import AUDIENCES
 from garmrec.errors import GarmrecError
 from garmrec.recommender.limits import Limits, amount_of
 from garmrec.slots import SLOTS, Slot
-from garmrec.store import runs
 from garmrec.ui import visitors, widgets
+from garmrec.workspace import runs
 lazy from garmrec.recommender.method import Method
 
 Url = dict[str, list[str]]

@@ -4,11 +4,11 @@ import streamlit as st
 
 from garmrec.jobs import control, monitor, requests
 from garmrec.report import charts, html, pictures
-from garmrec.store import cases, catalogs, runs
-from garmrec.store.catalogs import Manifest
-from garmrec.store.slurm_jobs import SlurmJob
-from garmrec.ui import access, adding_runs, moving, views, widgets
+from garmrec.ui import access, adding_runs, pack_forms, views, widgets
 from garmrec.ui.place import Place
+from garmrec.workspace import cases, catalogs, runs
+from garmrec.workspace.catalogs import Manifest
+from garmrec.workspace.slurm_jobs import SlurmJob
 
 _DIALOGS = ("rename", "pack", "delete")
 
@@ -158,7 +158,7 @@ def _rename(run: runs.Run) -> None:
 @st.dialog("Pack the run")
 def _pack(run: runs.Run) -> None:
     with widgets.plainly():
-        moving.download(catalogs.by_uid(run.catalog), run.id)
+        pack_forms.download(catalogs.by_uid(run.catalog), run.id)
     st.caption("To pack the whole catalog, or to unpack, see Move on the Data page.")
 
 

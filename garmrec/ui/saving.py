@@ -10,10 +10,10 @@ from markupsafe import Markup
 
 from garmrec.recommender.answer import Answer
 from garmrec.report import export, held_out_slides, replay, snapshots
-from garmrec.store import cases, catalogs
-from garmrec.store.cases import Case
-from garmrec.store.profiles import Profile
 from garmrec.ui import access, question, views, widgets
+from garmrec.workspace import cases, catalogs
+from garmrec.workspace.cases import Case
+from garmrec.workspace.profiles import Profile
 
 
 def board_dialog(answers: list[Answer]) -> None:

@@ -12,12 +12,11 @@ import psutil
 import streamlit as st
 from starlette.middleware import Middleware
 
+from garmrec import workspace
 from garmrec.errors import GarmrecError
-from garmrec.store import workspace
 from garmrec.ui import access, navigation, warm_up
 from garmrec.ui.booth import Booth
-from garmrec.ui.gate import Gate, Sharing
-from garmrec.ui.public_url import PublicUrl
+from garmrec.ui.gate import Gate, PublicUrl, Sharing
 
 
 def middleware() -> list[Middleware]:

@@ -7,9 +7,9 @@ import time
 from contextlib import suppress
 
 from garmrec.errors import GarmrecError
-from garmrec.store import runs
-lazy from garmrec.encoding.item_reader import LABELS
-lazy from garmrec.methods import opening
+from garmrec.workspace import runs
+lazy from garmrec.model.item_reader import LABELS
+lazy from garmrec.recommender import opening
 lazy from garmrec.vision import dinov2
 
 _started, _imported, _loaded = threading.Event(), threading.Event(), threading.Event()
@@ -38,7 +38,7 @@ def wait(*, model: bool) -> None:
 
 def _load() -> None:
     try:
-        importlib.import_module("garmrec.ui.pages.recommend")
+        importlib.import_module("garmrec.ui.recommend")
         _imported.set()
         with suppress(GarmrecError):
             opening.shared(runs.on_show()[0], progress=_refuse_photos).prepare()

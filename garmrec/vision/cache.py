@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 import cv2
 import numpy as np
 
+from garmrec import workspace
 from garmrec.errors import GarmrecError
-from garmrec.store import workspace
 from garmrec.vision import cleaning
 from garmrec.vision.backbones import Backbone
 from garmrec.vision.features import Seen

@@ -10,9 +10,9 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
+from garmrec import workspace
 from garmrec.devices import CPU
 from garmrec.slots import Slot
-from garmrec.store import workspace
 from garmrec.vision import dinov2, pieces, summaries
 from garmrec.vision.finder_network import FinderNetwork
 from garmrec.vision.pieces import Window

@@ -7,7 +7,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional as F
 
-from garmrec.store import workspace
+from garmrec import workspace
 
 WEIGHTS = workspace.builtin("checkpoints", "vision", "looks.safetensors")
 

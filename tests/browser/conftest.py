@@ -5,7 +5,8 @@ import pytest
 from driving import Server, launch
 from playwright.sync_api import expect, sync_playwright
 
-from garmrec.store import catalogs, runs, workspace
+from garmrec import workspace
+from garmrec.workspace import catalogs, runs
 
 expect.set_options(timeout=45_000)
 

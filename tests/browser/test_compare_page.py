@@ -10,7 +10,7 @@ from garmrec.evaluation import comparison
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.jobs import control
 from garmrec.report import verdicts
-from garmrec.store import cases, flags
+from garmrec.workspace import cases, flags
 
 
 def view(page, name):

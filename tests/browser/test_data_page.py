@@ -5,7 +5,7 @@ from ranges import Range
 
 import garmrec
 from garmrec.catalog.catalog import Catalog
-from garmrec.store import catalogs
+from garmrec.workspace import catalogs
 
 
 def tab(page, name):

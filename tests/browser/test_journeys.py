@@ -10,8 +10,8 @@ import garmrec
 from garmrec.evaluation import cases as held_cases
 from garmrec.evaluation import mistakes
 from garmrec.evaluation.held_out import HeldOut
-from garmrec.store import cases
-from garmrec.store.profiles import Profiles
+from garmrec.workspace import cases
+from garmrec.workspace.profiles import Profiles
 
 
 def test_someone_browsing(serve, visit):

@@ -4,7 +4,7 @@ from driving import button
 from playwright.sync_api import expect
 
 from garmrec.jobs import undoing
-from garmrec.store import catalogs, runs
+from garmrec.workspace import catalogs, runs
 
 
 def test_a_catalog_is_downloaded_as_a_pack_and_unpacked(app, visit, tmp_path):

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from test_server import status
 
 import garmrec
-from garmrec.ui.public_url import PublicUrl
+from garmrec.ui.gate import PublicUrl
 
 NGINX = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
 CONFIG = """

@@ -6,8 +6,8 @@ import shutil
 from driving import button, choose, go, outfits
 from playwright.sync_api import expect
 
-from garmrec.store import cases, catalogs, runs
-from garmrec.store.profiles import Profiles
+from garmrec.workspace import cases, catalogs, runs
+from garmrec.workspace.profiles import Profiles
 
 
 def test_a_saved_comparison_keeps_both_profiles_as_they_were(app, visit):

@@ -8,7 +8,7 @@ from driving import button, outfits
 from helpers import ROOT
 from playwright.sync_api import expect
 
-from garmrec.store.profiles import Profiles
+from garmrec.workspace.profiles import Profiles
 
 SOCKET = {
     "Connection": "Upgrade",

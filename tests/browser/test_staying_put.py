@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 import garmrec
 from garmrec.jobs import control
-from garmrec.store.profiles import Profiles
+from garmrec.workspace.profiles import Profiles
 
 
 def test_quick_likes_all_reach_one_profile_and_the_board_waits(app, visit):
@@ -101,7 +101,7 @@ def test_pages_go_on_when_a_chosen_run_or_profile_is_deleted(app, second_run, vi
     expect(board.get_by_role("alert")).to_contain_text(["no run", "has no profile"])
     expect(board.locator(".sketches")).to_be_visible()
     expect(board).not_to_have_url(re.compile("run=|beside="))
-    board.goto(f"{app}/memory?catalog=tiny&run={second_run.id}")
+    board.goto(f"{app}/errors?catalog=tiny&errors.view=Memory&run={second_run.id}")
     expect(board.locator(".entries li").first).to_be_visible()
 
     tiny = garmrec.load("tiny")

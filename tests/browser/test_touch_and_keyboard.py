@@ -5,7 +5,7 @@ from driving import button, choose, outfits, settled, upload
 from helpers import encoded, photo
 from playwright.sync_api import expect
 
-from garmrec.store.profiles import Profiles
+from garmrec.workspace.profiles import Profiles
 
 LAPTOP = {"width": 1280, "height": 800}
 

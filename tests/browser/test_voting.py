@@ -5,8 +5,8 @@ import pandas as pd
 from driving import button, choose, go, settled
 from playwright.sync_api import expect
 
-from garmrec.store import catalogs, votes
-from garmrec.voting import starting
+from garmrec.evaluation.votes import starting
+from garmrec.workspace import catalogs, votes
 
 SHARED = ("--share", "--address=127.0.0.1")
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}

@@ -18,13 +18,13 @@ from safetensors.numpy import load_file, save_file
 import garmrec
 from garmrec.catalog import builder
 from garmrec.catalog.drawn import wardrobe
+from garmrec.evaluation.votes import starting
+from garmrec.evaluation.votes.blinding import Voter
 from garmrec.recommender.limits import Limits
 from garmrec.report import export, snapshots
 from garmrec.report import flags as shown_flags
-from garmrec.store import cases, catalogs, flags
-from garmrec.store.profiles import Profiles
-from garmrec.voting import starting
-from garmrec.voting.blinding import Voter
+from garmrec.workspace import cases, catalogs, flags
+from garmrec.workspace.profiles import Profiles
 
 SMALL = {"fhn.bits": 32, "fhn.hidden": 8, "mf.factors": 4}
 

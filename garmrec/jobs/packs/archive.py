@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 from garmrec.catalog import archives, sources
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress
-from garmrec.store import atomic, formats
+from garmrec.workspace import atomic, formats
 
 SUFFIX = ".garmrec"
 CATALOG, RUNS, BACKBONES = "catalog", "runs", "backbones"

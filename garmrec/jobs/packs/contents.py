@@ -4,19 +4,20 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from garmrec import workspace
 from garmrec.catalog.catalog import Catalog
-from garmrec.experiments import results
+from garmrec.evaluation.sweeps import results
 from garmrec.jobs.packs import archive, matching
 from garmrec.jobs.packs.archive import BadPackError, Label
-from garmrec.methods import baselines, predictions
-from garmrec.recommender import stored_model
+from garmrec.model import stored_model
+from garmrec.recommender import baselines, predictions
 from garmrec.settings import Settings
-from garmrec.store import formats, workspace
-from garmrec.store.cases import Case
-from garmrec.store.catalogs import MANIFEST, Manifest
-from garmrec.store.flags import Flag
-from garmrec.store.profiles import Profile
-from garmrec.store.runs import Run
+from garmrec.workspace import formats
+from garmrec.workspace.cases import Case
+from garmrec.workspace.catalogs import MANIFEST, Manifest
+from garmrec.workspace.flags import Flag
+from garmrec.workspace.profiles import Profile
+from garmrec.workspace.runs import Run
 
 #: What reading a file raises when its fields or columns are not the ones that it should have.
 _MALFORMED = (LookupError, TypeError, ValueError, AttributeError, RuntimeError)

@@ -7,10 +7,11 @@ the same place in the workspace that unpacks them.
 import re
 from pathlib import Path
 
+from garmrec import workspace
 from garmrec.errors import GarmrecError
 from garmrec.jobs.packs.archive import BACKBONES, BadPackError
-from garmrec.store import atomic, workspace
 from garmrec.vision.backbones import sources
+from garmrec.workspace import atomic
 
 _PREFIX = "folder:"
 

@@ -4,13 +4,14 @@ from contextlib import suppress
 
 import pandas as pd
 
+from garmrec import workspace
 from garmrec.catalog import identity
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
 from garmrec.jobs.packs.archive import Label
-from garmrec.store import catalogs, formats, workspace
-from garmrec.store.catalogs import Manifest
-from garmrec.store.runs import Run
+from garmrec.workspace import catalogs, formats
+from garmrec.workspace.catalogs import Manifest
+from garmrec.workspace.runs import Run
 
 
 def data_key(catalog: Catalog) -> str:

@@ -8,19 +8,18 @@ import pandas as pd
 
 from garmrec.catalog import archives
 from garmrec.catalog.catalog import Catalog
-from garmrec.encoding import item_index
 from garmrec.errors import GarmrecError
 from garmrec.evaluation import headline
-from garmrec.experiments import results
+from garmrec.evaluation.sweeps import results
 from garmrec.jobs import monitor
 from garmrec.jobs.packs import archive, folder_backbones, matching
-from garmrec.methods import predictions, trained
+from garmrec.model import item_index, stored_model
 from garmrec.progress import Progress, silent
-from garmrec.recommender import stored_model
-from garmrec.store import atomic, cases, flags, formats, runs, votes
-from garmrec.store.catalogs import Manifest
-from garmrec.store.profiles import Profiles
-from garmrec.store.runs import Run
+from garmrec.recommender import predictions, trained
+from garmrec.workspace import atomic, cases, flags, formats, runs, votes
+from garmrec.workspace.catalogs import Manifest
+from garmrec.workspace.profiles import Profiles
+from garmrec.workspace.runs import Run
 
 
 @dataclass

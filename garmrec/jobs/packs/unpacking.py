@@ -11,17 +11,17 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
+from garmrec import workspace
 from garmrec.catalog.archives import MAX_GIGABYTES
 from garmrec.errors import GarmrecError
 from garmrec.jobs.packs import archive, contents, folder_backbones, matching
 from garmrec.jobs.packs.contents import Contents
+from garmrec.model import stored_model
 from garmrec.progress import Progress, silent
-from garmrec.recommender import stored_model
-from garmrec.store import atomic, catalogs, formats, runs, workspace
-from garmrec.store.cases import Case
-from garmrec.store.catalogs import MANIFEST, Manifest
-from garmrec.store.runs import Run
-from garmrec.store.workspace import SAMPLE
+from garmrec.workspace import SAMPLE, atomic, catalogs, formats, runs
+from garmrec.workspace.cases import Case
+from garmrec.workspace.catalogs import MANIFEST, Manifest
+from garmrec.workspace.runs import Run
 
 _SHELVES = ("profiles", "cases", "flags")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from garmrec.store import formats
+from garmrec.workspace import formats
 
 #: Grey, so that white garments keep their outline.
 _BACKDROP = 0.8

@@ -14,8 +14,8 @@ from typing import Any
 lazy import timm
 
 from garmrec.errors import GarmrecError
-from garmrec.store import formats
 from garmrec.vision import hub
+from garmrec.workspace import formats
 
 CONFIG, PREPROCESSOR = "config.json", "preprocessor_config.json"
 _WEIGHTS, _SHARD_INDEX = "model.safetensors", "model.safetensors.index.json"

@@ -1,0 +1,1 @@
+"""The Fashion Hash Net of *Learning Binary Code for Personalized Fashion Recommendation*."""

@@ -1,0 +1,1 @@
+"""The memory network of *Garment Recommendation with Memory Augmented Neural Networks*."""

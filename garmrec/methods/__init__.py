@@ -1,1 +1,0 @@
-"""The methods that are not trained here, and the one way to open any method."""

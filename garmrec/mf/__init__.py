@@ -1,0 +1,1 @@
+"""Matrix factorization, which reorders the memory network's bottoms for a user."""

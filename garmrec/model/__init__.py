@@ -1,0 +1,1 @@
+"""One run's parts together, and what they make of a catalog's items and users."""

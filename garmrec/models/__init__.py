@@ -1,1 +1,0 @@
-"""Networks and losses: tensors in and out, no files."""

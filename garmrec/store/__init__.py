@@ -1,1 +1,0 @@
-"""The workspace: paths, atomic writes and format versions."""

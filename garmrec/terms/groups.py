@@ -1,0 +1,38 @@
+"""Which group, such as a season, an item is of. Pieces of one outfit mostly share theirs."""
+
+import torch
+from torch import Tensor, nn
+
+from garmrec.arrays import ABSENT
+from garmrec.slots import SLOTS, Slot
+
+_RIDGE = 100
+#: Turns the rule's outputs, which lie about 1 apart, into logits.
+_SHARPNESS = 4
+
+
+class Groups(nn.Module):
+    """For each slot, a linear guess at the group from the photo."""
+
+    rules: Tensor
+
+    def __init__(self, width: int, groups: int) -> None:
+        super().__init__()
+        self.register_buffer("rules", torch.zeros(len(SLOTS), width, groups))
+
+    def forward(self, slot: Slot, features: Tensor, labels: Tensor) -> Tensor:
+        """Each item's chance of each group: certain if it has a label, and otherwise guessed."""
+        guessed = (_SHARPNESS * features @ self.rules[SLOTS.index(slot)]).softmax(1)
+        return torch.where(labels[:, None] != ABSENT, self._one_hot(labels), guessed)
+
+    def fit(self, slot: Slot, features: Tensor, labels: Tensor) -> None:
+        """Ridge regression on labelled items."""
+        wanted = self._one_hot(labels)
+        gram = features.T @ features + _RIDGE * torch.eye(features.shape[1])
+        self.rules[SLOTS.index(slot)] = torch.linalg.solve(
+            gram, features.T @ (wanted - wanted.mean(0))
+        )
+
+    def _one_hot(self, labels: Tensor) -> Tensor:
+        groups = torch.arange(self.rules.shape[2], device=labels.device)
+        return (labels[:, None] == groups).float()

@@ -1,0 +1,173 @@
+"""The views of the Compare page that show two methods on held-out cases."""
+
+from typing import NamedTuple, cast
+
+import pandas as pd
+import streamlit as st
+from markupsafe import Markup
+from streamlit.delta_generator import DeltaGenerator
+
+from garmrec.evaluation import cases, comparison, held_out, mistakes
+from garmrec.evaluation.comparison import Comparison
+from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation.sampling import Scoring
+from garmrec.recommender.method import Method
+from garmrec.report import board, comparing, export, held_out_slides, html, spreadsheet
+from garmrec.report import flags as shown_flags
+from garmrec.ui import access, answering, case_list, saving, scoring, views, widgets
+from garmrec.ui.case_list import Side
+from garmrec.ui.place import Place
+from garmrec.workspace import flags
+
+PLACE = Place("compare")
+
+
+class Pair(NamedTuple):
+    """The two methods, and the split that they are compared on."""
+
+    first: Method
+    second: Method
+    split: str
+
+    @property
+    def names(self) -> comparing.Names:
+        return comparing.Names(*board.short_names([self.first, self.second]))
+
+    def cases_so_far(self) -> HeldOut:
+        held = held_out.of(self.first, self.split)
+        if not held.catalog.manifest.has_photos:
+            return held
+        return scoring.cases_so_far(Scoring([self.first, self.second], held))
+
+    def compared(self) -> Comparison:
+        return comparison.of(self.first, self.second, self.cases_so_far())
+
+
+def verdict(pair: Pair, toolbar: DeltaGenerator) -> None:
+    held = pair.cases_so_far()
+    with widgets.working() as progress:
+        figures = comparison.headline(pair.first, pair.second, held, progress)
+    if not figures:
+        st.info("These two have no measure in common: only one of them lists outfits.")
+        return
+    catalog, methods = pair.first.catalog, [pair.first, pair.second]
+    foot = f"{comparing.basis(held, *methods)} {comparing.differing_settings(*methods)}"
+    remark, flagged = "", flags.listed(catalog.manifest.uid) if access.is_owner() else []
+    if flagged and catalog.manifest.has_photos:
+        remark = shown_flags.still_shown(flagged, dict(zip(pair.names, methods, strict=True)))
+    markup = comparing.verdict(figures, pair.names, foot=foot, remark=remark)
+    views.view(markup, "verdict")
+    with toolbar:
+        title = f"Is “{pair.names.first}” better than “{pair.names.second}”?"
+        source = f"{export.source(methods)}, {pair.split} split"
+        saving.exhibit_button("Save", "save_verdict", title, lambda: markup, source)
+
+
+def where(pair: Pair, toolbar: DeltaGenerator) -> None:
+    def narrow(act: views.Act) -> None:
+        _clear_slice()
+        for facet, values in act["wanted"].items():
+            PLACE.set(facet, values)
+        PLACE.set("side", "")
+        PLACE.set("view", "cases")
+
+    compared = pair.compared()
+    with toolbar:
+        row, measure = _row_and_measure(compared)
+    found = compared.slices(row, measure)
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        st.subheader("The difference by slice", anchor=False)
+        ahead = f"Points by which “{pair.names.first}” is ahead, the surest first."
+        st.caption(
+            widgets.literal(f"{ahead} {comparing.slices_summary(found)} Click one for its cases.")
+        )
+        shown = PLACE.page_of(len(found), 16)
+        markup = comparing.slices(found, shown)
+        views.paged(markup, "differences", shown, len(found), narrow, turn=PLACE.turn)
+        widgets.csv_button("differences", lambda: spreadsheet.csv(found))
+    with right:
+        st.subheader("Exposure and variety", anchor=False)
+        views.view(comparing.spread(pair.first.catalog, compared, pair.names), "spread")
+        st.caption(comparing.basis(compared.held, pair.first, pair.second))
+
+
+def cases_of(pair: Pair, toolbar: DeltaGenerator) -> None:
+    compared, names = pair.compared(), pair.names
+    with toolbar:
+        row, measure = _row_and_measure(compared)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        chosen = mistakes.counted(_in_slice(compared.ours[row]), measure).index
+        won, lost = (own.intersection(chosen) for own in compared.won_and_lost(row, measure))
+        differing = won.append(lost)
+        groups = {
+            "all": (f"All {len(chosen):,}", differing.append(chosen.difference(differing))),
+            "won": (f"Only the first finds it: {len(won):,}", won),
+            "lost": (f"Only the other does: {len(lost):,}", lost),
+        }
+        side = PLACE.switch("Cases", "side", {key: label for key, (label, _) in groups.items()})
+        lines = groups[side][1]
+        sides = [
+            Side(pair.first, names.first, compared.ours[row].loc[lines]),
+            Side(pair.second, names.second, compared.theirs[row].loc[lines]),
+        ]
+        case_list.actions(
+            sides, [value for facet in mistakes.SLICES for value in PLACE.values(facet)]
+        )
+    case_list.show(PLACE, row, sides)
+
+
+def see(pair: Pair, toolbar: DeltaGenerator) -> None:
+    compared, methods = pair.compared(), [pair.first, pair.second]
+    with toolbar:
+        lines = _in_slice(compared.most_different)
+    if lines.empty:
+        st.info("No top is in this slice.")
+        return
+    line = stepped(lines, "top", ", from where they differ most")
+    with toolbar:
+        if st.button("Save", icon=":material/bookmark:"):
+            saving.dialog(held_out_slides.case(held_out_slides.answers(methods, line)))
+    views.view(two_boards(methods, line, pair.names), "two_methods")
+
+
+def stepped(lines: pd.DataFrame, key: str, order: str = "") -> pd.Series:
+    """Buttons that step through cases, and the case that they are at."""
+    number = PLACE.number(key, len(lines))
+    markup = html.render("stepper", place=number, total=len(lines), order=order)
+    views.view(markup, f"{key}_stepper", lambda act: PLACE.set(key, str(int(act["to"]))))
+    return lines.iloc[number]
+
+
+def two_boards(
+    methods: list[Method], line: pd.Series, names: comparing.Names, *, compact: bool = False
+) -> Markup:
+    """Both methods' outfits for one case, one above the other."""
+
+    def draw() -> Markup:
+        answers = held_out_slides.answers(methods, line)
+        card, both = board.start_card(answers[0]), board.two_methods(answers, list(names))
+        return html.render("beside_start", card=card, board=both, compact=compact)
+
+    return answering.on_its_thread(draw)
+
+
+def _row_and_measure(compared: Comparison) -> tuple[cases.Row, str]:
+    row = cast(cases.Row, PLACE.switch("Row", "row", case_list.ROWS))
+    return row, case_list.measure_switch(PLACE, compared.ours[row])
+
+
+def _in_slice(table: pd.DataFrame) -> pd.DataFrame:
+    """The lines of the chosen slice, if there is one, with a button to let go of it."""
+    wanted = {facet: values for facet in mistakes.SLICES if (values := PLACE.values(facet))}
+    if wanted:
+        label = ", ".join(f"{facet}: {' or '.join(values)}" for facet, values in wanted.items())
+        st.button(
+            widgets.literal(label), icon=":material/close:", type="primary", on_click=_clear_slice
+        )
+    return mistakes.select(table, wanted)
+
+
+def _clear_slice() -> None:
+    for name in (*mistakes.SLICES, "top"):
+        PLACE.set(name, [])

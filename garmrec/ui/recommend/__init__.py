@@ -1,0 +1,204 @@
+"""The Recommend page."""
+
+from functools import partial
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from garmrec.catalog.catalog import Catalog
+from garmrec.errors import NotTrainedError
+from garmrec.recommender.method import Method
+from garmrec.recommender.recommender import Recommender
+from garmrec.settings import FHN_ALONE
+from garmrec.slots import SLOTS, Slot
+from garmrec.ui import (
+    address,
+    answering,
+    board_actions,
+    choosers,
+    gallery,
+    question,
+    real_photos,
+    views,
+    widgets,
+)
+from garmrec.ui.question import Question
+from garmrec.ui.recommend import filters, upload_form
+
+_NARROW = """<style>
+.st-key-sides > :first-child {flex: 0 0 250px}
+.st-key-sides > :last-child {flex: 1 1 480px; min-width: 0}
+@media (max-width: 820px) {
+  .st-key-sides {gap: 0.5rem}
+  .st-key-sides > :first-child {flex: 1 1 100%; min-width: 0}
+  .st-key-toolbar {gap: 0.4rem}
+  .st-key-toolbar > :has([data-testid=stSelectbox]) {flex: 1 1 40%; min-width: 0}
+}
+</style>"""
+
+
+def show() -> None:
+    st.html(_NARROW)
+    asked = question.current()
+    with (toolbar := st.container(horizontal=True, vertical_alignment="center", key="toolbar")):
+        manifest = choosers.catalog()
+    try:
+        method = choosers.method()
+    except NotTrainedError:
+        with toolbar:  # a simple rule needs no training
+            choosers.run(manifest, width=230)
+        raise
+    method.catalog.require_photos()
+    with toolbar:
+        _toolbar(method, asked)
+    _sides(_in_toolbar(asked))
+
+
+@st.fragment
+def _sides(in_toolbar: tuple) -> None:
+    """All below the toolbar. A click here redraws no more, unless the toolbar shows its effect."""
+    asked = question.current()
+    if in_toolbar != _in_toolbar(asked):
+        st.rerun()
+    with widgets.plainly():
+        choosers.drop_missing_run()
+        method = choosers.method()
+        catalog = method.catalog
+        choosers.drop_missing_profiles(catalog)
+        _follow_items(catalog, asked)
+        if not asked.item and not asked.upload:
+            slot = next(slot for slot in (asked.slot, *SLOTS) if len(catalog.rows(slot)))
+            asked.start_from(slot, catalog.ids[gallery.order(catalog, slot)[0]])
+        address.publish()
+        notices = st.container()
+        with st.container(horizontal=True, key="sides", gap="medium"):
+            left, right = st.container(), st.container()
+        card = left.container()
+        with left:
+            with st.container():  # always there, so that the picker keeps its place
+                real_photos.offer()
+            _picker(catalog, asked)
+        with notices, widgets.plainly():
+            widgets.tell_pending(inline=True)
+            upload_form.problem()
+            _answer(method, asked, card, right)
+
+
+def _in_toolbar(asked: Question) -> tuple:
+    return asked.catalog, asked.slot, asked.profile, list(asked.pins)
+
+
+def _follow_items(catalog: Catalog, asked: Question) -> None:
+    """Start from an item's present slot, and let go of a pin whose item has left its slot."""
+    if asked.item and (row := catalog.find(asked.slot, asked.item)) >= 0:
+        asked.start_from(catalog.slot_of(row), asked.item)
+    for slot, item in asked.pins.items():
+        if catalog.find(slot, item, follow=False) < 0:
+            del asked.pins[slot]
+            widgets.tell(f"The catalog has no {slot} {item!r}, so it is unpinned.", problem=True)
+            st.rerun()
+
+
+def _answer(method: Method, asked: Question, card: DeltaGenerator, right: DeltaGenerator) -> None:
+    adjustments, place = card.container(), card.container()
+    if asked.upload:
+        with adjustments:
+            upload_form.adjustments(asked.upload)
+        if (start := upload_form.garment(method, asked, asked.upload)) is None:
+            return
+        with adjustments:
+            upload_form.piece_chooser(asked, asked.upload, start)
+    else:
+        start = method.item(asked.item, asked.slot)
+    if asked.fhn_alone and isinstance(method, Recommender):
+        method = method.ranked_by(FHN_ALONE)
+    keys = [asked.profile] if asked.beside is None else [asked.profile, asked.beside]
+    profiles = [choosers.resolved(method.catalog, key) for key in keys]
+    drawn = answering.drawn(method, start, profiles, asked.limits, large=asked.large)
+    with right:
+        views.view(drawn.board, "board", board_actions.handle)
+    with place:
+        views.view(drawn.card, "start")
+    board_actions.open_dialog(drawn.answers)
+
+
+def _toolbar(method: Method, asked: Question) -> None:
+    catalog = method.catalog
+    choosers.profile(
+        catalog,
+        "Profile",
+        asked.profile,
+        lambda key: setattr(asked, "profile", key or ""),
+        label_visibility="collapsed",
+        width=230,
+    )
+    upload_form.button()
+    filters.menu(catalog, asked)
+    with st.popover(
+        "Two profiles", icon=":material/group:", key="profiles_menu", on_change="rerun"
+    ) as menu:
+        if menu.open:
+            choosers.profile(
+                catalog,
+                "A second profile",
+                asked.beside,
+                partial(setattr, asked, "beside"),
+                placeholder="None",
+                width=280,
+            )
+    with st.popover("Model", icon=":material/tune:", key="model_menu", on_change="rerun") as menu:
+        if menu.open:
+            _model_menu(method, asked)
+    for verb, label, icon in (("why_not", "Why not that?", "help"), ("save", "Save", "bookmark")):
+        st.button(
+            label, icon=f":material/{icon}:", on_click=board_actions.handle, args=({"do": verb},)
+        )
+    st.toggle(
+        "Outfits only",
+        disabled=asked.beside is not None,
+        **widgets.bound("large", asked.large, partial(setattr, asked, "large")),
+    )
+    for slot in list(asked.pins):
+        st.button(
+            f"Unpin the {slot}",
+            icon=":material/keep_off:",
+            type="primary",
+            on_click=widgets.guarded(asked.pins.pop),
+            args=(slot, None),
+        )
+    if asked.beside is not None:
+        st.button(
+            "One profile",
+            icon=":material/close:",
+            type="primary",
+            on_click=setattr,
+            args=(asked, "beside", None),
+        )
+    if asked.run:
+        st.button(
+            "Back to the run on show", type="primary", on_click=setattr, args=(asked, "run", "")
+        )
+
+
+def _model_menu(method: Method, asked: Question) -> None:
+    choosers.run(method.catalog.manifest, width=320, labelled=True)
+    if isinstance(method, Recommender) and method.ranking.outfits == "all":
+        st.toggle(
+            "Judge only by what goes together (FHN alone)",
+            help="As the Fashion Hash Net's paper does. This favours rare and loud pieces.",
+            **widgets.bound("fhn_alone", asked.fhn_alone, partial(setattr, asked, "fhn_alone")),
+        )
+
+
+def _picker(catalog: Catalog, asked: Question) -> None:
+    names: dict[Slot, str] = {"top": "Tops", "bottom": "Bottoms", "shoes": "Shoes"}
+    slots = [slot for slot in SLOTS if len(catalog.rows(slot))]
+    slot = widgets.switch(
+        "Start from",
+        slots,
+        default=slots[0],
+        format_func=names.__getitem__,
+        width="stretch",
+    )
+    words = widgets.search_box()
+    gallery.show(catalog, slot, words, "gallery", board_actions.handle, size=20, tile=56)

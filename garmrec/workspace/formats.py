@@ -1,0 +1,47 @@
+"""Stored JSON, each file stamped with the version of its format."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from garmrec.errors import GarmrecError
+from garmrec.workspace.atomic import patiently, write_bytes
+
+#: Raise this when a stored layout changes, and migrate older files in `read`.
+FORMAT = 2
+
+
+class DamagedError(GarmrecError):
+    """A stored file that is cut off, garbled or gone."""
+
+    def __init__(self, path: Path, remedy: str = "") -> None:
+        label = f"{path.parent.name}/{path.name}"
+        super().__init__(f"The stored file {label} is damaged. {remedy}".strip())
+
+
+def write(path: Path, content: dict[str, Any]) -> None:
+    """Store a document atomically."""
+    text = json.dumps({"format": FORMAT, **content}, ensure_ascii=False, indent=1)
+    write_bytes(path, text.encode(errors="backslashreplace"))  # for file names that are not UTF-8
+
+
+def read(path: Path) -> dict[str, Any]:
+    """Load a document. A missing file raises FileNotFoundError."""
+    label = f"{path.parent.name}/{path.name}"
+    try:
+        content: dict[str, Any] = json.loads(patiently(path.read_bytes))
+        version = int(content.pop("format"))
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise DamagedError(path) from error
+    if version > FORMAT:
+        raise GarmrecError(
+            f"{label} was stored by a newer garmrec (format {version}; this one reads up to "
+            f"{FORMAT}). Upgrade garmrec to open it."
+        )
+    return content
+
+
+def digest(*parts: Any) -> str:
+    """A short key for a cache entry that depends on these JSON values."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
