@@ -15,7 +15,7 @@ from pathlib import Path
 import platformdirs
 
 ROOT = Path(__file__).resolve().parent.parent
-sys.path[:1] = [str(ROOT), str(ROOT / "tests" / "browser")]
+sys.path[:1] = [str(ROOT), str(ROOT / "tests" / "ui" / "browser")]
 GROUPS = ("search", "growth", "answers", "app", "training")
 LARGE_GROUPS = ("evaluate", "errors", "starts", "mango")
 

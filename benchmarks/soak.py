@@ -14,7 +14,7 @@ from collections import Counter
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-sys.path[:1] = [str(ROOT), str(ROOT / "tests"), str(ROOT / "tests" / "browser")]
+sys.path[:1] = [str(ROOT), str(ROOT / "tests"), str(ROOT / "tests" / "ui" / "browser")]
 
 import psutil
 from driving import Server, launch

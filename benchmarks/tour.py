@@ -17,7 +17,7 @@ from contextlib import suppress
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-sys.path[:1] = [str(ROOT), str(ROOT / "tests" / "browser")]
+sys.path[:1] = [str(ROOT), str(ROOT / "tests" / "ui" / "browser")]
 
 import psutil
 from driving import Server, button, choose, go, launch, upload
