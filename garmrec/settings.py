@@ -11,17 +11,6 @@ from garmrec.parts.sections import Fitting, Section
 
 #: The change that scores outfits as the FHN paper does.
 FHN_ALONE = {"ranking.outfits": "fhn"}
-_BEFORE_FORMAT_2 = {
-    "mirror": False,
-    "enough_likes": 1,
-    "binary_likes": True,
-    "memory.demand": False,
-    "ranking.outfits": "fhn",
-    "ranking.shoe_repeats": 2,
-    "ranking.kind_repeats": 100,
-    "ranking.alike": 1,
-    "ranking.group": 0,
-}
 
 
 class RankingSettings(Section):
@@ -119,13 +108,12 @@ class Settings(_WithParts):
 
     @classmethod
     def stored(cls, values: dict[str, Any]) -> Settings:
-        """A run's settings. Those that its format did not have keep it behaving as it did."""
+        """A run's settings."""
         if unknown := sorted(values.keys() - cls.model_fields.keys()):
             raise GarmrecError(
                 f"That run has the settings {unknown[0]!r}, of a part that this garmrec lacks."
             )
-        settings = cls(**values)
-        return settings if "blend" in values else settings.changed(_BEFORE_FORMAT_2)
+        return cls(**values)
 
     def flat(self) -> dict[str, Any]:
         """Every value under its dotted name, such as fhn.bits."""

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from garmrec.arrays import ABSENT, Vocabulary, gather
-from garmrec.catalog import mango_colours, photos
+from garmrec.catalog import photos
 from garmrec.catalog.audiences import AUDIENCES
 from garmrec.catalog.draft import Offer
 from garmrec.errors import GarmrecError, NoPhotosError
 from garmrec.slots import SLOTS, Slot
-from garmrec.workspace import atomic, catalogs, formats
+from garmrec.workspace import atomic, catalogs, formats, migrations
 from garmrec.workspace.catalogs import Manifest
 
 SPLITS = ("train", "valid", "test")
@@ -38,7 +38,7 @@ class Catalog:
     def __init__(self, manifest: Manifest, *, outfits: pd.DataFrame | None = None) -> None:
         self.manifest = manifest
         self.name = manifest.name
-        self.items = _with_offers(_with_later_columns(self._table("items"), manifest))
+        self.items = migrations.items(self._table("items"), manifest.layout)
         self.users = self._table("users")
         self.outfits = self._table("outfits") if outfits is None else outfits
         self.fingerprint = manifest.fingerprint if outfits is None else fingerprint(outfits)
@@ -241,24 +241,6 @@ class Catalog:
     def _table(self, name: str) -> pd.DataFrame:
         with self.manifest.table(name) as path:
             return pd.read_parquet(path)
-
-
-def _with_later_columns(items: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
-    """Give the items of format 1 the columns that it lacked."""
-    if "shade" in items:
-        return items
-    shade, added = items["colour"], items["pack"] > 0
-    if manifest.layout == "mango":
-        shade = items["text"].map(mango_colours.shade_of).astype(str)
-        shade = shade.where(shade != "", items["colour"].str.capitalize())
-    return items.assign(shade=shade, added=added, loose=added | (manifest.layout == "photos"))
-
-
-def _with_offers(items: pd.DataFrame) -> pd.DataFrame:
-    """Nothing is known of how the items are sold in a catalog that was stored without offers."""
-    if "price" in items:
-        return items
-    return items.assign(**Offer(price=np.nan)._asdict())
 
 
 def fingerprint(*tables: pd.DataFrame) -> str:

@@ -131,7 +131,6 @@ def _store(contents: Contents, target: Target) -> Manifest:
     target.check()
     with sources.writing():
         if target.add:
-            runs.record_fingerprints(catalogs.manifest(target.name))
             return editing.add_items(target.name, contents)
         if target.overwrites():
             manifest = _overwrite(contents, target.folder().name)
@@ -160,9 +159,7 @@ def borrow_model(name: str, lender: str) -> runs.Run:
 def _overwrite(contents: Contents, name: str) -> Manifest:
     changes, active = replacing.consequences(contents, name), None
     with suppress(formats.DamagedError):
-        old = catalogs.manifest(name)
-        runs.record_fingerprints(old)
-        active = runs.active_id(old)
+        active = runs.active_id(catalogs.manifest(name))
     manifest = replacing.replace_data(contents, name, active_run=active)
     return replace(manifest, report=manifest.report | {"changes": changes})
 

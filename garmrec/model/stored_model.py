@@ -5,16 +5,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
-from torch import Tensor
 
 from garmrec.errors import GarmrecError
 from garmrec.model.model import Metadata, Model
 from garmrec.settings import Settings
-from garmrec.vision import backbones, cleaning, features
-from garmrec.workspace import atomic, formats
+from garmrec.vision import backbones, cleaning
+from garmrec.workspace import atomic, formats, migrations
 
 _ABOUT, _WEIGHTS = "model.json", "weights.safetensors"
 FILES = (_ABOUT, _WEIGHTS)
@@ -39,8 +37,7 @@ def read(folder: Path) -> tuple[Model, str]:
         raise GarmrecError(f"The model of the run {folder.name} is missing or damaged.") from error
     if atomic.OPEN_FILES_BLOCK:  # the file stays mapped for as long as one of its tensors lives
         weights = {name: tensor.clone() for name, tensor in weights.items()}
-    if "worn_shoes" not in weights:
-        _migrate_format_1(about, weights)
+    migrations.weights(weights, about["parts"])
     model = Model(Settings.stored(about["settings"]), _metadata(about))
     if model.metadata.preprocessing > cleaning.VERSION:
         raise GarmrecError(f"The run {folder.name} was trained by a newer garmrec. Upgrade it.")
@@ -60,27 +57,13 @@ def relabel(folder: Path, *, fingerprint: str | None = None, backbone: str | Non
         about["facts"]["fingerprint"] = fingerprint
     if backbone is not None:
         about["settings"]["backbone"] = backbone
-        if about["facts"].get("has_photos") and "backbone" in about["facts"]:
+        if about["facts"].get("has_photos"):
             about["facts"]["backbone"]["name"] = backbone
     formats.write(folder / _ABOUT, about)
 
 
 def _metadata(about: dict[str, Any]) -> Metadata:
-    if stored := about["facts"].get("backbone"):
-        widths = backbones.Widths(stored["widths"]["summary"], tuple(stored["widths"]["taps"]))
-        backbone = backbones.Identity(stored["name"], stored["revision"], widths)
-    else:  # a model that does not record its backbone has a built-in one
-        backbone = backbones.named(about["settings"]["backbone"]).identity
+    stored = about["facts"]["backbone"]
+    widths = backbones.Widths(stored["widths"]["summary"], tuple(stored["widths"]["taps"]))
+    backbone = backbones.Identity(stored["name"], stored["revision"], widths)
     return Metadata(**about["facts"] | {"backbone": backbone})
-
-
-def _migrate_format_1(about: dict[str, Any], weights: dict[str, Tensor]) -> None:
-    """It counted no shoes, had no palette, and kept its guess at a top's group in memory."""
-    weights["worn_shoes"] = torch.zeros(0, dtype=torch.int32)
-    weights["cloth/palette"] = torch.zeros(features.PLAIN_PARTS[0], 0)
-    weights.pop("fhn/landmarks", None)
-    weights.pop("memory/bottom_seasons", None)
-    rule = weights.pop("memory/seasons", torch.zeros(0))
-    if rule.numel():
-        weights["groups/rules"] = torch.stack([rule, 0 * rule, 0 * rule])
-        about["parts"].append("groups")

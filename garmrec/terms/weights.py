@@ -24,7 +24,7 @@ TERMS = {
 #: Weights are multiples of one over this, so that the FHN's terms stay whole numbers.
 STEPS = 64
 _NO_WEIGHT = dict.fromkeys(PRIOR, 0.0)
-#: For a model of format 1, which fitted none: its ranking settings were the weights themselves.
+#: For a model without a blend, whose ranking settings are the weights themselves.
 _UNFITTED = _NO_WEIGHT | dict.fromkeys(("match", "pair", "worn", "cloth", "taste"), 1.0)
 
 

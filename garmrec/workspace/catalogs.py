@@ -9,7 +9,7 @@ from typing import Any
 
 from garmrec import workspace
 from garmrec.errors import GarmrecError
-from garmrec.workspace import SAMPLE, atomic, formats
+from garmrec.workspace import SAMPLE, atomic, formats, migrations
 
 MANIFEST = "catalog.json"
 #: What to do about a damaged file of a catalog.
@@ -34,7 +34,7 @@ class Manifest:
     report: dict[str, Any] = field(default_factory=dict)
     #: An earlier slot, the id and today's slot of each item that has changed its slot.
     moves: list[list[str]] = field(default_factory=list)
-    #: Format 1 made fingerprints another way. Data that has one keeps it, for its models' sake.
+    #: By the fingerprint that data would get today, the one that it first had, for its models.
     first_fingerprints: dict[str, str] = field(default_factory=dict)
     #: What the last replace put aside: its `manifest`, the `run` it was shown with, and `when`.
     replaced: dict[str, Any] | None = None
@@ -65,6 +65,9 @@ class Manifest:
             raise formats.DamagedError(folder / MANIFEST, REMEDY) from error
 
     def write(self) -> None:
+        for record in migrations.records_to_settle():
+            with suppress(GarmrecError):
+                formats.write(record, formats.read(record))
         formats.write(self.folder / MANIFEST, self.to_json())
 
     def to_json(self) -> dict[str, Any]:

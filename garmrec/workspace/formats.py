@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from garmrec.errors import GarmrecError
+from garmrec.workspace import migrations
 from garmrec.workspace.atomic import patiently, write_bytes
 
-#: Raise this when a stored layout changes, and migrate older files in `read`.
-FORMAT = 2
+#: Raise this when a stored layout changes, and tell `migrations` how to read the older one.
+FORMAT = 3
 
 
 class DamagedError(GarmrecError):
@@ -27,7 +28,7 @@ def write(path: Path, content: dict[str, Any]) -> None:
 
 
 def read(path: Path) -> dict[str, Any]:
-    """Load a document. A missing file raises FileNotFoundError."""
+    """Load a document, in today's format. A missing file raises FileNotFoundError."""
     label = f"{path.parent.name}/{path.name}"
     try:
         content: dict[str, Any] = json.loads(patiently(path.read_bytes))
@@ -39,7 +40,10 @@ def read(path: Path) -> dict[str, Any]:
             f"{label} was stored by a newer garmrec (format {version}; this one reads up to "
             f"{FORMAT}). Upgrade garmrec to open it."
         )
-    return content
+    try:
+        return migrations.document(path, content, version)
+    except (LookupError, TypeError, AttributeError) as error:
+        raise DamagedError(path) from error
 
 
 def digest(*parts: Any) -> str:

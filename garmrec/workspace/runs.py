@@ -3,7 +3,6 @@
 import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -47,7 +46,7 @@ class Run:
     models: list[str] = field(default_factory=list)
     base: str = ""
     activate: bool = False
-    #: The fingerprint of the data that the run was made on. Format 1 did not record it.
+    #: The fingerprint of the data that the run was made on.
     fingerprint: str = ""
     #: The run whose model this one keeps under other ranking settings.
     reranked_from: str = ""
@@ -197,23 +196,7 @@ def unreadable() -> list[str]:
 
 def is_current(run: Run, catalog: Manifest) -> bool:
     """Whether a run was made on the data that the catalog has now. A borrowed model was not."""
-    if run.catalog != catalog.uid:
-        return False
-    if fingerprint := run.fingerprint or (run.has_model and _model_fingerprint(run.folder)):
-        return fingerprint == catalog.fingerprint
-    # Any other run of format 1 is current unless the catalog was replaced after it. The files of
-    # a first import are named after the uid.
-    outfits = catalog.folder / catalog.files["outfits"]
-    if catalog.uid in outfits.name:
-        return True
-    return outfits.exists() and run.created >= outfits.stat().st_mtime
-
-
-def record_fingerprints(catalog: Manifest) -> None:
-    """Before a catalog changes, tell its runs of format 1 which data they were made on."""
-    for run in listed(catalog):
-        if not run.fingerprint and is_current(run, catalog):
-            update(run.id, fingerprint=catalog.fingerprint)
+    return run.catalog == catalog.uid and run.fingerprint == catalog.fingerprint
 
 
 def checked_name(name: str) -> str:
@@ -298,14 +281,6 @@ def _finished(run: Run) -> Run:
         why = "a sweep" if run.sweep else run.state
         raise GarmrecError(f"The run {run.id} has no model: it is {why}.")
     return run
-
-
-@lru_cache(256)
-def _model_fingerprint(run_folder: Path) -> str:
-    try:
-        return str(formats.read(run_folder / "model.json")["facts"]["fingerprint"])
-    except GarmrecError, OSError, KeyError:
-        return ""
 
 
 def _ids() -> list[str]:

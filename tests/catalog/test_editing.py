@@ -1,7 +1,7 @@
 """Replacing, adding, moving, renaming, deleting and undoing, and all that must outlast them."""
 
 import zipfile
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import pytest
 from helpers import ROOT, swatch, write, write_csv
@@ -47,11 +47,18 @@ def test_captions_and_the_order_of_rows_change_no_figure(shop):
     assert trained("shop", models=["fhn"]).base == run.id
 
 
+def sweep_of_format_1(run, run_id, **changes):
+    record = asdict(replace(run, id=run_id, sweep="bits", state="done", **changes))
+    del record["fingerprint"]
+    write(runs.folder_of(run_id) / "run.json", record | {"format": 1})
+    return runs.get(run_id)
+
+
 def test_runs_of_format_1_know_their_data(home, tmp_path):
     zipfile.ZipFile(ROOT / "tests" / "workspaces" / "format-1.zip").extractall(home)
     old = Catalog.open("kept")
     (model,) = runs.listed(old.manifest)
-    sweep = runs.save(replace(model, id="sweep", sweep="bits"))
+    sweep = sweep_of_format_1(model, "sweep")
     rows = [["id", "slot", "image", "text"]]
     for row in reversed(range(len(old.items))):
         write(tmp_path / "again" / f"{row}.webp", old.photo(row))
@@ -82,9 +89,9 @@ def test_runs_of_format_1_know_their_data(home, tmp_path):
 def test_a_sweep_of_format_1_is_old_if_its_catalog_was_replaced_after_it(shop):
     manifest = replaced(shop)
     imported = (manifest.folder / manifest.files["outfits"]).stat().st_mtime
-    sweep = replace(requests.training("shop", device="cpu"), sweep="bits", state="done")
-    assert not runs.is_current(replace(sweep, created=imported - 5), manifest)
-    assert runs.is_current(replace(sweep, created=imported + 5), manifest)
+    request = requests.training("shop", device="cpu")
+    assert not runs.is_current(sweep_of_format_1(request, "old", created=imported - 5), manifest)
+    assert runs.is_current(sweep_of_format_1(request, "new", created=imported + 5), manifest)
 
 
 def test_new_outfits_part_new_runs_from_old_and_undo_goes_back(shop):

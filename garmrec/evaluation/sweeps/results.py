@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from garmrec.evaluation.sweeps.definitions import REFERENCE_BACKBONE
-from garmrec.workspace import atomic, formats, runs
+from garmrec.workspace import atomic, formats, migrations, runs
 from garmrec.workspace.catalogs import Manifest
 
 FILE = "results.parquet"
@@ -20,9 +20,9 @@ def write(run: runs.Run, rows: list[dict[str, Any]]) -> None:
 
 
 def read(run: runs.Run) -> pd.DataFrame:
-    """What has been measured so far. NaN is no interval, or cases that format 1 did not count."""
+    """What has been measured so far. NaN is no interval, or no count of the cases."""
     try:
-        return pd.read_parquet(_path(run)).reindex(columns=COLUMNS)
+        return migrations.sweep_results(pd.read_parquet(_path(run)))
     except FileNotFoundError:
         return pd.DataFrame(columns=COLUMNS)
     except (OSError, ValueError) as error:

@@ -158,7 +158,6 @@ def _add_run(run: Run, catalog: Catalog, pack: Path, progress: Progress) -> list
     record = replace(
         run,
         settings=settings,
-        fingerprint=_fingerprint(run, catalog.manifest),
         device_note="",
         slurm=None,
         pid=None,
@@ -202,10 +201,3 @@ def _backbone(run: Run) -> str:
 
 def _without_path(series: pd.Series, folder: str) -> pd.Series:
     return series.astype(str).str.replace(folder, folder_backbones.in_pack(folder), regex=False)
-
-
-def _fingerprint(run: Run, manifest: Manifest) -> str:
-    """A run of format 1 is told to be current by its files' times, which a pack does not keep."""
-    if runs.is_current(run, manifest):
-        return manifest.fingerprint
-    return run.fingerprint or ("" if run.has_model else "unknown")

@@ -222,7 +222,7 @@ class _Arrival:
         self._plan("runs", folder, run_id)
 
     def _fingerprint_here(self, run: Run) -> str:
-        """Format 1 has another fingerprint for the same data. A current run stays current."""
+        """The same data may have another fingerprint here. A current run stays current."""
         was_current = run.fingerprint == self.packed.label.fingerprint
         return self.target.fingerprint if was_current else run.fingerprint
 
