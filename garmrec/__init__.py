@@ -5,35 +5,18 @@ answer = garmrec.recommend(top="t001", user="sim-denim")
 print(answer.outfits[0])
 """
 
-from garmrec.api import (
-    activate,
-    add_run,
-    cancel,
-    delete_catalog,
-    doctor,
-    evaluate,
-    get,
-    import_catalog,
-    load,
-    pack,
-    recommend,
-    resume,
-    serve,
-    sweep,
-    train,
-    undo,
-    unpack,
-)
-from garmrec.errors import GarmrecError
-from garmrec.listing import (
+from garmrec.api.answers import add_run, evaluate, load, recommend, serve
+from garmrec.api.catalogs import delete_catalog, import_catalog, pack, undo, unpack
+from garmrec.api.listing import (
     list_baselines,
     list_catalogs,
     list_items,
     list_outfits,
-    list_runs,
     list_tops,
     list_users,
 )
+from garmrec.api.runs import activate, cancel, doctor, get, list_runs, resume, sweep, train
+from garmrec.errors import GarmrecError
 
 __all__ = [
     "GarmrecError",

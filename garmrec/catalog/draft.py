@@ -151,3 +151,14 @@ class Draft:
         else:
             for top, bottom, shoes in product(ids["top"], ids["bottom"], ids["shoes"] or [""]):
                 self.outfits.append(Outfit(user, top, "", bottom, shoes, split, name))
+
+
+def told(report: dict[str, Any]) -> list[str]:
+    """A stored report in sentences: each cause of skipping with a few cases, then the notes."""
+    said = []
+    for group in report["skipped"]:
+        cases = group["cases"][: 20 if group["count"] <= 20 else 3]
+        more = ", …" if group["count"] > len(cases) else ""
+        cause = group["cause"].rstrip(".")
+        said.append(f"Skipped {group['count']:,} {cause} ({', '.join(cases)}{more}).")
+    return said + report["notes"]

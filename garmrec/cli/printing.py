@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from garmrec import skipped
+lazy from garmrec.catalog import draft
 
 _HEADLINES = (
     ("outfit_recall@10", "shoes_recall@10", "outfit_accuracy@5", "outfit_recall_unworn@10"),
@@ -65,5 +65,5 @@ def import_report(counts: dict[str, int], report: dict[str, Any]) -> None:
         "Kept {top:,} tops, {bottom:,} bottoms, {shoes:,} pairs of shoes, {users:,} profiles and "
         "{outfits:,} outfits ({train:,} train, {valid:,} valid, {test:,} test).".format(**counts)
     )
-    for line in skipped.lines(report):
+    for line in draft.told(report):
         print(plain(line))

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from garmrec import skipped, workspace
-from garmrec.catalog import overlap, records
+from garmrec import workspace
+from garmrec.catalog import draft, overlap, records
 from garmrec.catalog.catalog import Catalog
 from garmrec.catalog.draft import Report
 from garmrec.errors import GarmrecError
@@ -69,7 +69,7 @@ def described(run: Run) -> list[str]:
             said.append(
                 f"{missed:,} of the {total:,} {split} pairs have no list, and count as misses."
             )
-    return said + skipped.lines(summary)
+    return said + draft.told(summary)
 
 
 def _read(

@@ -9,7 +9,7 @@ import pytest
 from helpers import ROOT, command, encoded, objects, photo, until, write
 
 from garmrec import progress
-from garmrec.cli import main, parser
+from garmrec.cli import main, parse
 from garmrec.jobs import control
 
 DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -113,7 +113,7 @@ def test_every_documented_command_parses():
     commands = [shlex.split(part, comments=True) for line in lines for part in line.split("&&")]
     ours = [words[1:] for words in commands if words[:1] == ["garmrec"]]
     assert len(ours) > 25
-    assert all(parser.parse(words).command for words in ours)
+    assert all(parse(words) for words in ours)
 
 
 def test_the_documented_tour_runs(source, tmp_path, monkeypatch):
@@ -140,3 +140,33 @@ def test_a_silent_wait_shows_a_clock_in_a_terminal_only(monkeypatch, terminal):
     with progress.terminal():
         until(lambda: "Working" in screen.getvalue()) if terminal else time.sleep(1.5)
     assert bool(screen.getvalue()) == terminal
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("nope", "nope"),
+        ("recommend --top t001 -k many", "many"),
+        ("recommend --top t001 --set popularity", "NAME=VALUE"),
+        ("import source", "--name"),
+        ("evaluate sample --split train", "valid"),
+        ("--port 70000", "65536"),
+    ],
+)
+def test_wrong_words_get_one_line_and_the_way_to_help(capsys, line, words):
+    assert main(line.split()) == 2
+    out, err = capsys.readouterr()
+    assert (out, len(err.splitlines())) == ("", 1)
+    assert words in err and "--help" in err
+
+
+def test_every_option_in_the_manual_is_in_its_commands_help(capsys):
+    manual = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
+    usages = re.findall(r"^\| `(?:garmrec \[)?([a-z-]+)[] ](.*?)`[ ,]", manual, re.M)
+    assert len(usages) > 12
+    for name, usage in usages:
+        if name.startswith("-"):  # a filter
+            continue
+        assert main([name, "--help"]) == 0
+        offered = re.findall(r"--?[a-z][a-z-]*", capsys.readouterr().out)
+        assert set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", usage)) <= set(offered), name

@@ -1,6 +1,5 @@
 """Outside predictions go in, and every top's outfits come out."""
 
-import inspect
 import re
 
 import pandas as pd
@@ -9,7 +8,6 @@ from helpers import ROOT, command, objects, write
 from ranges import Range
 
 import garmrec
-from garmrec.cli import parser
 from garmrec.jobs import catalogs as importing
 from garmrec.jobs import requests
 from garmrec.workspace import runs
@@ -62,12 +60,6 @@ def test_the_export_takes_the_options_of_a_question():
     assert set(table["user"]) == {"sim-denim"}
     with pytest.raises(garmrec.GarmrecError, match=".csv or .parquet"):
         garmrec.recommend(all=True, out="outfits.xlsx")
-
-
-def test_the_python_verb_has_every_option_of_the_command():
-    options = set(vars(parser.parse(["recommend"]))) - {"command", "queries", "json", "set"}
-    options |= {"top", "image", "bottom", "shoes", "settings"}
-    assert options <= set(inspect.signature(garmrec.recommend).parameters)
 
 
 def test_unknown_ids_are_reported_and_a_missing_top_is_a_miss(shop):

@@ -6,12 +6,13 @@ lazy from pyarrow.compute import equal
 lazy from pyarrow.parquet import ParquetFile
 
 from garmrec.errors import GarmrecError
-from garmrec.workspace import SAMPLE, catalogs, runs
-from garmrec.workspace.profiles import Profiles
+from garmrec.workspace import SAMPLE
 lazy from garmrec.arrays import gather
 lazy from garmrec.catalog.catalog import SPLITS, Catalog
 lazy from garmrec.recommender import baselines
 lazy from garmrec.slots import PIECES
+lazy from garmrec.workspace import catalogs, runs
+lazy from garmrec.workspace.profiles import Profiles
 
 
 def list_catalogs() -> list[dict[str, Any]]:
@@ -40,7 +41,7 @@ def list_items(catalog: str = SAMPLE) -> list[dict[str, Any]]:
     """
     labels = ["id", "slot", "text", "category", "colour", "group", "model"]
     offer = ["price", "currency", "link", "stock", "audience"]
-    rows = _rows(catalog, "items", labels + offer)  # older catalogs lack the offer's columns
+    rows = _rows(catalog, "items", labels + offer)  # a table may lack the offer's columns
     return [row | {name: row.get(name) or None for name in offer} for row in rows]
 
 
@@ -73,36 +74,6 @@ def list_users(catalog: str = SAMPLE) -> list[dict[str, Any]]:
     built = Profiles(catalogs.manifest(catalog).uid).all()
     users = _rows(catalog, "users", ["id", "name", "simulated"])
     return users + [{"id": p.id, "name": p.name, "simulated": False} for p in built]
-
-
-def list_runs(catalog: str | None = None) -> list[dict[str, Any]]:
-    """The runs of one catalog or of all, newest first. A `current` one is of its present data."""
-    manifests = [catalogs.manifest(catalog)] if catalog else catalogs.listed()
-    return [
-        {
-            "id": run.id,
-            "catalog": manifest.name,
-            "name": run.name,
-            "kind": run.type,
-            "state": run.state,
-            "active": run.id == runs.active_id(manifest),
-            "current": runs.is_current(run, manifest),
-            "device": run.device,
-            **({"processes": run.processes} if run.processes > 1 else {}),
-            **({"slurm_job": run.slurm.id} if run.slurm else {}),
-            **({"reason": run.slurm.reason} if run.slurm and run.state == "queued" else {}),
-            "progress": round(run.progress, 3),
-            "seconds": round(run.seconds),
-            **(
-                {"pid": run.pid, "stage": run.stage, "seconds_left": run.seconds_left}
-                if run.live
-                else {}
-            ),
-            **({"error": run.error} if run.error else {}),
-        }
-        for manifest in manifests
-        for run in runs.listed(manifest)
-    ]
 
 
 def _rows(catalog: str, table: str, columns: list[str], slot: str = "") -> list[dict[str, Any]]:
