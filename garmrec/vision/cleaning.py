@@ -7,7 +7,7 @@ from PIL import Image
 from garmrec.vision.backdrop import Outline, border_mask, outline
 
 #: Part of every feature's cache key and of every model. Raise it when pictures or features change.
-VERSION = 2
+VERSION = 3
 SIDE = 168
 THUMBNAIL_SIDE = 200
 #: The colour that pictures are shown on, in light and dark alike.

@@ -17,7 +17,7 @@ from PIL import Image
 from garmrec.devices import CPU
 from garmrec.slots import Slot
 from garmrec.vision import cleaning, finder
-from garmrec.vision.backdrop import Outline, disc
+from garmrec.vision.backdrop import Outline, disc, solid
 from garmrec.vision.finder import Sight
 from garmrec.vision.pieces import Window, subject
 
@@ -93,7 +93,7 @@ def masks(
     windows = [window for _, window in close.values()]
     sights = finder.look([surveys[i].rgb for i in close], windows, finder.LOOK, device)
     for (number, (slot, _)), sight in zip(close.items(), sights, strict=True):
-        found[number] = _refined(found[number], slot, sight)
+        found[number] = _refined(surveys[number].sight, slot, sight)
     return [_with_thin_parts(mask, first) for mask, first in zip(found, surveys, strict=True)]
 
 
@@ -134,9 +134,16 @@ def _with_thin_parts(mask: np.ndarray, first: Survey) -> np.ndarray:
     return _touching(mask | clear, mask)
 
 
-def _refined(rough: np.ndarray, slot: Slot, close_up: Sight) -> np.ndarray:
+def _refined(first: Sight, slot: Slot, close_up: Sight) -> np.ndarray:
     """The same piece in the close look, which may have given it another slot or lost it."""
+    rough = first.pieces[slot]
     for mask in (close_up.pieces.get(slot), *close_up.pieces.values()):
         if mask is not None and (mask & rough).sum() > 0.5 * rough.sum():
-            return mask
+            return mask if close_up.is_worn else _without_neighbours(mask, first, slot)
     return rough
+
+
+def _without_neighbours(mask: np.ndarray, first: Sight, slot: Slot) -> np.ndarray:
+    """A close-up with nobody in it takes the edge of a neighbour for part of its garment."""
+    neighbours = [piece for other, piece in first.pieces.items() if other != slot]
+    return solid(mask & ~np.any(neighbours, 0), fill=False) if neighbours else mask

@@ -65,6 +65,16 @@ def test_each_piece_of_an_outfit_is_found_apart(worn, backdrop):
 
 
 @pytest.mark.downloads
+def test_a_close_up_that_misses_the_wearer_leaves_the_tops_hem_out(monkeypatch):
+    picture, truth = outfit_photo(worn=True, backdrop="darkseagreen")
+    first = isolating.survey([picture])
+    monkeypatch.setattr(pieces, "has_skin", lambda *_: False)
+    monkeypatch.setattr(pieces, "_is_beyond_doubt", lambda *_: False)
+    (mask,) = isolating.masks(first, ["bottom"])
+    assert mask[truth["top"]].mean() < 0.05 and mask[truth["bottom"]].mean() > 0.9
+
+
+@pytest.mark.downloads
 def test_white_cloth_with_a_print_stays_whole_on_a_pale_backdrop():
     shirt = photo("T-shirt", "white")
     truth = cleaning.first_mask(photo("T-shirt", "black")) > 0
@@ -157,22 +167,31 @@ def test_the_finder_learns_from_scenes():
     assert (guessed == truth)[truth != BACKDROP].float().mean() > 0.7
 
 
-@pytest.mark.downloads
-@needs_real_data
-def test_real_product_photos_are_taken_for_garments():
-    paths = sorted((DATA / "mango" / "images").iterdir())[::90]
-    assert sum(looks.slot_of(decode.decode(path.read_bytes())) is None for path in paths) <= 1
+@pytest.fixture
+def products():
+    path = DATA / "mango" / "dataset" / "product_data.csv"
+    return pd.read_csv(path, index_col="cod_modelo_color")
+
+
+def mango_photo(name):
+    return decode.decode((DATA / "mango" / "images" / name.split("/")[-1]).read_bytes())
 
 
 @pytest.mark.downloads
 @needs_real_data
-def test_real_pale_garments_are_not_torn():
-    products = pd.read_csv(
-        DATA / "mango" / "dataset" / "product_data.csv", index_col="cod_modelo_color"
-    )
+def test_real_product_photos_are_taken_for_garments(products):
+    has_slot = products["des_product_category"].isin(["Tops", "Bottoms"])
+    has_slot |= products["des_product_family"] == "Footwear"
+    names = sorted(products["des_filename"][has_slot])[::90]
+    assert len(names) > 40
+    assert sum(looks.slot_of(mango_photo(name)) is None for name in names) <= 1
+
+
+@pytest.mark.downloads
+@needs_real_data
+def test_real_pale_garments_are_not_torn(products):
     for item in ("51050592-02", "57040310-02", "47026326-02", "57049106-01", "57013784-05"):
-        path = DATA / "mango" / "images" / products["des_filename"][item].split("/")[-1]
-        mask = mask_of(decode.decode(path.read_bytes()), "top").astype(np.uint8)
+        mask = mask_of(mango_photo(products["des_filename"][item]), "top").astype(np.uint8)
         assert mask.sum() > 0.75 * cv2.contourArea(cv2.convexHull(cv2.findNonZero(mask)))
 
 
