@@ -12,13 +12,13 @@ from garmrec.progress import Progress, silent
 
 @cache
 def _has_int8() -> bool:
-    """Whether torch's private 8-bit product is there, on a CPU with instructions for it.
+    """Whether the CPU has instructions for torch's private 8-bit product, and may use them.
 
     It builds a large catalog's search index several times faster. Without it, float32 is used.
     """
-    has_instructions = getattr(torch.cpu, "_is_vnni_supported", lambda: False)
-    usable = hasattr(torch, "_int_mm") and torch.backends.mkldnn.is_available()
-    return bool(usable and has_instructions())
+    has_instructions = torch.cpu.get_capabilities().get("avx512_vnni", False)
+    may_use_them = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return bool(has_instructions and may_use_them and torch.backends.mkldnn.is_available())
 
 
 def operand(codes: np.ndarray, device: torch.device = CPU) -> Tensor:

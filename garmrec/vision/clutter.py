@@ -46,12 +46,16 @@ def paste(
     move[:, 2] += np.array([width, height]) * rng.uniform(0.44, 0.56, 2) - middle
     laid = cv2.warpAffine(cutout, move, (width, height), flags=cv2.INTER_CUBIC).astype(np.float32)
     alpha = laid[..., 3] / 255
-    shadow = np.roll(
-        cv2.GaussianBlur(alpha, (0, 0), rng.uniform(1, 5)), rng.integers(-4, 6, 2), (0, 1)
-    )
-    under = backdrop * (1 - rng.uniform(0, 0.6) ** 2 * shadow[..., None])
+    under = with_shadow(backdrop, alpha, rng)
     photo = under + (laid[..., :3] - under) * alpha[..., None]
     return photo.clip(0, 255).astype(np.uint8), alpha
+
+
+def with_shadow(backdrop: np.ndarray, cover: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The backdrop under a thing that covers each pixel by a share from 0 to 1."""
+    blurred = cv2.GaussianBlur(cover, (0, 0), rng.uniform(1, 5))
+    shadow = np.roll(blurred, rng.integers(-4, 6, 2).tolist(), (0, 1))
+    return backdrop * (1 - rng.uniform(0, 0.6) ** 2 * shadow[..., None])
 
 
 def noise(rng: np.random.Generator, shape: tuple[int, ...], cells: int) -> np.ndarray:

@@ -44,7 +44,7 @@ def fetch(repository: str, name: str, revision: str) -> Path:
 def _download(repository: str, name: str, revision: str) -> Path:
     try:
         return Path(hf_hub_download(repository, name, revision=revision))
-    except Exception as error:  # the client raises from several HTTP libraries, by version
+    except Exception as error:  # the client's own errors, httpx's and the disk's
         raise DownloadError(
             f"The pretrained model {repository} could not be downloaded from huggingface.co. "
             "It is needed once. Check the connection and try again, or set HF_HOME to a folder "

@@ -122,7 +122,8 @@ def test_the_papers_autoencoder_has_the_stated_shape(trial, joint):
 
 
 def test_the_controller_keeps_what_memory_lacks(trial):
-    controlled = trial.trained().model.memory
+    """The memory is small, because a random half of these pairs can hold every bottom too."""
+    controlled = trial.changed({"memory.share": 0.2}).trained().model.memory
     everything = trial.changed({"memory.writes": "all"}).trained().model.memory
     random = (
         trial.changed(
@@ -132,8 +133,11 @@ def test_the_controller_keeps_what_memory_lacks(trial):
         .model.memory
     )
     assert len(everything) == len(trial.catalog.split("train").drop_duplicates(["top", "bottom"]))
-    assert len(controlled) == len(random) < 0.5 * len(everything)
-    assert len(controlled.outfits[:, 1].unique()) > len(random.outfits[:, 1].unique())
+    assert len(controlled) == len(random) <= 0.2 * len(everything)
+    kept, by_chance, worn = (
+        len(m.outfits[:, 1].unique()) for m in (controlled, random, everything)
+    )
+    assert kept == worn > by_chance
     low, high = controlled.controller(torch.tensor([0.05, 0.95]))
     assert low < 0.05 and high > 0.95
 

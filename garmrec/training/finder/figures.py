@@ -66,7 +66,7 @@ class Figures:
             return self._bag(
                 Layer(np.zeros((400, 300, 3), np.uint8), np.ones((400, 300), np.uint8))
             )
-        distance = np.linalg.norm(np.indices((160, 160)) / 80 - 1, rng.choice([2, 8]), axis=0)
+        distance = np.linalg.norm(np.indices((160, 160)) / 80 - 1, int(rng.choice([2, 8])), axis=0)
         shape = distance + rng.choice([0, 0.15]) * clutter.noise(rng, (160, 160), 5) < 0.8
         return Layer(self._fabrics.picture(160, 160), shape * np.uint8(THING))
 

@@ -83,7 +83,7 @@ class Scenes:
     def _garment(self, shape: tuple[int, int], paper: np.ndarray | None) -> Layer:
         rng = self._rng
         piece = self._figures.garment(SLOTS[rng.choice(3, p=[0.45, 0.35, 0.2])], paper)
-        degrees = rng.choice([2, 10, 25, 180], p=[0.5, 0.3, 0.14, 0.06])
+        degrees = float(rng.choice([2, 10, 25, 180], p=[0.5, 0.3, 0.14, 0.06]))
         return self._framed(piece, piece.box, shape, 0.03 + rng.exponential(0.22), degrees)
 
     def _flat_lay(self, shape: tuple[int, int]) -> Layer:
@@ -145,10 +145,7 @@ class Scenes:
     def _in_front(self, front: Layer, backdrop: np.ndarray) -> Layer:
         rng, backdrop = self._rng, backdrop[: len(front.rgb)]
         cover = (front.labels != BACKDROP).astype(np.float32)
-        shadow = np.roll(
-            cv2.GaussianBlur(cover, (0, 0), rng.uniform(1, 5)), rng.integers(-4, 6, 2), (0, 1)
-        )
-        under = backdrop * (1 - rng.uniform(0, 0.6) ** 2 * shadow[..., None])
+        under = clutter.with_shadow(backdrop, cover, rng)
         alpha = cv2.GaussianBlur(cover, (0, 0), 0.6)[..., None]
         rgb = (under + (front.rgb - under) * alpha).astype(np.uint8)
         return Layer(rgb, front.without(front.labels == THING).labels)
