@@ -16,10 +16,10 @@ from garmrec import devices
 from garmrec.catalog import records
 from garmrec.catalog.catalog import Catalog
 from garmrec.evaluation import metrics
-from garmrec.fhn.training import FHNTask
-from garmrec.mf import training as mf_training
-from garmrec.model.inputs import Items
+from garmrec.fhn.trainer import FHNTask
+from garmrec.mf import trainer as mf_trainer
 from garmrec.model.item_reader import ItemReader
+from garmrec.model.network import Items
 from garmrec.settings import Settings
 from garmrec.slots import SLOTS
 from garmrec.training import data, loop, pipeline
@@ -107,7 +107,7 @@ def factorization(inputs):
         scores = (user_factors[users] * bottom_factors[bottoms]).sum(1) * (bottoms >= 0)
         return metrics.first_wins(scores.reshape(-1, 2)).mean()
 
-    quick = median(lambda _: mf_training.start(prepared, prepared.train), range(3))
+    quick = median(lambda _: mf_trainer.start(prepared, prepared.train), range(3))
     reached = auc(model.tastes().detach().numpy(), model.bottoms.detach().numpy())
     worn = sparse.csr_matrix(
         (

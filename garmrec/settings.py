@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import Field, ValidationError, create_model
 from pydantic.fields import FieldInfo
 
+from garmrec.declaration import Fitting, Section
 from garmrec.errors import GarmrecError
 from garmrec.parts import PARTS
-from garmrec.parts.sections import Fitting, Section
 
 #: The change that scores outfits as the FHN paper does.
 FHN_ALONE = {"ranking.outfits": "fhn"}

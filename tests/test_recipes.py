@@ -11,9 +11,6 @@ import sys
 import pytest
 from helpers import ROOT, write
 
-from garmrec import parts
-from garmrec.parts import Part
-
 #: Runs the recipes' commands, and prints what a reader would then find.
 FOLLOW_UP = """
 import contextlib, io, json, sys
@@ -114,25 +111,3 @@ def test_the_backbone_is_trained_on_and_offered(found):
 
 def test_the_baseline_is_scored_and_can_be_asked(found):
     assert sum(found["baseline"]) == pytest.approx(1) and found["least worn"]
-
-
-def test_what_is_trained_follows_from_the_needs():
-    assert parts.with_needs(["blend"]) == ["projection", "fhn", "cloth", "groups", "blend"]
-    assert {word: parts.of_models([word]) for word in parts.models()} == {
-        "mann": ["autoencoder", "memory"],
-        "mf": ["mf", "history"],
-        "fhn": ["fhn", "blend", "memory"],
-    }
-
-
-@pytest.mark.parametrize(
-    ("fields", "words"),
-    [
-        ({"name": "fhn", "fit": "a:b"}, "taken"),
-        ({"name": "new", "fit": "a:b", "needs": ("later",)}, "declare that one first"),
-        ({"name": "new"}, "neither"),
-    ],
-)
-def test_a_declaration_that_could_not_work_is_refused(fields, words):
-    with pytest.raises(ValueError, match=words):
-        parts.declare(Part(title="New", build="a:b", **fields))

@@ -1,14 +1,29 @@
 """The Fashion Hash Net: binary codes for items and users, and a weight for each bit."""
 
+from dataclasses import dataclass, replace
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+lazy from torchvision.models import AlexNet_Weights, alexnet
 
 from garmrec.arrays import ABSENT
-from garmrec.fhn.scoring import BitWeights
-from garmrec.model.inputs import Items
-from garmrec.parts.sections import FHNSettings
-from garmrec.slots import SLOTS, Slot
+from garmrec.errors import GarmrecError
+from garmrec.fhn.declaration import FHNSettings
+from garmrec.model.network import (
+    Arrays,
+    Items,
+    Metadata,
+    Network,
+    SlotBatch,
+    as_int8,
+)
+from garmrec.model.projection import projected_width
+from garmrec.settings import Settings
+from garmrec.slots import PAIRS, SLOTS, Slot
+from garmrec.vision import dinov2
+from garmrec.vision.backbones import on_backdrop
 
 #: What a bottom and shoes gain in score, per pair, if all their pair bits agree.
 _PAIR_GAIN = 3.0
@@ -23,7 +38,7 @@ def _head_name(modality: str, slot: Slot) -> str:
     return f"{modality}{SLOTS.index(slot)}"
 
 
-class FHN(nn.Module):
+class FHN(Network):
     """A code is laid out as image bits, text bits, pair bits; each part may be absent.
 
     Pair bits are a random hash of a shoe's photo. A worn bottom takes the majority of its
@@ -33,39 +48,42 @@ class FHN(nn.Module):
     hasher: Tensor
     worn_with: Tensor
 
-    def __init__(
-        self,
-        settings: FHNSettings,
-        *,
-        width: int,
-        text_width: int,
-        users: int,
-        bottoms: int,
-        backbone: nn.Module | None = None,
-    ) -> None:
+    def __init__(self, settings: Settings, metadata: Metadata, *, pretrained: bool = False) -> None:
         super().__init__()
-        self.settings, self.backbone = settings, backbone
-        self.pair_bits = int(settings.bits * settings.pair_share)
-        self.bits = settings.bits - self.pair_bits
-        widths = {"image": getattr(backbone, "width", width), "text": text_width}
-        self.modalities = ("image", "text") if settings.modality == "both" else (settings.modality,)
+        self.settings: FHNSettings = settings.fhn
+        finetune, modality = self.settings.finetune, self.settings.modality
+        self.backbone = None if finetune == "no" else TunedBackbone(finetune, pretrained=pretrained)
+        self.pair_bits = int(self.settings.bits * self.settings.pair_share)
+        self.bits = self.settings.bits - self.pair_bits
+        width = projected_width(metadata)
+        image_width = width if self.backbone is None else self.backbone.width
+        widths = {"image": image_width, "text": metadata.text_width}
+        self.modalities = ("image", "text") if modality == "both" else (modality,)
         #: How many bits come before the pair bits.
         self.shared_bits = self.bits * len(self.modalities)
         self.heads = nn.ModuleDict()
-        for modality in self.modalities:
+        for source in self.modalities:
             for slot in SLOTS:
-                self.heads[_head_name(modality, slot)] = self._head(widths[modality], modality)
-        self.users = nn.Parameter(torch.randn(users, self.bits) * 0.01)
-        ones = torch.ones(self.bits)
-        self.match_weights = nn.Parameter(ones.clone(), settings.weighting in ("T2", "T3"))
-        self.taste_weights = nn.Parameter(ones.clone(), settings.weighting in ("T1", "T3"))
-        self.alpha = nn.Parameter(torch.ones(()), settings.weighting == "T0")
+                self.heads[_head_name(source, slot)] = self._head(widths[source], source)
+        self.users = nn.Parameter(torch.randn(len(metadata.users), self.bits) * 0.01)
+        ones, weighting = torch.ones(self.bits), self.settings.weighting
+        self.match_weights = nn.Parameter(ones.clone(), weighting in ("T2", "T3"))
+        self.taste_weights = nn.Parameter(ones.clone(), weighting in ("T1", "T3"))
+        self.alpha = nn.Parameter(torch.ones(()), weighting == "T0")
         self.register_buffer("hasher", torch.randn(width, self.pair_bits))
-        self.register_buffer("worn_with", torch.zeros(bottoms, self.pair_bits))
+        self.register_buffer("worn_with", torch.zeros(len(metadata.bottoms), self.pair_bits))
+
+    @classmethod
+    def for_training(cls, settings: Settings, metadata: Metadata) -> FHN:
+        """A backbone that is to be fine-tuned starts from downloaded weights."""
+        return cls(settings, metadata, pretrained=settings.fhn.pretrained)
 
     @property
     def reads_pictures(self) -> bool:
         return self.backbone is not None
+
+    def item_arrays(self, batch: SlotBatch) -> Arrays:
+        return {"hashes": as_int8(self.codes(batch.slot, batch.items, batch.known))}
 
     def relaxed(self, slot: Slot, items: Items, beta: float) -> Tensor:
         """tanh(βh) as (n, modalities, bits): equation 9."""
@@ -135,3 +153,79 @@ class FHN(nn.Module):
         return nn.Sequential(
             nn.Linear(width, hidden), nn.GELU(), drop, nn.Linear(hidden, self.bits)
         )
+
+
+@dataclass(frozen=True)
+class BitWeights:
+    """The score on hard codes, in whole numbers: equations 3 to 5.
+
+    It holds Λ for both terms, from -127 to 127, and the score that one whole number stands for.
+    """
+
+    match: np.ndarray
+    taste: np.ndarray
+    unit: float
+
+    def pair(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """bᵢᵀ Λ bⱼ for rows of codes."""
+        return (first * second * self.match).sum(-1)
+
+    def liking(self, item: np.ndarray, user: np.ndarray) -> np.ndarray:
+        """bᵢᵀ Λ bᵤ for rows of codes."""
+        return (item * self.wishes(user)).sum(-1)
+
+    def wishes(self, user: np.ndarray) -> np.ndarray:
+        """Λ bᵤ in whole numbers. The code of a profile built from likes need not be ±1."""
+        return np.rint(user * self.taste).astype(np.int32)
+
+    def factors(self, pairs: np.ndarray | int, items: np.ndarray | int) -> tuple:
+        """What turns the two sums into means over the pairs and the items of an outfit."""
+        return 3 * self.unit / np.maximum(pairs, 1), 3 * self.unit / items
+
+    def score(self, pieces: list[np.ndarray], user: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Taste and match of outfits given as codes of top, second top, bottom and shoes.
+
+        An absent piece is all zeros, as is the code of no user.
+        """
+        there = [piece.any(-1).astype(int) for piece in pieces]
+        match = sum(
+            self.pair(pieces[i], pieces[j]) for i, j in PAIRS if there[i].any() and there[j].any()
+        )
+        taste = self.liking(np.stack(pieces).sum(0, np.int8), user)
+        per_pair, per_item = self.factors(sum(there[i] * there[j] for i, j in PAIRS), sum(there))
+        return taste * per_item, match * per_pair
+
+    def without(self, term: str) -> BitWeights:
+        """The same weights with `match` or `taste` dropped."""
+        zeros = np.zeros_like(self.match)
+        return replace(self, match=zeros) if term == "match" else replace(self, taste=zeros)
+
+
+class TunedBackbone(nn.Module):
+    """A backbone that is trained end to end: from RGBA pictures to the hashing heads' input."""
+
+    def __init__(self, name: str, *, pretrained: bool) -> None:
+        super().__init__()
+        self.name = name
+        self.width = 4096 if name == "alexnet" else dinov2.WIDTH
+        self.network = (
+            _alexnet(pretrained) if name == "alexnet" else dinov2.create(pretrained=pretrained)
+        )
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        flat = dinov2.normalise(on_backdrop(pictures))
+        if self.name == "alexnet":
+            flat = F.interpolate(flat, 224, mode="bilinear")
+        return 0.5 * F.layer_norm(self.network(flat).float(), (self.width,))
+
+
+def _alexnet(pretrained: bool) -> nn.Module:
+    try:
+        network = alexnet(weights=AlexNet_Weights.DEFAULT if pretrained else None, progress=False)
+    except (OSError, RuntimeError) as error:
+        raise GarmrecError(
+            "AlexNet's weights could not be downloaded from pytorch.org. Check the connection, or "
+            "start from random weights with --set fhn.pretrained=false."
+        ) from error
+    network.classifier[-1] = nn.Identity()
+    return network

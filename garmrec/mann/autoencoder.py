@@ -1,13 +1,24 @@
 """The joint top-bottom autoencoder that sketches are decoded by."""
 
 from abc import ABC, abstractmethod
+from itertools import pairwise
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from garmrec.model.inputs import Items
+from garmrec.mann.declaration import AutoencoderSettings
+from garmrec.model.network import (
+    Arrays,
+    Items,
+    Metadata,
+    Network,
+    SlotBatch,
+    as_float16,
+)
+from garmrec.model.projection import projected_width
+from garmrec.settings import Settings
 from garmrec.slots import Slot
 
 #: The top tints a sketch; the bottom decides what it is.
@@ -23,15 +34,20 @@ class Targets(NamedTuple):
     finished: Tensor
 
 
-class Autoencoder(nn.Module, ABC):
+class Autoencoder(Network, ABC):
     """Encodes a top as τ and a bottom as β, and decodes both from their blend."""
 
     SLOTS: tuple[Slot, ...] = ("top", "bottom")
-    reads_pictures = False
 
     def __init__(self, *, joint: bool) -> None:
         super().__init__()
         self.joint = joint
+
+    def item_arrays(self, batch: SlotBatch) -> Arrays:
+        if batch.slot not in self.SLOTS:
+            return {}
+        codes = self.encode(batch.slot, batch.items)
+        return {"codes": as_float16(self.likeness(codes) if batch.slot == "bottom" else codes)}
 
     def blend(self, own: Tensor, other: Tensor) -> Tensor:
         """φ, element by element. Separate autoencoders ignore the other garment."""
@@ -66,9 +82,17 @@ class Autoencoder(nn.Module, ABC):
         """The reconstruction loss of a batch of pairs."""
 
 
+def build(settings: Settings, metadata: Metadata) -> Autoencoder:
+    """The autoencoder that the settings name."""
+    own: AutoencoderSettings = settings.autoencoder
+    if own.architecture == "paper":
+        return PaperAutoencoder(joint=own.joint)
+    return FeatureAutoencoder(projected_width(metadata), joint=own.joint)
+
+
 def _mlp(*widths: int) -> nn.Sequential:
     layers: list[nn.Module] = []
-    for inputs, outputs in zip(widths, widths[1:], strict=False):
+    for inputs, outputs in pairwise(widths):
         layers += [nn.Linear(inputs, outputs), nn.GELU()]
     return nn.Sequential(*layers[:-1])
 
@@ -153,3 +177,69 @@ class FeatureAutoencoder(Autoencoder):
 def _premultiplied(pictures: Tensor, side: int) -> Tensor:
     small = F.interpolate(pictures.float(), side, mode="bilinear", antialias=side < 64)
     return torch.cat([small[:, :3] * small[:, 3:], small[:, 3:]], 1)
+
+
+class PaperAutoencoder(Autoencoder):
+    """The kernels and channels that the paper states: from pictures to codes and back."""
+
+    CODE, SIDE = (32, 6, 6), 150
+
+    def __init__(self, *, joint: bool) -> None:
+        super().__init__(joint=joint)
+        self.encoders = nn.ModuleList([_paper_encoder(), _paper_encoder()])
+        self.decoders = nn.ModuleList([_paper_decoder(), _paper_decoder()])
+
+    @property
+    def reads_pictures(self) -> bool:
+        return True
+
+    def encode(self, slot: Slot, items: Items) -> Tensor:
+        encoder = self.encoders[self.SLOTS.index(slot)]
+        return encoder(self.target(items.need_pictures())).float()
+
+    def draft(self, top: Tensor, bottom: Tensor) -> Tensor:
+        _, bottom_decoder = self.decoders
+        return bottom_decoder(self.blend(bottom, top))
+
+    def finish(self, drafts: Tensor) -> Tensor:
+        return F.pad(drafts.float(), (0, 0, 0, 0, 0, 1), value=1)
+
+    def read_back(self, drafts: Tensor) -> Tensor:
+        _, bottom_encoder = self.encoders
+        return bottom_encoder(drafts)
+
+    def target(self, pictures: Tensor, slot: Slot = "bottom") -> Tensor:
+        flat = pictures[:, :3] * pictures[:, 3:] + 0.85 * (1 - pictures[:, 3:])
+        return F.interpolate(flat, self.SIDE, mode="bilinear").contiguous(
+            memory_format=torch.channels_last
+        )
+
+    def loss(self, tops: Items, bottoms: Items, targets: Targets) -> Tensor:
+        top_encoder, bottom_encoder = self.encoders
+        top_decoder, bottom_decoder = self.decoders
+        real_top = targets.top.contiguous(memory_format=torch.channels_last)
+        real_bottom = targets.bottom.contiguous(memory_format=torch.channels_last)
+        top, bottom = top_encoder(real_top), bottom_encoder(real_bottom)
+        top_again = top_decoder(self.blend(top, bottom)).float()
+        bottom_again = bottom_decoder(self.blend(bottom, top)).float()
+        return F.mse_loss(top_again, real_top) + F.mse_loss(bottom_again, real_bottom)
+
+
+def _paper_encoder() -> nn.Module:
+    layers: list[nn.Module] = []
+    for inputs, outputs in ((3, 8), (8, 16), (16, 32)):
+        layers += [nn.Conv2d(inputs, outputs, 3, padding=1), nn.ReLU(), nn.MaxPool2d(3, 3, 1)]
+    return nn.Sequential(*layers, nn.Flatten())
+
+
+def _paper_decoder() -> nn.Module:
+    # The paper has a ReLU before the sigmoid too, with which no pixel could be darker than 0.5.
+    return nn.Sequential(
+        nn.Unflatten(1, PaperAutoencoder.CODE),
+        nn.ConvTranspose2d(32, 16, 5, stride=3, padding=4, output_padding=1),
+        nn.ReLU(),
+        nn.ConvTranspose2d(16, 8, 8, stride=4, padding=2),
+        nn.ReLU(),
+        nn.ConvTranspose2d(8, 3, 3, stride=3, padding=3),
+        nn.Sigmoid(),
+    )

@@ -22,7 +22,7 @@ class Index:
     def __init__(self, vectors: np.ndarray) -> None:
         # faiss compares one query at a time below this many numbers; a pool's 9,600 want BLAS.
         faiss.cvar.distance_compute_blas_threshold = 4096
-        self.faiss, (size, width) = faiss, vectors.shape
+        size, width = vectors.shape
         self.cells = int(size**0.5) if size > EXACT_UP_TO else 0
         description = f"IVF{self.cells},Flat" if self.cells else "Flat"
         self.index = faiss.index_factory(width, description, faiss.METRIC_INNER_PRODUCT)
@@ -37,7 +37,7 @@ class Index:
         return self._among(queries, count, allowed) if len(allowed) else self._all(queries, count)
 
     def _all(self, queries: np.ndarray, count: int, probes: int = _PROBES) -> list[np.ndarray]:
-        reach = self.faiss.SearchParametersIVF(nprobe=probes) if self.cells else None
+        reach = faiss.SearchParametersIVF(nprobe=probes) if self.cells else None
         similarity, places = self.index.search(queries, count, params=reach)
         short = places[:, -1] < 0
         if short.any() and probes < self.cells:  # their cells held too few
@@ -47,7 +47,7 @@ class Index:
     def _among(self, queries: np.ndarray, count: int, allowed: np.ndarray) -> list[np.ndarray]:
         places = np.flatnonzero(allowed)
         chosen = self.index.reconstruct_batch(places)
-        similarity, at = self.faiss.knn(queries, chosen, count, self.faiss.METRIC_INNER_PRODUCT)
+        similarity, at = faiss.knn(queries, chosen, count, faiss.METRIC_INNER_PRODUCT)
         return [similarity, np.where(at >= 0, places[at], -1) if len(places) else at]
 
 

@@ -18,7 +18,7 @@ from garmrec.settings import RankingSettings
 #: The closest entries, which are always taken, and how many more are considered for the pool.
 _ALWAYS, _CONSIDERED = 10, 400
 #: How many bottoms of the top's own cloth may join the pool, and on how much evidence.
-_TWINS, _TWIN_EVIDENCE = 4, 1.0
+_CLOTH_MATCHES, _LEAST_EVIDENCE = 4, 1.0
 
 
 class Pool(NamedTuple):
@@ -39,9 +39,9 @@ class Pool(NamedTuple):
 
 def settings_of(ranking: RankingSettings) -> RankingSettings:
     """Only what a pool depends on. Rankings that agree in it have the same pools."""
-    has_twins = float(ranking.cloth > 0)
+    matches_cloth = float(ranking.cloth > 0)
     return RankingSettings(
-        pool=ranking.pool, per_kind=ranking.per_kind, habit=ranking.habit, cloth=has_twins
+        pool=ranking.pool, per_kind=ranking.per_kind, habit=ranking.habit, cloth=matches_cloth
     )
 
 
@@ -77,13 +77,13 @@ class Recall:
     ) -> Pool:
         """`allowed` is a mask over the bottoms in the order of their ids."""
         pools = [
-            self._fetch(self._seen(code, entries), entries, similarity, allowed)
+            self._fetch(self._read_back(code, entries), entries, similarity, allowed)
             for code, (entries, similarity) in zip(
                 tops.codes, self.read(tops, settings), strict=True
             )
         ]
         pool = Pool(*map(np.array, zip(*pools, strict=True)))
-        return self._with_twins(pool, tops.cloth, allowed) if settings.cloth else pool
+        return self._with_cloth_matches(pool, tops.cloth, allowed) if settings.cloth else pool
 
     def suitable_pools(self, tops: Encoded, rows: np.ndarray, settings: RankingSettings) -> Pool:
         """The pools of these rows of the catalog, each of bottoms that suit its audience."""
@@ -112,10 +112,10 @@ class Recall:
 
     def best_rank(self, code: np.ndarray, entries: np.ndarray, row: int) -> int:
         """A bottom's best place, from 1, among all bottoms by likeness to one of these sketches."""
-        seen = self._seen(code, entries)
+        sketched = self._read_back(code, entries)
 
         def likeness(rows: np.ndarray) -> torch.Tensor:
-            return torch.from_numpy(seen) @ torch.from_numpy(self._described(rows)).T
+            return torch.from_numpy(sketched) @ torch.from_numpy(self._described(rows)).T
 
         own, others = likeness(np.array([row])), self.bottoms[self.bottoms != row]
         ahead = [(likeness(rows) > own).sum(1) for rows in chunks(others, 8192)]
@@ -126,7 +126,7 @@ class Recall:
         return unit(self._arrays["codes"][rows] - self._centre)
 
     @torch.inference_mode()
-    def _seen(self, code: np.ndarray, entries: np.ndarray) -> np.ndarray:
+    def _read_back(self, code: np.ndarray, entries: np.ndarray) -> np.ndarray:
         """What each sketch looks like, from its pixels alone."""
         return self.model.autoencoder.read_back(self._drafts(code, entries)).numpy() - self._centre
 
@@ -149,12 +149,12 @@ class Recall:
 
     def _fetch(
         self,
-        seen: np.ndarray,
+        sketched: np.ndarray,
         entries: np.ndarray,
         similarity: np.ndarray,
         allowed: np.ndarray | None,
     ) -> Pool:
-        closeness, places = self._nearest.one_each(seen, allowed)
+        closeness, places = self._nearest.one_each(sketched, allowed)
         size, filled = len(entries), len(places)
         pool = Pool(np.full(size, -1), np.zeros(size), np.full(size, -1), np.zeros(size))
         found = (entries, similarity, self.bottoms[places], closeness)
@@ -162,16 +162,20 @@ class Recall:
             part[:filled] = column[:filled]
         return pool
 
-    def _with_twins(self, pool: Pool, cloth: np.ndarray, allowed: np.ndarray | None) -> Pool:
+    def _with_cloth_matches(
+        self, pool: Pool, cloth: np.ndarray, allowed: np.ndarray | None
+    ) -> Pool:
         """Bottoms of each top's own cloth join its pool, and put no other out.
 
         The other half of a new set has never been worn, so no entry could recall it.
         """
-        likeness, places = self._cloths.search(cloth, _TWINS, allowed)
-        twins = gather(self.bottoms, places, ABSENT)
-        sure = self.model.cloth.evidence(likeness) > _TWIN_EVIDENCE
-        new = (twins[:, :, None] != pool.rows[:, None]).all(2)
-        twins = np.where(sure & new, twins, -1)
-        twins = np.take_along_axis(twins, np.argsort(twins < 0, axis=1, kind="stable"), 1)
-        joined = Pool(np.full_like(twins, -1), np.zeros(twins.shape), twins, np.zeros(twins.shape))
+        likeness, places = self._cloths.search(cloth, _CLOTH_MATCHES, allowed)
+        matches = gather(self.bottoms, places, ABSENT)
+        sure = self.model.cloth.evidence(likeness) > _LEAST_EVIDENCE
+        new = (matches[:, :, None] != pool.rows[:, None]).all(2)
+        matches = np.where(sure & new, matches, -1)
+        matches = np.take_along_axis(matches, np.argsort(matches < 0, axis=1, kind="stable"), 1)
+        joined = Pool(
+            np.full_like(matches, -1), np.zeros(matches.shape), matches, np.zeros(matches.shape)
+        )
         return Pool(*(np.hstack(parts) for parts in zip(pool, joined, strict=True)))

@@ -1,31 +1,22 @@
 """Everything that a model computes from one item alone."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
 
-from garmrec.model.inputs import Items
 from garmrec.model.model import Model
-from garmrec.parts import PARTS, resolve
+from garmrec.model.network import (
+    CERTAIN,
+    UNIT,
+    Arrays,
+    Items,
+    SlotBatch,
+)
 from garmrec.slots import Slot
 from garmrec.vision import features as vision
 
-#: Vectors are held as whole numbers, so that every path computes the same products. These stand
-#: for 1 in a unit vector, whose entries are small, and in a chance.
-UNIT, CERTAIN = 200, 127
-
-
-class SlotBatch(NamedTuple):
-    """What a part's `encode` is given: items of one slot, on the model's device."""
-
-    slot: Slot
-    items: Items
-    #: Each item's place in the model's lists of worn bottoms and of groups, or `ABSENT`.
-    known: Tensor
-    groups: Tensor
+__all__ = ["CERTAIN", "UNIT", "Encoded", "as_items", "encode"]
 
 
 @dataclass(frozen=True)
@@ -36,7 +27,7 @@ class Encoded:
     """
 
     count: int
-    arrays: dict[str, np.ndarray]
+    arrays: Arrays
 
     def __len__(self) -> int:
         return self.count
@@ -108,12 +99,11 @@ def encode(
     """
     device = items.features.device
     places, groups = (torch.from_numpy(array).to(device) for array in (known, labels))
-    batch = SlotBatch(slot, items, places, groups)
-    arrays: dict[str, np.ndarray] = {}
-    for name in model.parts:
-        if function := PARTS[name].encode:
-            own = resolve(function)(model, batch)
-            if taken := own.keys() & arrays.keys():
-                raise ValueError(f"the part {name!r} encodes {min(taken)!r}, as another part does")
-            arrays |= own
+    batch = SlotBatch(slot, items, places, groups, model.parts)
+    arrays: Arrays = {}
+    for name, network in model.networks().items():
+        own = network.item_arrays(batch)
+        if taken := own.keys() & arrays.keys():
+            raise ValueError(f"the part {name!r} encodes {min(taken)!r}, as another part does")
+        arrays |= own
     return Encoded(len(known), arrays)

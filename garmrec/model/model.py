@@ -1,44 +1,23 @@
-"""One run's models together, and what they were sized for."""
+"""One run's parts together."""
 
-from dataclasses import dataclass, field
 from typing import cast
 
 import torch
 from torch import Tensor, nn
 
+from garmrec.declaration import resolve
 from garmrec.fhn.network import FHN
 from garmrec.mann.autoencoder import Autoencoder
 from garmrec.mann.memory import Memory
-from garmrec.mf.history import History
-from garmrec.mf.network import MF
+from garmrec.mf.network import MF, History
+from garmrec.model.network import Metadata, Network
 from garmrec.model.projection import Projection
-from garmrec.parts import PARTS, resolve
+from garmrec.parts import PARTS
 from garmrec.settings import Settings
 from garmrec.terms.blend import Blend
 from garmrec.terms.cloth import Cloth
 from garmrec.terms.groups import Groups
 from garmrec.vision import backbones
-
-
-@dataclass(frozen=True)
-class Metadata:
-    """What a model was trained on.
-
-    Items are named by id and photo, never by row, so a model works with any catalog.
-    """
-
-    fingerprint: str
-    preprocessing: int
-    has_photos: bool
-    backbone: backbones.Identity
-    text_width: int
-    users: list[str]
-    #: The items of the training outfits.
-    tops: list[str]
-    bottoms: list[str]
-    shoes: list[str] = field(default_factory=list)
-    #: The commonest groups of the training tops; none unless there are several.
-    groups: list[str] = field(default_factory=list)
 
 
 class Model(nn.Module):
@@ -58,11 +37,15 @@ class Model(nn.Module):
     def __contains__(self, name: str) -> bool:
         return name in self.parts
 
+    def networks(self) -> dict[str, Network]:
+        """The parts by name, in the order in which they were added."""
+        return cast(dict[str, Network], dict(self.parts.items()))
+
     def add(self, name: str, *, for_training: bool = False) -> nn.Module:
         """Make a declared part with fresh weights."""
         part = PARTS[name]
         build = part.build_for_training if for_training and part.build_for_training else part.build
-        self.parts[name] = resolve(build)(self)
+        self.parts[name] = resolve(build)(self.settings, self.metadata)
         return self.parts[name]
 
     def restore(self, name: str, weights: dict[str, Tensor]) -> None:
@@ -89,7 +72,7 @@ class Model(nn.Module):
     @property
     def reads_pictures(self) -> bool:
         """Whether encoding an item takes its cut-out as well as its features."""
-        return any(getattr(part, "reads_pictures", False) for part in self.parts.values())
+        return any(network.reads_pictures for network in self.networks().values())
 
     @property
     def projection(self) -> Projection:

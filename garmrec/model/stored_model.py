@@ -9,7 +9,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
 from garmrec.errors import GarmrecError
-from garmrec.model.model import Metadata, Model
+from garmrec.model.model import Model
+from garmrec.model.network import Metadata
 from garmrec.settings import Settings
 from garmrec.vision import backbones, cleaning
 from garmrec.workspace import atomic, formats, migrations

@@ -1,8 +1,13 @@
 """How much each signal says about whether a piece is worn with a top."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
+from garmrec.model.network import (
+    Metadata,
+    Network,
+)
+from garmrec.settings import Settings
 from garmrec.slots import COMPLETING
 
 #: Each signal's weight before any outfit has been seen. `terms/signals.py` defines them.
@@ -18,12 +23,12 @@ PRIOR = {
 }
 
 
-class Blend(nn.Module):
+class Blend(Network):
     """The weights of a conditional logit: a row for each of the slots in `COMPLETING`."""
 
     weights: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, settings: Settings, metadata: Metadata) -> None:
         super().__init__()
         self.register_buffer("weights", torch.tensor([list(PRIOR.values())] * len(COMPLETING)))
 

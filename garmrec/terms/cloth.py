@@ -2,11 +2,19 @@
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
 
+from garmrec.model.network import (
+    UNIT,
+    Arrays,
+    Metadata,
+    Network,
+    SlotBatch,
+    as_int8,
+)
+from garmrec.settings import Settings
 from garmrec.slots import Slot
-from garmrec.vision.backbones import Widths
 from garmrec.vision.features import PLAIN_PARTS
 
 _COMPONENTS, _WAVES, _PALETTE = 80, 40, 48
@@ -19,7 +27,7 @@ _QUANTILES, _HISTOGRAM = 0.7, 1.2
 _BANDS = (0, 0.3, 0.6, 0.85, 0.96, 0.99, 0.998, 0.9997, 1)
 
 
-class Cloth(nn.Module):
+class Cloth(Network):
     """One space of texture and colour for both slots, which the FHN's separate heads lack."""
 
     SLOTS: tuple[Slot, ...] = ("top", "bottom")
@@ -33,9 +41,9 @@ class Cloth(nn.Module):
     #: Rows of likeness and of the log odds that it gives a pair, learned for each catalog.
     curve: Tensor
 
-    def __init__(self, widths: Widths) -> None:
+    def __init__(self, settings: Settings, metadata: Metadata) -> None:
         super().__init__()
-        self.widths = widths
+        self.widths = widths = metadata.backbone.widths
         taps, widest = len(widths.taps), max(widths.taps, default=0)
         histogram, quantiles, _ = PLAIN_PARTS
         self.register_buffer("mean", torch.zeros(len(self.SLOTS), taps, widest))
@@ -57,6 +65,11 @@ class Cloth(nn.Module):
         parts.append(_QUANTILES * F.normalize(torch.cat([phases.cos(), phases.sin()], 1)))
         parts.append(_HISTOGRAM * F.normalize(histogram @ self.palette))
         return F.normalize(torch.cat(parts, 1))
+
+    def item_arrays(self, batch: SlotBatch) -> Arrays:
+        if batch.slot not in self.SLOTS:
+            return {}
+        return {"cloth": as_int8(UNIT * self(batch.slot, batch.items.raw))}
 
     def evidence(self, likeness: np.ndarray) -> np.ndarray:
         """How much likelier, in log odds, pairs this alike are to be worn together."""

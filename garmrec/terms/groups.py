@@ -1,9 +1,19 @@
 """Which group, such as a season, an item is of. Pieces of one outfit mostly share theirs."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from garmrec.arrays import ABSENT
+from garmrec.model.network import (
+    CERTAIN,
+    Arrays,
+    Metadata,
+    Network,
+    SlotBatch,
+    as_int8,
+)
+from garmrec.model.projection import projected_width
+from garmrec.settings import Settings
 from garmrec.slots import SLOTS, Slot
 
 _RIDGE = 100
@@ -11,19 +21,23 @@ _RIDGE = 100
 _SHARPNESS = 4
 
 
-class Groups(nn.Module):
+class Groups(Network):
     """For each slot, a linear guess at the group from the photo."""
 
     rules: Tensor
 
-    def __init__(self, width: int, groups: int) -> None:
+    def __init__(self, settings: Settings, metadata: Metadata) -> None:
         super().__init__()
+        width, groups = projected_width(metadata), len(metadata.groups)
         self.register_buffer("rules", torch.zeros(len(SLOTS), width, groups))
 
     def forward(self, slot: Slot, features: Tensor, labels: Tensor) -> Tensor:
         """Each item's chance of each group: certain if it has a label, and otherwise guessed."""
         guessed = (_SHARPNESS * features @ self.rules[SLOTS.index(slot)]).softmax(1)
         return torch.where(labels[:, None] != ABSENT, self._one_hot(labels), guessed)
+
+    def item_arrays(self, batch: SlotBatch) -> Arrays:
+        return {"groups": as_int8(CERTAIN * self(batch.slot, batch.items.features, batch.groups))}
 
     def fit(self, slot: Slot, features: Tensor, labels: Tensor) -> None:
         """Ridge regression on labelled items."""

@@ -20,9 +20,10 @@ from torch import Tensor
 
 from garmrec.arrays import ABSENT, gather
 from garmrec.fhn import products
-from garmrec.model.encoded import CERTAIN, UNIT, Encoded
+from garmrec.model.encoded import Encoded
 from garmrec.model.item_index import ItemIndex
 from garmrec.model.model import Model
+from garmrec.model.network import CERTAIN, UNIT
 from garmrec.slots import SLOTS
 
 #: Arrays by name that broadcast to (garments, pieces).

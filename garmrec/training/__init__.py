@@ -1,1 +1,1 @@
-"""A trainer for each model, on one shared loop."""
+"""What all parts' trainers share: the data, one loop, and the order of the stages."""

@@ -8,15 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from garmrec.arrays import ABSENT, Vocabulary, chunks
+from garmrec.arrays import ABSENT, Vocabulary, chunks, few
 from garmrec.catalog import records
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
-from garmrec.model.inputs import Items
 from garmrec.model.item_reader import ItemReader, View, group_labels, item_keys
-from garmrec.model.model import Metadata, Model
+from garmrec.model.model import Model
+from garmrec.model.network import Items, Metadata
 from garmrec.settings import Settings
 from garmrec.slots import SLOTS
+from garmrec.training.session import Session
 from garmrec.vision import backbones, cleaning, features
 
 #: On a CPU, a table larger than this is streamed from the disk.
@@ -219,6 +220,17 @@ class TrainingData:
         if isinstance(table, Tensor):
             return table.index_select(0, self.tensor(places))
         return self.tensor(table[places])
+
+
+def fit_projection(data: TrainingData, session: Session, key: str) -> None:
+    """The first part to be fitted, since `TrainingData.items` gives projected features."""
+    part, pieces = data.model.projection.cpu(), records.pieces(data.train)
+    for slot in SLOTS:
+        rows = np.intersect1d(data.catalog.rows(slot), pieces)
+        if not len(rows):  # such as shoes that no outfit has
+            rows = data.catalog.rows(slot)
+        if len(rows):
+            part.fit(slot, torch.from_numpy(data.reader.features(few(rows, 6000))))
 
 
 def _present(rows: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from garmrec.catalog import splits
 from garmrec.catalog.catalog import Catalog
 from garmrec.model.model import Model
 from garmrec.parts import PARTS
-from garmrec.training import stages
+from garmrec.training import pipeline
 from garmrec.training.data import LEAST_OUTFITS, TrainingData
 from garmrec.training.session import Callback, Session
 from garmrec.workspace import atomic
@@ -41,7 +41,7 @@ def trained(
             inner = TrainingData(fold, settings, session.device, scratch, data.reader.backbone)
             inner.model.restore("projection", data.model.stored("projection"))
             for name in parts:
-                stages.run(PARTS[name], inner, quiet, f"{key}-{number}-{name}")
+                pipeline.run_stage(PARTS[name], inner, quiet, f"{key}-{number}-{name}")
         yield fold, inner.model
 
 

@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from garmrec import devices
+from garmrec.declaration import Fitting
 from garmrec.errors import DivergedError
-from garmrec.parts.sections import Fitting
 from garmrec.training.data import TrainingData
 from garmrec.training.session import Point, Session
 

@@ -6,8 +6,8 @@ import numpy as np
 from torch import Tensor
 
 from garmrec.arrays import ABSENT
-from garmrec.model.inputs import Items
-from garmrec.parts.sections import Fitting
+from garmrec.declaration import Fitting
+from garmrec.model.network import Items
 from garmrec.slots import PIECES
 from garmrec.training.data import TrainingData
 from garmrec.training.loop import Task

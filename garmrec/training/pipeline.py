@@ -1,18 +1,24 @@
-"""Train a model part by part, in the order in which the parts are declared."""
+"""Train a model part by part, in the order in which the parts are declared.
+
+A stage is the training of one part. It is kept under a key of all that it depends on.
+"""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
+import torch
+
 from garmrec.catalog.catalog import Catalog
-from garmrec.errors import GarmrecError
+from garmrec.declaration import Part, resolve
+from garmrec.errors import DivergedError, GarmrecError
 from garmrec.model.item_reader import LABELS
 from garmrec.model.model import Model
-from garmrec.parts import PARTS, Part, resolve, with_dependants, with_needs
-from garmrec.settings import Settings
-from garmrec.training import stages
+from garmrec.parts import PARTS, with_dependants, with_needs
+from garmrec.settings import GeneralSettings, Settings
+from garmrec.training import code_version
 from garmrec.training.data import TrainingData
 from garmrec.training.session import Session
-from garmrec.workspace import atomic
+from garmrec.workspace import atomic, formats
 
 
 def train(
@@ -50,7 +56,7 @@ def prepared(
     with atomic.scratch() as scratch:
         backbone = given.backbone if given is not None else None
         data = TrainingData(catalog, settings, session.device, scratch, backbone)
-        possible = [part for part in PARTS.values() if stages.fit_function(part, data)]
+        possible = [part for part in PARTS.values() if _fit_function(part, data)]
         if not possible:
             raise GarmrecError(
                 f"The catalog {catalog.name!r} has neither photos nor users to learn from."
@@ -64,13 +70,55 @@ def prepared(
         keys: dict[str, str] = {}
         for part in possible:
             if part.name in wanted and (session.rank == 0 or not part.first_process_only):
-                keys[part.name] = stages.key(part, data, keys)
+                keys[part.name] = _stage_key(part, data, keys)
                 with session.turn(keys[part.name]):
-                    stages.run(part, data, session, keys[part.name])
+                    run_stage(part, data, session, keys[part.name])
             elif given is not None and part.name in given:
                 data.model.restore(part.name, given.stored(part.name))
         data.model.to(session.device)
         yield data
+
+
+def run_stage(part: Part, data: TrainingData, session: Session, key: str) -> None:
+    """Give the model this part: as it was kept under the key, or else newly trained.
+
+    Either way it has the precision in which it is stored, so a resumed run equals an unbroken one.
+    """
+    model = data.model.to(session.device)
+    if kept := session.kept(key):
+        weights, points = kept
+    else:
+        torch.manual_seed(data.settings.seed)
+        model.add(part.name, for_training=True).to(session.device)
+        points = resolve(_fit_function(part, data))(data, session, key) or []
+        weights = model.stored(part.name)
+        if not all(value.isfinite().all() for value in weights.values()):
+            raise DivergedError(
+                f"The {part.name} weights grew out of range. Lower the learning rate."
+            )
+        session.keep(key, weights, points)
+    model.restore(part.name, weights)
+    model.to(session.device)
+    session.callback.curves(part.name, points)
+
+
+def _fit_function(part: Part, data: TrainingData) -> str:
+    """The function that trains the part on this data; empty if the part is left out."""
+    return part.fit_for(has_photos=data.metadata.has_photos, has_users=bool(data.metadata.users))
+
+
+def _stage_key(part: Part, data: TrainingData, earlier: dict[str, str]) -> str:
+    """A digest of the code, the data, the settings, and the keys of the parts that it needs."""
+    settings, catalog = data.settings.model_dump(), data.catalog
+    general = {n: settings[n] for n in GeneralSettings.model_fields if n not in part.ignores}
+    digest = formats.digest(
+        code_version.DIGEST,
+        [catalog.fingerprint, catalog.manifest.files, data.reader.backbone.cache_key],
+        general,
+        settings.get(part.name),
+        [earlier.get(name) for name in part.needs],
+    )
+    return f"{part.name}-{digest}"
 
 
 def _check_given(given: Model, data: TrainingData) -> None:

@@ -7,8 +7,8 @@ from torch import Tensor
 from garmrec.arrays import few
 from garmrec.catalog import records
 from garmrec.mann.autoencoder import Targets
-from garmrec.model.inputs import Items
-from garmrec.parts.sections import AutoencoderSettings
+from garmrec.mann.declaration import AutoencoderSettings
+from garmrec.model.network import Items
 from garmrec.slots import Slot
 from garmrec.training import loop
 from garmrec.training.data import TrainingData

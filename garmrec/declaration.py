@@ -1,11 +1,26 @@
-"""What a part of the model declares."""
+"""What a part of the model declares. Each folder of parts has a `declaration.py` made of these."""
 
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from garmrec.parts.sections import Section
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Section(BaseModel):
+    """Settings that are checked when made and never change."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Fitting(Section):
+    """What every gradient trainer needs."""
+
+    epochs: int = Field(default=30, ge=1, le=10_000, description="Passes over the training outfits")
+    batch: int = Field(default=256, ge=4, le=65_536, description="Outfits in one step")
+    rate: float = Field(default=3e-3, gt=0, le=10, description="Peak learning rate")
+    decay: float = Field(default=0.01, ge=0, le=10, description="Weight decay")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,14 +35,13 @@ class Part:
         title: What the Train page calls it.
         settings: Its own settings, which `--set NAME.FIELD=VALUE` changes.
         needs: The parts that are trained before it. When one of them is trained again, so is it.
-        build: `(model) -> nn.Module`, with fresh weights. Its parameters and buffers are stored.
+        build: `(settings, metadata) -> Network`, with fresh weights; mostly the class itself. Its
+            parameters and buffers are stored.
         build_for_training: Takes the place of `build` when no stored weights will be loaded.
         fit: `(data, session, key) -> list[Point] | None`. It trains `data.model.parts[name]` on a
             catalog with photos, and may return its curves. `key` names its checkpoints.
         fit_on_ids: The same for a catalog without photos. A part is left out of a model if it has
             no function for that catalog.
-        encode: `(model, batch) -> dict[str, ndarray]`, with a row for each item of a
-            `SlotBatch`. The item index keeps these arrays, and an uploaded photo gets them too.
         check: `(data) -> None`. It refuses settings that do not suit the catalog, before any work.
         plan: `(data) -> dict[str, float]`: rough seconds for each label of its progress.
         model: The word of `--models` that trains it again. By default that is its own name. With
@@ -45,7 +59,6 @@ class Part:
     build_for_training: str = ""
     fit: str = ""
     fit_on_ids: str = ""
-    encode: str = ""
     check: str = ""
     plan: str = ""
     model: str | None = ""

@@ -1,7 +1,8 @@
-"""Fit the weights between an outfit's terms, on outfits that those terms did not train on.
+"""Fit the cloth and group terms, and then the weights between all of an outfit's terms.
 
-Each held-out outfit is a choice: of its bottom among the catalog's bottoms, and of its shoes among
-the shoes. The weights are those under which the choices that were made are likeliest.
+Those weights are fitted on outfits that the terms did not train on. Each is a choice: of its bottom
+among the catalog's bottoms, and of its shoes among the shoes. The weights are those under which the
+choices that were made are likeliest.
 """
 
 from typing import NamedTuple
@@ -11,15 +12,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from garmrec.arrays import few
+from garmrec.arrays import ABSENT, few
 from garmrec.catalog import overlap, records
-from garmrec.fhn import training
+from garmrec.fhn import trainer as fhn_trainer
 from garmrec.model.encoded import Encoded
 from garmrec.model.item_index import ItemIndex
 from garmrec.model.tastes import Tastes
-from garmrec.parts import PARTS
 from garmrec.slots import COMPLETING, Slot
 from garmrec.terms.blend import PRIOR
+from garmrec.terms.declaration import BLEND
 from garmrec.terms.signals import Pieces, Signaller
 from garmrec.training import folds
 from garmrec.training.data import TrainingData
@@ -44,11 +45,31 @@ class Choices(NamedTuple):
     counted: Tensor
 
 
-def fit(data: TrainingData, session: Session, key: str) -> None:
+def fit_cloth(data: TrainingData, session: Session, key: str) -> None:
+    pairs = few(records.distinct(data.used, "top", "bottom"), 4000)
+    data.model.cloth.cpu().fit(
+        tops=torch.from_numpy(data.reader.features(pairs["top"])),
+        bottoms=torch.from_numpy(data.reader.features(pairs["bottom"])),
+        groups=torch.from_numpy(data.catalog.classes["group"][pairs["top"]]),
+    )
+
+
+def fit_groups(data: TrainingData, session: Session, key: str) -> None:
+    """Tops are also seen untidy, as an upload may be."""
+    part = data.model.groups.cpu()
+    for slot, worn in data.worn.items():
+        rows = few(worn[data.group_labels[worn] != ABSENT], 20_000)
+        if len(rows):
+            views = [data.items(rows), data.items(rows, untidy=np.ones(len(rows), bool))]
+            labels = torch.from_numpy(data.group_labels[rows]).repeat(len(views))
+            part.fit(slot, torch.cat([items.features for items in views]).cpu(), labels)
+
+
+def fit_blend(data: TrainingData, session: Session, key: str) -> None:
     """Train the parts that the blend needs on each fold, and weigh them on what it held out."""
     rng = np.random.default_rng(0)
     found: dict[Slot, list[Choices]] = {slot: [] for slot in COMPLETING}
-    weighed, count = PARTS["blend"].needs, data.settings.blend.folds
+    weighed, count = BLEND.needs, data.settings.blend.folds
     for fold, model in folds.trained(data, session, key, parts=weighed, count=count, label=LABEL):
         held = records.of_table(overlap.held_out(fold, "valid").outfits)
         index = ItemIndex(fold, model)
@@ -67,8 +88,8 @@ def fit(data: TrainingData, session: Session, key: str) -> None:
     weights[:, taste] = float(weights[COMPLETING.index("bottom"), taste])
 
 
-def plan(data: TrainingData) -> dict[str, float]:
-    return {LABEL: data.settings.blend.folds * sum(training.plan(data).values())}
+def plan_blend(data: TrainingData) -> dict[str, float]:
+    return {LABEL: data.settings.blend.folds * sum(fhn_trainer.plan(data).values())}
 
 
 def _choices(

@@ -1,13 +1,30 @@
-"""The declared parts, and what follows from their needs."""
+"""The parts of the model, and what follows from their needs. Nothing here loads torch.
+
+The order of training, `--models`, the settings and their form, the keys of cached stages and what
+is stored all follow from the declarations.
+"""
 
 from collections.abc import Iterable
 
-from garmrec.parts.part import Part
+from garmrec.declaration import Part
+from garmrec.fhn.declaration import FHN
+from garmrec.mann.declaration import AUTOENCODER, MEMORY
+from garmrec.mf.declaration import HISTORY, MF
+from garmrec.terms.declaration import BLEND, CLOTH, GROUPS
 
+#: Every paper's model reads photo features through this part.
+PROJECTION = Part(
+    name="projection",
+    title="Projection",
+    build="garmrec.model.projection:Projection",
+    fit="garmrec.training.data:fit_projection",
+    model=None,
+    ignores=("seed", "fit_valid", "untidy_views"),
+)
 #: By name, in the order of training.
 PARTS: dict[str, Part] = {}
 #: The papers' models, each of which may have several parts.
-_PAPERS = {"mann": "Memory (MANN)", "mf": "Taste (MF)", "fhn": "Outfits (FHN)"}
+_PAPERS = frozendict(mann="Memory (MANN)", mf="Taste (MF)", fhn="Outfits (FHN)")
 
 
 def declare(part: Part) -> None:
@@ -52,3 +69,7 @@ def of_models(chosen: Iterable[str]) -> list[str]:
     """The parts that are trained again for these words of `--models`."""
     words = set(chosen)
     return with_dependants(name for name, part in PARTS.items() if part.model_name in words)
+
+
+for _part in (PROJECTION, FHN, AUTOENCODER, MF, CLOTH, GROUPS, BLEND, MEMORY, HISTORY):
+    declare(_part)

@@ -11,8 +11,8 @@ from torch.nn import functional as F
 from garmrec.arrays import ABSENT, chunks, few
 from garmrec.catalog import records
 from garmrec.errors import GarmrecError
+from garmrec.fhn.declaration import FHNSettings
 from garmrec.fhn.network import sign
-from garmrec.parts.sections import FHNSettings
 from garmrec.slots import PAIRS, PIECE_SLOTS, PIECES, SLOTS
 from garmrec.training import loop, losses
 from garmrec.training.data import TrainingData
@@ -109,7 +109,7 @@ class FHNTask(OutfitTask):
         terms = []
         for piece, code in codes.items():
             own = code[batch.present[piece]]
-            terms.append(losses.visual_semantic_loss(image=own[:, 0], text=own[:, 1]))
+            terms.append(visual_semantic_loss(image=own[:, 0], text=own[:, 1]))
         return 0.1 * sum(terms, torch.zeros(())) / len(terms)
 
     def _against_one(self, codes: Codes, user: Tensor, batch: Outfits) -> Tensor:
@@ -196,6 +196,15 @@ def plan(data: TrainingData) -> dict[str, float]:
     settings: FHNSettings = data.settings.fhn
     per_outfit = 1e-4 if settings.finetune == "no" else 0.05
     return {FHNTask.label: len(data.used) * settings.epochs * per_outfit}
+
+
+def visual_semantic_loss(image: Tensor, text: Tensor, margin: float = 0.1) -> Tensor:
+    """Equation 13, on the mean product of bits, with the batch as negatives."""
+    similarity = image @ text.T / image.shape[1]
+    own = similarity.diagonal()
+    hinges = F.relu(margin - own[:, None] + similarity) + F.relu(margin - own + similarity)
+    others = ~torch.eye(len(own), dtype=torch.bool, device=own.device)
+    return (hinges * others).sum() / max(1, len(own) * (len(own) - 1))
 
 
 def _pairs_among(codes: Codes) -> list[tuple[str, str]]:

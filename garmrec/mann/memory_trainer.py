@@ -11,11 +11,9 @@ from torch.nn import functional as F
 
 from garmrec.arrays import chunks
 from garmrec.catalog import records
-from garmrec.mann.memory import closest
-from garmrec.model.encoders import memory_key
-from garmrec.model.inputs import Items
-from garmrec.parts.sections import MemorySettings
-from garmrec.training import losses
+from garmrec.mann.declaration import MemorySettings
+from garmrec.mann.memory import closest, controller_loss
+from garmrec.model.network import Items
 from garmrec.training.data import TrainingData
 from garmrec.training.session import Point, Session
 
@@ -55,7 +53,8 @@ class MemoryWriter:
         for rows in chunks(data.worn["top"], 256):
             tops = self._items(rows)
             top_codes.append(coder.encode("top", tops))
-            keys.append(memory_key(self.model, tops, data.tensor(data.group_labels[rows])))
+            groups = data.tensor(data.group_labels[rows])
+            keys.append(self.model.memory.key(tops, groups, self.model.parts))
         for rows in chunks(data.worn["bottom"], 256):
             values.append(coder.encode("bottom", self._items(rows)))
         self.keys, self.top_codes, self.values = map(torch.cat, (keys, top_codes, values))
@@ -176,14 +175,14 @@ def _controlled(writer: MemoryWriter, room: int, session: Session) -> tuple[Writ
         with torch.enable_grad():
             chance = controller(scaled(errors))
             optimiser.zero_grad()
-            losses.controller_loss(scaled(errors), chance).backward()
+            controller_loss(scaled(errors), chance).backward()
         optimiser.step()
         return chance.detach() > 0.5
 
     for epoch in range(epochs):
         written = writer.write(learning, min(total, 2 * room))
         errors = scaled(written.errors)
-        loss = losses.controller_loss(errors, controller(errors).detach())
+        loss = controller_loss(errors, controller(errors).detach())
         points.append({"name": "loss", "x": epoch + 1, "y": float(loss)})
         session.callback.curves("memory", points + _growth(written))
         session.callback.progress(LABEL, epoch + 1, epochs + 1)
