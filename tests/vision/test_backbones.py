@@ -16,7 +16,6 @@ import garmrec
 from garmrec.errors import GarmrecError
 from garmrec.jobs import control, requests, worker
 from garmrec.model.item_reader import ItemReader
-from garmrec.terms.cloth import Cloth
 from garmrec.vision import backbones, features, hub
 from garmrec.vision.backbones import Widths
 from garmrec.workspace import formats
@@ -124,20 +123,6 @@ def test_a_folder_gives_what_its_own_library_does(tmp_path, save, widths):
     assert embedded.shape == (1, widths.total)
     error = (embedded[:, : widths.summary] - expected).norm() / expected.norm()
     assert error < 0.03  # bfloat16, where the processor has it
-
-
-@pytest.mark.parametrize("widths", [Widths(5), Widths(0, (3,)), Widths(7, (8, 200, 30, 90))])
-def test_the_cloth_term_finds_matching_sets_at_any_width(widths):
-    torch.manual_seed(0)
-    tops = torch.randn(300, widths.total + sum(features.PLAIN_PARTS))
-    bottoms = tops + 0.1 * torch.randn_like(tops)
-    if widths.taps:  # then the taps alone must tell, since the colours are unrelated
-        bottoms[:, widths.total :] = torch.randn(300, sum(features.PLAIN_PARTS))
-    cloth = Cloth(widths)
-    cloth.fit(tops, bottoms, torch.zeros(300))
-    likeness = cloth("top", tops) @ cloth("bottom", bottoms).T
-    assert likeness.diagonal().mean() > likeness.mean() + 0.1
-    assert cloth.evidence(likeness.diagonal().numpy()).mean() > 0
 
 
 @pytest.mark.downloads

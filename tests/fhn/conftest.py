@@ -1,0 +1,3 @@
+from trials import trial
+
+__all__ = ["trial"]
