@@ -1,4 +1,4 @@
-"""How well worn garments are found: python benchmarks/finding.py DATA [--catalog mango]
+"""How well worn garments are found: python -m benchmarks.finding DATA [--catalog mango]
 
 DATA holds magento/ and phone-photos/. Only what the finder was not trained on is used.
 """
@@ -15,20 +15,16 @@ import torch
 from PIL import Image
 
 import garmrec
-from garmrec.training.finder import labels, sources
-from garmrec.training.finder.scenes import Scenes
-from garmrec.vision import cleaning, decode, isolating, looks
+from garmrec.vision import cleaning, decode, looks, masks
 from garmrec.vision.backdrop import disc, solid
+from garmrec.vision.finder import subject
 from garmrec.vision.finder_network import LABELS, PERSON
-from garmrec.vision.pieces import subject
+from tools.finder import labels, sources
+from tools.finder.labels import overlap
+from tools.finder.scenes import Scenes
 
 SCENERY = ("motorcycle_left.png", "grass.png", "gravel.png", "ihc.png")
 SCENES = 300
-
-
-def overlap(one, other):
-    one, other = one > 0, other > 0
-    return (one & other).sum() / (one | other).sum()
 
 
 def report(name, cases):
@@ -37,7 +33,7 @@ def report(name, cases):
     for rgb, slot, truth in cases:
         photo = Image.fromarray(rgb)
         right += looks.slot_of(photo) == slot
-        (mask,) = isolating.masks(isolating.survey([photo]), [slot])
+        (mask,) = masks.for_slots(masks.first_passes([photo]), [slot])
         overlaps.append(overlap(mask, truth))
     print(f"{name}: {right} of {len(overlaps)} slots right, mean IoU {np.mean(overlaps):.3f}")
 

@@ -20,6 +20,7 @@ def test_the_wheel_runs_outside_the_checkout(tmp_path):
         check=True,
     )
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    assert {path.name.partition("-")[0] for path in (tmp_path / "site").iterdir()} == {"garmrec"}
     script = (
         "import garmrec.cli, garmrec.ui.server, garmrec.workspace as w\n"
         "assert 'site' in w.builtin().parts and w.builtin('.streamlit', 'config.toml').exists()\n"

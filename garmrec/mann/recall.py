@@ -77,7 +77,7 @@ class Recall:
     ) -> Pool:
         """`allowed` is a mask over the bottoms in the order of their ids."""
         pools = [
-            self._fetch(self._read_back(code, entries), entries, similarity, allowed)
+            self._fetch(self._seen(code, entries), entries, similarity, allowed)
             for code, (entries, similarity) in zip(
                 tops.codes, self.read(tops, settings), strict=True
             )
@@ -112,7 +112,7 @@ class Recall:
 
     def best_rank(self, code: np.ndarray, entries: np.ndarray, row: int) -> int:
         """A bottom's best place, from 1, among all bottoms by likeness to one of these sketches."""
-        sketched = self._read_back(code, entries)
+        sketched = self._seen(code, entries)
 
         def likeness(rows: np.ndarray) -> torch.Tensor:
             return torch.from_numpy(sketched) @ torch.from_numpy(self._described(rows)).T
@@ -126,7 +126,7 @@ class Recall:
         return unit(self._arrays["codes"][rows] - self._centre)
 
     @torch.inference_mode()
-    def _read_back(self, code: np.ndarray, entries: np.ndarray) -> np.ndarray:
+    def _seen(self, code: np.ndarray, entries: np.ndarray) -> np.ndarray:
         """What each sketch looks like, from its pixels alone."""
         return self.model.autoencoder.read_back(self._drafts(code, entries)).numpy() - self._centre
 

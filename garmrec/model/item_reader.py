@@ -19,7 +19,7 @@ from garmrec.slots import SLOTS, Slot
 from garmrec.vision import cleaning, clutter, decode, features, text
 from garmrec.vision.backbones import Backbone
 from garmrec.vision.cache import FeatureCache
-from garmrec.vision.features import Seen
+from garmrec.vision.features import PhotoFeatures
 
 #: An item as it is, in a mirror, or as if photographed on a busy backdrop and cleaned again.
 View = Literal["plain", "mirrored", "untidy"]
@@ -70,8 +70,8 @@ class ItemReader:
 
     def prepare_view(self, rows: np.ndarray, view: View, progress: Progress = silent) -> None:
         rows = self.missing(rows, view)
-        for done, (batch, seen) in enumerate(self._seen(rows, view)):
-            self.cache.put(self._keys(batch, view), seen)
+        for done, (batch, found) in enumerate(self._seen(rows, view)):
+            self.cache.put(self._keys(batch, view), found)
             progress(LABELS[view], min(len(rows), (done + 1) * self._chunk), len(rows))
 
     def features(self, rows: np.ndarray, *, untidy: bool = False) -> np.ndarray:
@@ -106,13 +106,15 @@ class ItemReader:
     def _is_mirrored(self, rows: np.ndarray) -> np.ndarray:
         return (self.catalog.slots[rows] == SLOTS.index("top")) & self._mirror
 
-    def _seen(self, rows: np.ndarray, view: View) -> Iterator[tuple[np.ndarray, list[Seen]]]:
+    def _seen(
+        self, rows: np.ndarray, view: View
+    ) -> Iterator[tuple[np.ndarray, list[PhotoFeatures]]]:
         # Small batches on one thread each keep every core busy, in cleaning and network alike.
-        def work(batch: np.ndarray) -> list[Seen]:
+        def work(batch: np.ndarray) -> list[PhotoFeatures]:
             if view == "mirrored":
                 cutouts = features.mirrored(self.cutouts(batch))
                 described = features.describe(cutouts, self.backbone, self.device)
-                return [Seen(_NO_MASK, vector) for vector in described]
+                return [PhotoFeatures(_NO_MASK, vector) for vector in described]
             photos = self._untidy(batch) if view == "untidy" else self._photos(batch)
             slots = [self.catalog.slot_of(row) for row in batch]
             return features.see(photos, slots, self.backbone, self.device)
@@ -126,7 +128,7 @@ class ItemReader:
                 each = pool.map if takes_threads(self.device) else map
                 for chunk in chunks(rows, self._chunk):
                     batches = each(work, chunks(chunk, size))
-                    yield chunk, [seen for batch in batches for seen in batch]
+                    yield chunk, [found for batch in batches for found in batch]
         finally:
             torch.set_num_threads(threads)
 

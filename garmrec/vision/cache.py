@@ -12,7 +12,7 @@ from garmrec import workspace
 from garmrec.errors import GarmrecError
 from garmrec.vision import cleaning
 from garmrec.vision.backbones import Backbone
-from garmrec.vision.features import Seen
+from garmrec.vision.features import PhotoFeatures
 
 _TABLE = "CREATE TABLE IF NOT EXISTS seen (key TEXT PRIMARY KEY, mask BLOB, features BLOB)"
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
@@ -42,10 +42,10 @@ class FeatureCache:
         stored = self._stored("length(CAST(features AS TEXT))", keys)
         return np.array([key not in stored and key not in self._unstored for key in keys], bool)
 
-    def put(self, keys: Sequence[str], seen: Sequence[Seen]) -> None:
+    def put(self, keys: Sequence[str], photos: Sequence[PhotoFeatures]) -> None:
         entries = [
             _Entry(key, _png(one.mask), one.features.tobytes())
-            for key, one in zip(keys, seen, strict=True)
+            for key, one in zip(keys, photos, strict=True)
         ]
         try:
             with self._open() as database:

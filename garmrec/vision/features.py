@@ -11,7 +11,7 @@ from torch import Tensor
 
 from garmrec.devices import CPU
 from garmrec.slots import Slot
-from garmrec.vision import cleaning, isolating
+from garmrec.vision import cleaning, masks
 from garmrec.vision.backbones import Backbone
 
 _SWATCHES = (
@@ -25,8 +25,8 @@ _SWATCHES = (
 PLAIN_PARTS = (len(_SWATCHES), 9, 64)
 
 
-class Seen(NamedTuple):
-    """One photo after cleaning."""
+class PhotoFeatures(NamedTuple):
+    """The mask of a photo's garment, and the feature vector of its cut-out."""
 
     mask: np.ndarray
     features: np.ndarray
@@ -51,14 +51,17 @@ def mean_of_views(*views: np.ndarray) -> np.ndarray:
 
 def see(
     photos: list[Image.Image], slots: Sequence[Slot], backbone: Backbone, device: torch.device = CPU
-) -> list[Seen]:
+) -> list[PhotoFeatures]:
     """Cut out each decoded photo's garment of that slot, and describe it."""
     if backbone.uses_finder:
-        masks = isolating.masks(isolating.survey(photos, device), slots, device)
+        found = masks.for_slots(masks.first_passes(photos, device), slots, device)
     else:
-        masks = [cleaning.first_mask(photo) for photo in photos]
-    cutouts = np.stack([cleaning.cut_out(*pair) for pair in zip(photos, masks, strict=True)])
-    return [Seen(*pair) for pair in zip(masks, describe(cutouts, backbone, device), strict=True)]
+        found = [cleaning.first_mask(photo) for photo in photos]
+    cutouts = np.stack([cleaning.cut_out(*pair) for pair in zip(photos, found, strict=True)])
+    return [
+        PhotoFeatures(*pair)
+        for pair in zip(found, describe(cutouts, backbone, device), strict=True)
+    ]
 
 
 def as_tensor(cutouts: Tensor) -> Tensor:

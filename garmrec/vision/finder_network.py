@@ -1,17 +1,26 @@
-"""The garment finder's network, which gives each pixel of a photo one of five labels."""
+"""The garment finder's shipped models: one labels each pixel, and one reads the whole picture."""
+
+from functools import cache
+from typing import NamedTuple
 
 import torch
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from garmrec.slots import SLOTS, Slot
+from garmrec import workspace
+from garmrec.slots import Slot
 from garmrec.vision import dinov2
 
+NETWORK_WEIGHTS = workspace.builtin("checkpoints", "vision", "finder.safetensors")
+RULES_WEIGHTS = workspace.builtin("checkpoints", "vision", "looks.safetensors")
+
+# The shipped weights have these labels, whichever slots a catalog has.
 BACKDROP = 0
-LABELS: dict[Slot, int] = {slot: label for label, slot in enumerate(SLOTS, 1)}
+LABELS: frozendict[Slot, int] = frozendict({"top": 1, "bottom": 2, "shoes": 3})
 #: Skin and hair.
-PERSON = len(SLOTS) + 1
-CLASSES = PERSON + 1
+PERSON = 4
+CLASSES = 5
 
 
 class FinderNetwork(nn.Module):
@@ -40,6 +49,41 @@ class FinderNetwork(nn.Module):
         for skip, block in ((quarter, self.coarse), (half, self.fine)):
             found = block(torch.cat([_grown(found, skip), skip], 1))
         return found + _grown(self.rough(grid), found)
+
+
+class SummaryRules(NamedTuple):
+    """What DINOv2's summary of a picture says: which slot it shows, and if it is a garment."""
+
+    #: A linear rule with an output for each of `LABELS`: near 1 for the one shown, else near 0.
+    slots: Tensor
+    #: Summaries of known garments, and of known other things.
+    garments: Tensor
+    others: Tensor
+    #: The least familiarity of a garment.
+    bar: Tensor
+
+    def slot_scores(self, summaries: Tensor) -> Tensor:
+        return F.normalize(summaries) @ self.slots
+
+    def familiarity(self, summaries: Tensor) -> Tensor:
+        """How much closer a picture is to known garments than to known other things."""
+        unit = F.normalize(summaries)
+        garments, others = (
+            (unit @ known.T).topk(3).values.mean(1) for known in (self.garments, self.others)
+        )
+        return garments - 0.5 * others
+
+
+@cache
+def shipped_network(device: torch.device) -> FinderNetwork:
+    network = FinderNetwork()
+    network.load_state_dict(load_file(NETWORK_WEIGHTS))
+    return network.eval().to(device)
+
+
+@cache
+def shipped_rules() -> SummaryRules:
+    return SummaryRules(**{name: value.float() for name, value in load_file(RULES_WEIGHTS).items()})
 
 
 def _shared_among_alike(values: Tensor, tokens: Tensor) -> Tensor:

@@ -6,10 +6,9 @@ import numpy as np
 from PIL import Image
 
 from garmrec.slots import Slot
-from garmrec.vision import cleaning, features, isolating
+from garmrec.vision import cleaning, features, masks
 from garmrec.vision.backbones import Backbone
-from garmrec.vision.finder import Sight
-from garmrec.vision.pieces import subject
+from garmrec.vision.finder import Segmentation, subject
 
 
 class Look(NamedTuple):
@@ -30,25 +29,25 @@ def look_at(
 
     With `mirror`, its features are averaged with those of its mirror image.
     """
-    (first,) = isolating.survey([photo])
+    (first,) = masks.first_passes([photo])
     if not clean:
         mask = cleaning.whole(photo)
     elif backbone.uses_finder:
-        (mask,) = isolating.masks([first], [slot])
+        (mask,) = masks.for_slots([first], [slot])
     else:
-        mask = cleaning.first_mask(photo)
+        mask = first.plain_mask
     cutout = cleaning.cut_out(photo, mask)
     views = [cutout[None], features.mirrored(cutout[None])] if mirror else [cutout[None]]
     described = features.mean_of_views(*features.describe(np.concatenate(views), backbone))
-    pieces = first.sight.pieces if clean and backbone.uses_finder else {}
-    return Look(cutout, described, _subject(first.sight), pieces)
+    pieces = first.segmentation.pieces if clean and backbone.uses_finder else {}
+    return Look(cutout, described, _subject(first.segmentation), pieces)
 
 
 def slot_of(photo: Image.Image) -> Slot | None:
     """Only what it shows."""
-    (first,) = isolating.survey([photo])
-    return _subject(first.sight)
+    (first,) = masks.first_passes([photo])
+    return _subject(first.segmentation)
 
 
-def _subject(sight: Sight) -> Slot | None:
-    return subject(sight.pieces) if sight.shows_garment else None
+def _subject(segmentation: Segmentation) -> Slot | None:
+    return subject(segmentation.pieces) if segmentation.shows_garment else None

@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from helpers import DATA, encoded, needs_real_data, outfit_photo, photo, write, write_csv
 from PIL import Image, ImageDraw
 from skimage import data
@@ -13,10 +12,6 @@ import garmrec
 from garmrec.catalog.catalog import Catalog
 from garmrec.model.item_reader import ItemReader
 from garmrec.recommender import opening
-from garmrec.slots import SLOTS
-from garmrec.training.finder import fitting
-from garmrec.training.finder.scenes import Scenes
-from garmrec.training.finder.sources import Photo
 from garmrec.ui import warm_up
 from garmrec.vision import (
     backbones,
@@ -24,19 +19,15 @@ from garmrec.vision import (
     clutter,
     decode,
     finder,
-    isolating,
     looks,
-    pieces,
+    masks,
 )
 from garmrec.vision.finder_network import BACKDROP, CLASSES, LABELS, PERSON
+from tools.finder.labels import overlap
 
 
 def mask_of(picture, slot):
-    return isolating.masks(isolating.survey([picture]), [slot])[0] > 0
-
-
-def overlap(one, other):
-    return (one & other).sum() / (one | other).sum()
+    return masks.for_slots(masks.first_passes([picture]), [slot])[0] > 0
 
 
 def cutout_of(picture):
@@ -60,17 +51,17 @@ def test_a_garment_is_found_on_clutter(seed):
 def test_each_piece_of_an_outfit_is_found_apart(worn, backdrop):
     picture, truth = outfit_photo(worn=worn, backdrop=backdrop)
     assert looks.slot_of(picture) == "top"
-    for slot in ("top", "bottom") if worn else SLOTS:
+    for slot in ("top", "bottom") if worn else LABELS:
         assert overlap(mask_of(picture, slot), truth[slot]) > 0.85
 
 
 @pytest.mark.downloads
 def test_a_close_up_that_misses_the_wearer_leaves_the_tops_hem_out(monkeypatch):
     picture, truth = outfit_photo(worn=True, backdrop="darkseagreen")
-    first = isolating.survey([picture])
-    monkeypatch.setattr(pieces, "has_skin", lambda *_: False)
-    monkeypatch.setattr(pieces, "_is_beyond_doubt", lambda *_: False)
-    (mask,) = isolating.masks(first, ["bottom"])
+    first = masks.first_passes([picture])
+    monkeypatch.setattr(finder, "has_skin", lambda *_: False)
+    monkeypatch.setattr(finder, "_is_beyond_doubt", lambda *_: False)
+    (mask,) = masks.for_slots(first, ["bottom"])
     assert mask[truth["top"]].mean() < 0.05 and mask[truth["bottom"]].mean() > 0.9
 
 
@@ -91,7 +82,7 @@ def test_white_cloth_with_a_print_stays_whole_on_a_pale_backdrop():
 @pytest.mark.downloads
 def test_a_clear_outline_is_kept_to_the_pixel_whichever_slot_is_asked_for():
     boots = photo("Boots", "brown")
-    for slot in SLOTS:
+    for slot in LABELS:
         assert (mask_of(boots, slot) == cleaning.first_mask(boots)).all()
 
 
@@ -112,7 +103,7 @@ def test_a_catalog_cuts_one_photo_out_for_each_items_own_slot(tmp_path):
 @pytest.mark.downloads
 def test_it_says_what_a_photo_shows():
     shown = [looks.slot_of(photo(cut, "blue")) for cut in ("Hoodie", "Mini skirt", "Boots")]
-    assert shown == list(SLOTS)
+    assert shown == list(LABELS)
     for pixels in (data.chelsea(), data.page(), data.coins(), np.full((99, 99), 255, np.uint8)):
         assert looks.slot_of(Image.fromarray(pixels).convert("RGB")) is None
 
@@ -128,8 +119,8 @@ def chances_of(*regions):
 def test_a_face_on_a_shirt_is_a_print_and_one_above_it_a_wearer():
     shirt = (LABELS["top"], (20, 55), (10, 50))
     printed, worn = (chances_of(shirt, (PERSON, rows, (25, 35))) for rows in ((30, 42), (8, 20)))
-    assert not pieces.has_skin(pieces.with_prints(printed), pieces.SURE)
-    assert pieces.has_skin(pieces.with_prints(worn), pieces.SURE)
+    assert not finder.has_skin(finder.with_prints(printed), finder.SURE)
+    assert finder.has_skin(finder.with_prints(worn), finder.SURE)
 
 
 def test_a_photo_is_of_its_top_unless_only_the_hem_shows():
@@ -137,34 +128,9 @@ def test_a_photo_is_of_its_top_unless_only_the_hem_shows():
         chances = chances_of(
             (LABELS["bottom"], (20, 60), (20, 40)), (LABELS["top"], top_rows, (20, 40))
         )
-        return pieces.subject(pieces.masks(chances, (60, 60), np.s_[:, :], fill=False))
+        return finder.subject(finder.piece_masks(chances, (60, 60), np.s_[:, :], fill=False))
 
     assert [subject(rows) for rows in ((8, 20), (0, 20), (0, 30))] == ["top", "bottom", "top"]
-
-
-@pytest.mark.downloads
-def test_the_finder_learns_from_scenes():
-    picture, masks = outfit_photo(worn=True)
-    rgb = np.asarray(picture)
-    labels = np.where((rgb < 255).any(2), PERSON, BACKDROP).astype(np.uint8)
-    for slot, mask in masks.items():
-        labels[mask] = LABELS[slot]
-    halves = {"top": np.s_[:260], "bottom": np.s_[205:]}
-    worn = [Photo("", slot, rgb[rows], labels[rows], False) for slot, rows in halves.items()]
-    shirt = photo("Shirt")
-    phone = [Photo("", "top", np.asarray(shirt), cleaning.first_mask(shirt), False)]
-    scenes = Scenes(worn, phone, [data.coffee()], seed=0)
-    assert set(np.concatenate([np.unique(scenes.draw().labels) for _ in range(60)])) == set(
-        range(CLASSES)
-    )
-    torch.manual_seed(0)
-    batch = fitting.batch_of(scenes, finder.GLANCE // 2, torch.device("cpu"))
-    network = fitting.fit([batch], 30, torch.device("cpu"))
-    guessed, truth = (
-        network(batch.pictures / 255, batch.patches.float()).argmax(1),
-        batch.shares.argmax(1),
-    )
-    assert (guessed == truth)[truth != BACKDROP].float().mean() > 0.7
 
 
 @pytest.fixture

@@ -1,10 +1,12 @@
-"""What every backbone declares."""
+"""What every backbone declares, and what the adapters for timm and transformers share."""
 
 import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from torch import Tensor
+from PIL import Image
+from torch import Tensor, nn
 
 from garmrec.workspace import formats
 
@@ -73,6 +75,31 @@ class Backbone(ABC):
         """The part of a file name that tells its features from any other backbone's."""
         readable = re.sub(r"[^A-Za-z0-9]+", "_", self.name)[-40:]
         return f"{readable}-{formats.digest(self.name, self.revision)}"
+
+
+class Output(NamedTuple):
+    """What a network makes of a batch of pictures."""
+
+    summary: Tensor  # (n, width)
+    taps: list[Tensor]  # each (n, width, rows, columns)
+
+
+class Adapter(nn.Module, ABC):
+    """A pretrained model behind one interface, whichever library it is from."""
+
+    @abstractmethod
+    def preprocess(self, pictures: list[Image.Image]) -> Tensor:
+        """RGB pictures, resized, cropped and normalised as the model's own files say."""
+
+    @abstractmethod
+    def forward(self, pixels: Tensor) -> Output:
+        """The summary and the taps of preprocessed pictures."""
+
+
+def tapped[Layer](layers: list[Layer]) -> list[Layer]:
+    """The layers a quarter of the way, half way and at the end. Early ones see texture."""
+    last = len(layers) - 1
+    return [layers[depth] for depth in sorted({last // 4, last // 2, last})] if layers else []
 
 
 def on_backdrop(cutouts: Tensor) -> Tensor:

@@ -12,11 +12,17 @@ from torch.nn import functional as F
 from garmrec.devices import CPU, fast_dtype
 from garmrec.errors import GarmrecError
 from garmrec.vision import cleaning
-from garmrec.vision.backbones.base import Backbone, Widths, mean_over_garment, on_backdrop
-from garmrec.vision.backbones.network import Network, Output
+from garmrec.vision.backbones.base import (
+    Adapter,
+    Backbone,
+    Output,
+    Widths,
+    mean_over_garment,
+    on_backdrop,
+)
 from garmrec.vision.backbones.sources import CONFIG, Source
-lazy from garmrec.vision.backbones.timm_network import TimmNetwork
-lazy from garmrec.vision.backbones.transformers_network import TransformersNetwork
+lazy from garmrec.vision.backbones.timm_adapter import TimmAdapter
+lazy from garmrec.vision.backbones.transformers_adapter import TransformersAdapter
 
 _BLANK = torch.zeros(1, 3, cleaning.SIDE, cleaning.SIDE)
 
@@ -26,7 +32,7 @@ class Pretrained(Backbone):
 
     def __init__(self, source: Source) -> None:
         self.name, self.revision, self._source = source.name, source.revision, source
-        self._networks: dict[torch.device, Network] = {}
+        self._networks: dict[torch.device, Adapter] = {}
         self._loading = threading.Lock()
 
     @cached_property
@@ -58,19 +64,19 @@ class Pretrained(Backbone):
             parts.append(mean_over_garment(cells, cover))
         return torch.cat(parts, 1)
 
-    def _network(self, device: torch.device) -> Network:
+    def _network(self, device: torch.device) -> Adapter:
         with self._loading:
             if device not in self._networks:
                 frozen = self._load().eval().requires_grad_(False)
                 self._networks[device] = frozen.to(device, fast_dtype(device))
             return self._networks[device]
 
-    def _load(self) -> Network:
+    def _load(self) -> Adapter:
         config = self._source.json(CONFIG)
         try:
             if "architecture" in config:
-                return TimmNetwork(self._source, config)
-            return TransformersNetwork(self._source, config)
+                return TimmAdapter(self._source, config)
+            return TransformersAdapter(self._source, config)
         except GarmrecError, MemoryError:
             raise
         except Exception as error:  # both libraries raise many types for files that do not fit
@@ -82,12 +88,12 @@ class Pretrained(Backbone):
 
 
 @torch.no_grad()
-def _run(network: Network, pictures: Tensor) -> Output:
+def _run(network: Adapter, pictures: Tensor) -> Output:
     dtype = next(network.parameters()).dtype
     return network(network.preprocess(_as_images(pictures)).to(pictures.device, dtype))
 
 
-def _garment_after_preprocessing(network: Network, alpha: Tensor) -> Tensor:
+def _garment_after_preprocessing(network: Adapter, alpha: Tensor) -> Tensor:
     """The garment's mask, from 0 to 1, after the same resizing and cropping as its picture."""
     references = torch.stack([torch.zeros_like(alpha[0]), torch.ones_like(alpha[0])])
     grey = torch.cat([references, alpha]).expand(-1, 3, -1, -1)

@@ -5,15 +5,16 @@ import numpy as np
 
 from garmrec.catalog.drawn import painter
 from garmrec.catalog.drawn.cuts import CUTS
-from garmrec.slots import SLOTS, Slot
-from garmrec.training.finder import layers
-from garmrec.training.finder.fabrics import Fabrics, recoloured, toned
-from garmrec.training.finder.figures import Figures
-from garmrec.training.finder.layers import THING, Box, Layer
-from garmrec.training.finder.sources import Photo
+from garmrec.slots import Slot
 from garmrec.vision import clutter
 from garmrec.vision.finder_network import BACKDROP, LABELS
+from tools.finder import layers
+from tools.finder.fabrics import Fabrics, recoloured, toned
+from tools.finder.figures import Figures
+from tools.finder.layers import THING, Box, Layer
+from tools.finder.sources import Photo
 
+_SLOTS = tuple(LABELS)
 _HEIGHT = 240
 _WIDTHS = (160, 180, 180, 200, 240, 240, 320)
 #: How often a scene shows each thing.
@@ -30,6 +31,8 @@ class Scenes:
         self._phone = [layers.of_photo(photo.rgb, photo.labels) for photo in phone]
         flat = _by_slot(phone)
         for cut, shape in CUTS.items():
+            if shape.slot not in LABELS:
+                continue
             picture = np.array(painter.paint(cut, rng.choice(list(painter.COLOURS)), "plain", rng))
             labels = (picture[..., 3] > 127) * np.uint8(LABELS[shape.slot])
             flat[shape.slot].append(layers.of_photo(picture[..., :3], labels))
@@ -82,7 +85,7 @@ class Scenes:
 
     def _garment(self, shape: tuple[int, int], paper: np.ndarray | None) -> Layer:
         rng = self._rng
-        piece = self._figures.garment(SLOTS[rng.choice(3, p=[0.45, 0.35, 0.2])], paper)
+        piece = self._figures.garment(_SLOTS[rng.choice(3, p=[0.45, 0.35, 0.2])], paper)
         degrees = float(rng.choice([2, 10, 25, 180], p=[0.5, 0.3, 0.14, 0.06]))
         return self._framed(piece, piece.box, shape, 0.03 + rng.exponential(0.22), degrees)
 
@@ -104,7 +107,7 @@ class Scenes:
         if rng.random() < 0.3:
             places[:2] = places[1::-1]
         lay = Layer(np.zeros((*shape, 3), np.uint8), np.zeros(shape, np.uint8))
-        for slot, place in zip(SLOTS[: rng.integers(2, 4)], places, strict=False):
+        for slot, place in zip(_SLOTS[: rng.integers(2, 4)], places, strict=False):
             piece = self._figures.garment(slot)
             room = Box(*(np.array(place) * (width, height, width, height)))
             lay = lay.over(
@@ -167,7 +170,7 @@ class Scenes:
 def _by_slot(photos: list[Photo]) -> dict[Slot, list[Layer]]:
     return {
         slot: [layers.of_photo(photo.rgb, photo.labels) for photo in photos if photo.slot == slot]
-        for slot in SLOTS
+        for slot in LABELS
     }
 
 

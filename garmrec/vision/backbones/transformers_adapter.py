@@ -9,14 +9,14 @@ from PIL import Image
 from torch import Tensor, nn
 
 from garmrec.errors import GarmrecError
-from garmrec.vision.backbones.network import Network, Output, tapped
+from garmrec.vision.backbones.base import Adapter, Output, tapped
 from garmrec.vision.backbones.sources import PREPROCESSOR, Source
 
 #: By these keys a configuration can ask for code, kernels or weights from elsewhere.
 _REFERS_ELSEWHERE = ("auto_map", "implementation", "quantization_config", "transformers_weights")
 
 
-class TransformersNetwork(Network):
+class TransformersAdapter(Adapter):
     """The architecture comes from the installed transformers, and never from the source."""
 
     def __init__(self, source: Source, config: dict[str, Any]) -> None:

@@ -9,9 +9,9 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from garmrec import devices
-from garmrec.training.finder.scenes import Scenes
 from garmrec.vision import dinov2, finder
 from garmrec.vision.finder_network import CLASSES, FinderNetwork
+from tools.finder.scenes import Scenes
 
 BATCH = 16
 #: Early layers tell of texture, which differs between made-up scenes and real photos.

@@ -9,19 +9,17 @@ from PIL import Image
 from torch import Tensor
 from torch.nn import functional as F
 
-from garmrec.slots import SLOTS
-from garmrec.training.finder.scenes import Scenes
-from garmrec.training.finder.sources import Photo
-from garmrec.vision import cleaning, clutter, dinov2, finder, isolating
-from garmrec.vision.finder_network import LABELS, PERSON
-from garmrec.vision.pieces import subject
-from garmrec.vision.summaries import Rules
+from garmrec.vision import cleaning, clutter, dinov2, finder, masks
+from garmrec.vision.finder import subject
+from garmrec.vision.finder_network import LABELS, PERSON, SummaryRules
+from tools.finder.scenes import Scenes
+from tools.finder.sources import Photo
 
 _SCENES, _KNOWN_GARMENTS = 1000, 400
 _RIDGE = 2
 
 
-def fit(scenes: Scenes, phone: list[Photo], rng: np.random.Generator) -> Rules:
+def fit(scenes: Scenes, phone: list[Photo], rng: np.random.Generator) -> SummaryRules:
     """From the phone photos, and from garments that lie on a plain backdrop.
 
     Garments before scenery would make the scenery itself seem familiar.
@@ -35,20 +33,20 @@ def fit(scenes: Scenes, phone: list[Photo], rng: np.random.Generator) -> Rules:
             photos.append(rgb)
             slots.append(slot)
     known = _summaries(photos)
-    wanted = F.one_hot(torch.tensor([SLOTS.index(slot) for slot in slots])).float()
+    wanted = F.one_hot(torch.tensor([list(LABELS).index(slot) for slot in slots])).float()
     rule = torch.linalg.solve(known.T @ known + _RIDGE * torch.eye(dinov2.WIDTH), known.T @ wanted)
     others = [*_pages(rng), *(clutter.busy_backdrop(rng, 200, 200) for _ in range(40))]
-    rules = Rules(rule, known[:_KNOWN_GARMENTS], _summaries(others), torch.tensor(0))
+    rules = SummaryRules(rule, known[:_KNOWN_GARMENTS], _summaries(others), torch.tensor(0))
     # Unrelated pictures lie near 0, so the bar is halfway to the usual garment that is not known.
     return rules._replace(bar=0.5 * rules.familiarity(known[_KNOWN_GARMENTS:]).median())
 
 
 def _summaries(photos: list[np.ndarray]) -> Tensor:
-    """As the first look at each photo gives them."""
+    """As the first pass over each photo gives them."""
     found = []
     for rgb in photos:
         outline = cleaning.plain_outline(Image.fromarray(rgb))
-        window, side = isolating.first_window(outline), isolating.first_side(outline)
+        window, side = masks.first_window(outline), masks.first_side(outline)
         found.append(dinov2.tokens(finder.squashed([rgb[window]], side)).summary)
     return F.normalize(torch.cat(found))
 

@@ -3,13 +3,13 @@
 import cv2
 import numpy as np
 
-from garmrec.slots import SLOTS, Slot
-from garmrec.training.finder.fabrics import Fabrics, recoloured, toned
-from garmrec.training.finder.layers import THING, Box, Layer
+from garmrec.slots import Slot
 from garmrec.vision import clutter
 from garmrec.vision.finder_network import BACKDROP, LABELS, PERSON
+from tools.finder.fabrics import Fabrics, recoloured, toned
+from tools.finder.layers import THING, Box, Layer
 
-TOP, BOTTOM, SHOES = (LABELS[slot] for slot in SLOTS)
+TOP, BOTTOM, SHOES = LABELS["top"], LABELS["bottom"], LABELS["shoes"]
 _FULL_LENGTH = (500, 260)
 
 
@@ -90,8 +90,8 @@ class Figures:
             shoes, feet = self._one_of(self._flat["shoes"]), Box.around(figure.labels == SHOES)
             height = feet.height * rng.uniform(1, 1.6)
             place = Box(feet.left, feet.bottom - height, feet.width, height)
-            shod = shoes.moved(shoes.box, place, figure.labels.shape)
-            figure = shod.over(figure.without(figure.labels == SHOES))
+            other_shoes = shoes.moved(shoes.box, place, figure.labels.shape)
+            figure = other_shoes.over(figure.without(figure.labels == SHOES))
         if rng.random() < 0.55:
             return figure
         flat, own = self._one_of(self._flat["bottom"]), Box.around(figure.labels == BOTTOM)

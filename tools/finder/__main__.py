@@ -1,4 +1,4 @@
-"""Train the garment finder: python -m garmrec.training.finder MAGENTO PHONE_PHOTOS SCENERY
+"""Train the garment finder: python -m tools.finder MAGENTO PHONE_PHOTOS SCENERY
 
 MAGENTO holds Magento's sample photos, PHONE_PHOTOS a folder of photos per label, and SCENERY
 photos of places without people. The weights replace the shipped ones.
@@ -16,11 +16,11 @@ from skimage import data
 from torch import Tensor
 
 from garmrec import devices
-from garmrec.training.finder import fitting, labels, rules, sources
-from garmrec.training.finder.scenes import Scenes
-from garmrec.vision import dinov2, finder, summaries
+from garmrec.vision import dinov2, finder, finder_network
+from tools.finder import labels, rules, sources, trainer
+from tools.finder.scenes import Scenes
 
-_SIDES = (finder.GLANCE, finder.LOOK, finder.LOOK, 16 * dinov2.PATCH)
+_SIDES = (finder.SMALL_SIDE, finder.FULL_SIDE, finder.FULL_SIDE, 16 * dinov2.PATCH)
 
 
 def main() -> None:
@@ -40,10 +40,12 @@ def main() -> None:
     scenes = Scenes(worn, phone, _scenery(options.scenery), seed=0)
 
     print("Drawing scenes", flush=True)
-    sides = islice(cycle(_SIDES), max(1, options.scenes // fitting.BATCH))
-    batches = [fitting.batch_of(scenes, side, device) for side in sides]
-    _save(fitting.fit(batches, options.epochs, device).state_dict(), finder.WEIGHTS)
-    _save(rules.fit(scenes, phone, np.random.default_rng(0))._asdict(), summaries.WEIGHTS)
+    sides = islice(cycle(_SIDES), max(1, options.scenes // trainer.BATCH))
+    batches = [trainer.batch_of(scenes, side, device) for side in sides]
+    _save(trainer.fit(batches, options.epochs, device).state_dict(), finder_network.NETWORK_WEIGHTS)
+    _save(
+        rules.fit(scenes, phone, np.random.default_rng(0))._asdict(), finder_network.RULES_WEIGHTS
+    )
 
 
 def _for_training(photos: list[sources.Photo]) -> list[sources.Photo]:

@@ -6,11 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from garmrec.training.finder import sam
-from garmrec.training.finder.sources import UNKNOWN, Photo
 from garmrec.vision import dinov2, finder
 from garmrec.vision.backdrop import border_mask, disc, solid
 from garmrec.vision.finder_network import BACKDROP, CLASSES, LABELS
+from tools.finder import sam
+from tools.finder.sources import UNKNOWN, Photo
 
 _SIDE = 26 * dinov2.PATCH
 #: A region of SAM's takes a label if this much of it was guessed to have that label.
@@ -103,3 +103,9 @@ def _clicks(guess: np.ndarray) -> np.ndarray:
                 clicks.append((x - 1, y - 1))
                 cv2.circle(room, (x, y), round(2 * depth), 0, cv2.FILLED)
     return np.array(clicks)
+
+
+def overlap(one: np.ndarray, other: np.ndarray) -> float:
+    """The intersection of two masks over their union."""
+    one, other = one > 0, other > 0
+    return float((one & other).sum() / (one | other).sum())

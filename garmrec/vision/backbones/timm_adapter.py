@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from garmrec.errors import GarmrecError
-from garmrec.vision.backbones.network import Network, Output, tapped
+from garmrec.vision.backbones.base import Adapter, Output, tapped
 from garmrec.vision.backbones.sources import Source
 
 #: Arguments of timm's factory that would load other files, or change what the model returns.
@@ -18,7 +18,7 @@ _FACTORY_ARGUMENTS = ("pretrained", "checkpoint_path", "cache_dir", "features_on
 _DESCRIBING = ("num_classes", "input_size", "fixed_input_size")
 
 
-class TimmNetwork(Network):
+class TimmAdapter(Adapter):
     """The architecture comes from the installed timm, and only its weights from the source."""
 
     def __init__(self, source: Source, config: dict[str, Any]) -> None:

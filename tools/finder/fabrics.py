@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from garmrec.training.finder.layers import Box, Layer
 from garmrec.vision.backdrop import disc
 from garmrec.vision.clutter import noise
 from garmrec.vision.finder_network import BACKDROP
+from tools.finder.layers import Box, Layer
 
 _DENIM, _SKIN = np.array([70, 95, 130]), np.array([205, 160, 130])
 
