@@ -17,9 +17,11 @@ from garmrec.api.listing import (
 )
 from garmrec.api.runs import activate, cancel, doctor, get, list_runs, resume, sweep, train
 from garmrec.errors import GarmrecError
+from garmrec.query import Query
 
 __all__ = [
     "GarmrecError",
+    "Query",
     "activate",
     "add_run",
     "cancel",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,17 +9,15 @@ lazy import pandas as pd
 
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
+from garmrec.query import Query
 from garmrec.workspace import SAMPLE
 lazy from garmrec.evaluation import protocol, uploads
 lazy from garmrec.evaluation.intervals import Scores
 lazy from garmrec.jobs import outside_runs
 lazy from garmrec.jobs.outside_runs import Source
 lazy from garmrec.recommender import opening
-lazy from garmrec.recommender.answer import Answer
-lazy from garmrec.recommender.limits import Limits
-lazy from garmrec.recommender.method import Method
+lazy from garmrec.recommender.method import Answer, Method
 lazy from garmrec.report import all_outfits, export
-lazy from garmrec.slots import Slot
 lazy from garmrec.ui import server
 lazy from garmrec.workspace import runs
 
@@ -33,111 +30,54 @@ def load(catalog: str = SAMPLE, *, run: str | None = None, progress: Progress = 
         run: A run's id, or the name of a baseline. By default, the run on show.
         progress: Is called with a label, the work done and the total.
     """
+    Answer.as_html = _as_board
     return opening.shared(catalog, run, progress)
 
 
 def recommend(
     *,
-    top: str | None = None,
-    image: bytes | str | Path | None = None,
-    bottom: str | None = None,
-    shoes: str | None = None,
-    all: bool = False,
     catalog: str = SAMPLE,
-    user: str | None = None,
     run: str | None = None,
-    k: int = 10,
-    pin_bottom: str | None = None,
-    pin_shoes: str | None = None,
-    category: str | Sequence[str] = (),
-    colour: str | Sequence[str] = (),
-    group: str | Sequence[str] = (),
-    not_category: str | Sequence[str] = (),
-    not_colour: str | Sequence[str] = (),
-    not_group: str | Sequence[str] = (),
-    min_price: float | str | Sequence[str] | None = None,
-    max_price: float | str | Sequence[str] | None = None,
-    audience: str | None = None,
-    out_of_stock: bool = False,
-    mix_audiences: bool = False,
-    settings: dict[str, Any] | None = None,
-    html: str | Path | None = None,
+    all: bool = False,
     out: str | Path | None = None,
+    html: str | Path | None = None,
     progress: Progress = silent,
+    **options: Any,
 ) -> Answer | pd.DataFrame:
-    """Recommend outfits. Give exactly one of `top`, `image`, `bottom`, `shoes` and `all`.
-
-    A filter's value may name the one slot that it is for, as in `"shoes:Boots"` or `"shoes:80"`.
+    """Recommend bottoms and outfits.
 
     Args:
-        top: The id of a top to start from.
-        image: A photo of a top, as bytes or a path.
-        bottom: The id of a bottom to start from.
-        shoes: The id of shoes to start from.
-        all: Answer for every top of the catalog.
         catalog: The catalog's name.
-        user: The id of a user or of a profile. By default, nobody's taste is followed.
         run: A run's id, or the name of a baseline. By default, the run on show.
-        k: The length of each list, up to 100.
-        pin_bottom: The id of a bottom that every outfit must have.
-        pin_shoes: The id of shoes that every outfit must have.
-        category: Allow only bottoms of this category, or of these.
-        colour: Allow only bottoms of this colour, or of these.
-        group: Allow only pieces of this group, or of these.
-        not_category: Allow no piece of this category, or of these.
-        not_colour: Allow no piece of this colour, or of these.
-        not_group: Allow no piece of this group, or of these.
-        min_price: The least that each recommended piece may cost.
-        max_price: The most. A piece without a price fails either limit.
-        audience: Allow only pieces that suit `women`, `men` or `kids`.
-        out_of_stock: Allow what is out of stock.
-        mix_audiences: Allow pieces for different audiences in one outfit.
-        settings: Ranking settings for this question, such as `{"ranking.popularity": 0.5}`.
+        all: Answer for every top of the catalog, and start from no one garment.
+        out: With `all`, write the table to this `.csv` or `.parquet` file.
         html: Also write the board to this file.
-        out: With `all`, also write the table to this `.csv` or `.parquet` file.
         progress: Is called with a label, the work done and the total.
+        **options: The question, as below.
 
     Returns:
         An `Answer` with every stage's result. With `all`, a data frame of every top's outfits.
     """
-    ids: dict[Slot, str | None] = {"top": top, "bottom": bottom, "shoes": shoes}
-    given = {slot: str(item) for slot, item in ids.items() if item is not None}
-    if len(given) + (image is not None) + all != 1:
+    query = Query.of(**options)
+    if query.has_start == all:
         raise GarmrecError("Give exactly one of top, image, bottom, shoes and all.")
     if (out and not all) or (html and all):
         raise GarmrecError("`out` is for all tops at once, and `html` for one garment.")
     if out:
         all_outfits.check_path(Path(out))
-    method = load(catalog, run=run, progress=progress).ranked_by(settings or {})
-    limits = Limits.of(
-        pin_bottom,
-        pin_shoes,
-        category,
-        colour,
-        group=group,
-        not_category=not_category,
-        not_colour=not_colour,
-        not_group=not_group,
-        min_price=min_price,
-        max_price=max_price,
-        audience=audience,
-        out_of_stock=out_of_stock,
-        mix_audiences=mix_audiences,
-    )
+    method = load(catalog, run=run, progress=progress)
     if all:
-        table = all_outfits.table(method, user, k=k, limits=limits, progress=progress)
+        table = all_outfits.table(method, query, progress)
         if out:
             all_outfits.write(table, Path(out))
         return table
-    if image is None:
-        ((slot, item),) = given.items()
-        start = method.item(item, slot)
-    else:
-        start = method.photo(image)
-    answer = method.recommend(start, user, k=k, limits=limits)
+    answer = method.answer(query)
     if html:
         export.write_page([answer], Path(html))
     return answer
+
+
+recommend.__doc__ = f"{recommend.__doc__}\n{Query.of.__doc__}"
 
 
 def evaluate(
@@ -219,3 +159,8 @@ def add_run(
         The run. Its `predictions` say what was kept and left out, and which tops have no list.
     """
     return outside_runs.add(catalog, predictions, name=name, encoding=encoding, progress=progress)
+
+
+def _as_board(answer: Answer) -> str | None:
+    """What draws boards is loaded when a notebook first asks for one."""
+    return export.for_notebook(answer)

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Literal, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -13,12 +13,12 @@ from garmrec.catalog import photos
 from garmrec.catalog.audiences import AUDIENCES
 from garmrec.catalog.draft import Offer
 from garmrec.errors import GarmrecError, NoPhotosError
+from garmrec.query import Label
 from garmrec.slots import SLOTS, Slot
 from garmrec.workspace import atomic, catalogs, formats, migrations
 from garmrec.workspace.catalogs import Manifest
 
 SPLITS = ("train", "valid", "test")
-Label = Literal["category", "colour", "group"]
 _SHOWN: dict[Label, str] = {"category": "category", "colour": "shade", "group": "group"}
 
 

@@ -14,12 +14,14 @@ from garmrec.api.runs import list_runs
 from garmrec.cli import printing
 from garmrec.cli.options import Json, Options, command
 from garmrec.errors import GarmrecError, PhotoError
+from garmrec.query import Query
 from garmrec.workspace import SAMPLE
 lazy from garmrec.evaluation import comparison, protocol
 lazy from garmrec.evaluation.intervals import Scores
 lazy from garmrec.jobs import outside_runs
 lazy from garmrec.recommender import opening
-lazy from garmrec.recommender.answer import Answer, Garment
+lazy from garmrec.recommender.answer import Garment
+lazy from garmrec.recommender.method import Answer
 lazy from garmrec.report import board, export, verdicts
 lazy from garmrec.workspace import catalogs, runs
 
@@ -56,7 +58,7 @@ def serve(options: Options) -> None:
     api.serve(**options)
 
 
-@command("recommend", api.recommend, without=_STARTS, settings=_RANKING)
+@command("recommend", api.recommend, Query.of, without=_STARTS, settings=_RANKING)
 def recommend(options: Options, *, starts: Starts = None, json: Json = False) -> None:
     """Recommend bottoms and outfits."""
     if options["all"] or options["out"]:
@@ -177,11 +179,13 @@ def _write_all(options: Options, *, json: bool) -> None:
 
 def _answer_each(starts: list[Options], options: Options, *, json: bool) -> None:
     """Every question is answered before anything is printed."""
-    html, answers = options.pop("html"), []
+    catalog, run, html, *_ = map(options.pop, ("catalog", "run", "html", "all", "out"))
+    answers = []
     with progress.terminal() as bar:
+        method = api.load(catalog, run=run, progress=bar)
         for start in starts:
             try:
-                answers.append(api.recommend(**start, **options, progress=bar))
+                answers.append(method.answer(Query.of(**start, **options)))
             except PhotoError as error:
                 raise PhotoError(f"{printing.plain(start['image'])}: {error}") from error
             bar("Answering", len(answers), len(starts))

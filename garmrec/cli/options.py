@@ -82,7 +82,9 @@ def _derived(
         spelling = spellings.get(one.name, Parameter())
         is_argument = one.kind is not one.KEYWORD_ONLY and not spelling.name
         about = Parameter(help=helps.get(one.name, ""), show_default=bool(one.default))
-        typed, reading = _as_typed(ForwardRef(one.annotation, owner=verb).evaluate())
+        is_text = isinstance(one.annotation, str)
+        hint = ForwardRef(one.annotation, owner=verb).evaluate() if is_text else one.annotation
+        typed, reading = _as_typed(hint)
         yield one.replace(
             kind=one.POSITIONAL_ONLY if is_argument else one.KEYWORD_ONLY,
             annotation=Annotated[typed, about, reading, spelling],
@@ -91,7 +93,7 @@ def _derived(
 
 def _as_typed(hint: Any) -> tuple[Any, Parameter]:
     """Python takes several types where a terminal has only text."""
-    members = set(get_args(hint) if isinstance(hint, Union) else [hint]) - {NoneType}
+    members = set(get_args(hint) if get_origin(hint) is Union else [hint]) - {NoneType}
     origins = {get_origin(member) for member in members}
     if dict in origins:
         pairs = Parameter(converter=_pairs, accepts_keys=False, n_tokens=1, metavar="NAME=VALUE")

@@ -11,7 +11,8 @@ from garmrec.evaluation.held_out import HeldOut
 from garmrec.mann.recall import Pool
 from garmrec.model.encoded import Encoded
 from garmrec.progress import Progress, silent
-from garmrec.recommender.limits import ANY_STOCK
+from garmrec.query import HELD_OUT
+from garmrec.recommender.limits import Limits
 from garmrec.recommender.recommender import Recommender
 
 #: The ranking settings that take one part away from the outfits.
@@ -48,8 +49,7 @@ def outfits(
     lists = recommender.outfitter.lists(
         recommender.index.encoded(asked.tops),
         recommender.tastes.of_users(asked.users).code,
-        outfit_lists.K,
-        ANY_STOCK,
+        Limits(held.catalog, HELD_OUT),
         list(rankings.values()),
         progress,
         rows=asked.tops,

@@ -8,9 +8,9 @@ from garmrec.errors import GarmrecError
 from garmrec.evaluation import cache, cases, held_out
 from garmrec.evaluation.intervals import Outcomes
 from garmrec.progress import Progress, silent
+from garmrec.query import FHN_ALONE
 from garmrec.recommender.method import Method
 from garmrec.recommender.recommender import Recommender
-from garmrec.settings import FHN_ALONE
 from garmrec.workspace import formats, runs
 
 #: The file that holds them in the folder of a run that ships with the sample, or was unpacked.

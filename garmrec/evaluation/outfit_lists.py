@@ -10,10 +10,10 @@ from garmrec.evaluation import bottoms, exposure, metrics
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Figures, Outcomes, Resampler
 from garmrec.progress import Progress, silent
-from garmrec.recommender.limits import ANY_STOCK
+from garmrec.query import HELD_OUT
 from garmrec.recommender.method import Method
 
-K = 10
+K = HELD_OUT.k
 
 
 class Questions(NamedTuple):
@@ -35,7 +35,7 @@ class Questions(NamedTuple):
 def listed(method: Method, cases: np.ndarray, progress: Progress = silent) -> np.ndarray:
     """A method's outfits for the top and user of each case."""
     asked = Questions.of(cases)
-    lists = method.best_outfits(asked.tops, asked.users, k=K, limits=ANY_STOCK, progress=progress)
+    lists = method.best_outfits(asked.tops, HELD_OUT, users=asked.users, progress=progress)
     return lists.outfits[asked.places]
 
 

@@ -12,7 +12,8 @@ from garmrec.evaluation.intervals import Scores
 from garmrec.model.encoded import Encoded
 from garmrec.model.item_reader import ItemReader
 from garmrec.progress import Progress, silent
-from garmrec.recommender.limits import ANY_STOCK
+from garmrec.query import HELD_OUT
+from garmrec.recommender.limits import Limits
 from garmrec.recommender.method import Method
 from garmrec.recommender.recommender import Recommender
 from garmrec.vision import clutter, decode
@@ -47,7 +48,7 @@ def evaluate(
     for name, garments in seen.items():
         encoded = Encoded.joined(garments).take(places)
         (lists,) = method.outfitter.lists(
-            encoded, codes, outfit_lists.K, ANY_STOCK, [method.ranking]
+            encoded, codes, Limits(held.catalog, HELD_OUT), [method.ranking]
         )
         reordered = [
             method.reordered(own, pool, users[batch], bottoms.KS[-1])

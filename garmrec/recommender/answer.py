@@ -1,31 +1,26 @@
-"""A question to a method, and every stage's part of the answer."""
+"""What an answer is made of."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from garmrec.catalog import prices
-from garmrec.recommender.limits import Limits
-from garmrec.slots import COMPLETING, SLOTS, Slot
-lazy from garmrec.report import export
+from garmrec.catalog import records
+from garmrec.query import Piece
+from garmrec.slots import Slot
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # it loads torch, which a simple rule does without
     from garmrec.model.encoded import Encoded
-    from garmrec.recommender.method import Method, Who
 
 #: The row of the garment in a user's photo, which no catalog holds.
 UPLOADED = -2
-_OUTFITS_IN_A_REPR = 3
 
 
 @dataclass(frozen=True)
 class Garment:
     """What a question starts from: a catalog item, or a photo."""
 
-    name: str
-    slot: Slot
+    piece: Piece
     row: int
     #: The slot that it seems to show; None for a photo that seems to show no garment.
     looks_like: Slot | None
@@ -34,6 +29,15 @@ class Garment:
     encoded: Encoded | None = field(default=None, repr=False)
     #: For a photo: the mask of each piece in it, at the size that `decode` gives, after any crop.
     pieces: dict[Slot, np.ndarray] = field(default_factory=dict, repr=False)
+
+    @property
+    def slot(self) -> Slot:
+        return self.piece.slot
+
+    @property
+    def name(self) -> str:
+        """Its id, or what its photo is called."""
+        return self.piece.photo.name if self.piece.photo else self.piece.id
 
 
 @dataclass(frozen=True)
@@ -87,104 +91,22 @@ class Outfit:
         return {name: value if self.terms else None for name, value in scores.items()}
 
 
-@dataclass(frozen=True, repr=False)
-class Answer:
-    """Every stage's result for one question. A notebook shows it as a board.
+class Lists(NamedTuple):
+    """A list of outfits for each of several tops, best first.
 
     Attributes:
-        method: The method that answered.
-        start: The garment that was asked about.
-        profile: Whose taste was asked for.
-        limits: The pins and filters.
-        k: How long each list was asked to be.
-        pool: The bottoms that were reordered, in the order of their sketches, with bottoms of the
-            top's cloth at the end. It is empty unless the question starts from a top.
-        outfits: The best outfits, best first.
+        outfits: (tops, k) records. At a rank that has no outfit, every piece is absent.
+        scores: (tops, k) scores, or NaN where the method gives none.
     """
 
-    method: Method = field(compare=False)
-    start: Garment
-    profile: Who
-    limits: Limits
-    k: int
-    pool: list[Bottom]
-    outfits: list[Outfit]
+    outfits: np.ndarray
+    scores: np.ndarray
 
-    @property
-    def nearest(self) -> list[Bottom]:
-        """The real bottom that is closest to each of the first k sketches."""
-        return [bottom for bottom in self.pool[: self.k] if bottom.entry is not None]
+    @classmethod
+    def empty(cls, tops: int, k: int) -> Lists:
+        outfits = np.repeat(records.of_columns(), tops * k).reshape(tops, k)
+        return cls(outfits, np.full((tops, k), np.nan))
 
-    @property
-    def ranked(self) -> list[Bottom]:
-        """The first k bottoms after reordering."""
-        return sorted(self.pool, key=lambda bottom: bottom.rank)[: self.k]
-
-    def price(self, outfit: Outfit) -> prices.Price | None:
-        """What an outfit's pieces cost together, if that is known. An own photo costs nothing."""
-        return prices.total(self.method.catalog, outfit.rows.values())
-
-    def to_frame(self) -> pd.DataFrame:
-        """A row for each outfit: its pieces' ids, its rank, its score and the score's terms.
-
-        `garmrec.add_run` reads such a table.
-        """
-        rows = [
-            {"rank": rank, **outfit.ids, "score": outfit.scores()["score"], **outfit.terms}
-            for rank, outfit in enumerate(self.outfits, 1)
-        ]
-        terms = (name for outfit in self.outfits for name in outfit.terms)
-        columns = dict.fromkeys(["top", "rank", *COMPLETING, "score", *terms])
-        return pd.DataFrame(rows, columns=list(columns))
-
-    def to_json(self) -> dict[str, Any]:
-        """The object that `garmrec recommend --json` prints."""
-        return {
-            "query": self.start.name,
-            "looks_like": self.start.looks_like,
-            "sketches": [{"entry": b.entry, "similarity": b.similarity} for b in self.nearest],
-            "nearest": [
-                {
-                    "id": b.id,
-                    "score": b.closeness,
-                    "sketch": b.pool_rank - 1,
-                    "entry": b.entry,
-                    "rank": b.rank,
-                }
-                for b in self.nearest
-            ],
-            "ranked": [
-                {
-                    "id": b.id,
-                    "score": b.score if b.terms else None,
-                    "pool_rank": b.pool_rank,
-                    "entry": b.entry,
-                    "terms": b.terms,
-                }
-                for b in self.ranked
-            ],
-            "outfits": [self._outfit_json(outfit) for outfit in self.outfits],
-        }
-
-    def _outfit_json(self, outfit: Outfit) -> dict[str, Any]:
-        price = self.price(outfit)
-        return {
-            **{slot: outfit.ids.get(slot) for slot in SLOTS},
-            **outfit.scores(),
-            "terms": outfit.terms,
-            "price": price.amount if price else None,
-            "currency": (price.currency or None) if price else None,
-        }
-
-    def __repr__(self) -> str:
-        lines = [f"Answer for {self.start.name!r} with {len(self.outfits)} outfits"]
-        for rank, outfit in enumerate(self.outfits[:_OUTFITS_IN_A_REPR], 1):
-            others = (item for slot, item in outfit.ids.items() if slot != self.start.slot)
-            score = f", score {outfit.score:.2f}" if outfit.terms else ""
-            lines.append(f"  {rank}. {' with '.join(others)}{score}")
-        if len(self.outfits) > _OUTFITS_IN_A_REPR:
-            lines.append("  ... to_frame() has them all")
-        return "\n".join(lines)
-
-    def _repr_html_(self) -> str | None:
-        return export.for_notebook(self)
+    def take(self, index: Any) -> Lists:
+        """Some of the lists, or some of their ranks."""
+        return Lists(self.outfits[index], self.scores[index])

@@ -11,10 +11,11 @@ from garmrec.arrays import ABSENT, chunks, earlier_alike, gather
 from garmrec.catalog import audiences, records
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
+from garmrec.query import MAX_K
 from garmrec.recommender import wear
+from garmrec.recommender.answer import Lists
 from garmrec.recommender.limits import Limits
 from garmrec.recommender.listed import Listed
-from garmrec.recommender.method import MAX_K, Lists
 from garmrec.slots import COMPLETING, SLOTS, Slot
 from garmrec.workspace import formats
 from garmrec.workspace.catalogs import Manifest
@@ -68,7 +69,7 @@ class Baseline(Listed):
         """Each slot is ranked within the rules, or a bottom would be lost for its shoes' sake."""
         found = self.lists(tops, users, MAX_K)
         for places in audiences.alike(self.catalog.audiences, tops):
-            masks = limits.by_rule(self.catalog, [tops[places[0]]])
+            masks = limits.by_rule([tops[places[0]]])
             for slot in COMPLETING:
                 if slot in masks and not masks[slot].all() and masks[slot].any():
                     allowed = self.catalog.rows(slot)[masks[slot]]

@@ -6,7 +6,8 @@ import numpy as np
 import torch
 
 from garmrec.arrays import ABSENT, gather
-from garmrec.recommender.answer import Answer, Outfit
+from garmrec.recommender.answer import Outfit
+from garmrec.recommender.method import Answer
 from garmrec.recommender.outfitter import Part
 from garmrec.recommender.recommender import Recommender
 from garmrec.slots import Slot
@@ -38,7 +39,9 @@ class Verdict:
 
 def outfit_parts(recommender: Recommender, answer: Answer, outfit: Outfit) -> OutfitParts:
     """Split a score by term and piece. The weakest piece adds least; the start is exempt."""
-    found = recommender.parts(answer.start, recommender.tastes.of(answer.profile), [outfit.rows])
+    found = recommender.parts(
+        answer.start, recommender.tastes.of(answer.query.profile), [outfit.rows]
+    )
     parts = {part: float(values[0]) for part, values in found.items()}
     weakest = min(
         (slot for slot in outfit.rows if slot != answer.start.slot),
@@ -61,11 +64,7 @@ def why_unlisted(recommender: Recommender, answer: Answer, outfit: Outfit, slot:
     row = outfit.rows[slot]
     if slot in answer.limits.pins:
         return f"Another {slot} is pinned."
-    fixed = [
-        answer.start.row,
-        *answer.limits.pinned(recommender.catalog, answer.start.slot).values(),
-    ]
-    if reason := answer.limits.why_left_out(recommender.catalog, row, fixed):
+    if reason := answer.limits.why_left_out(row, [answer.start.row, *answer.limits.pins.values()]):
         return reason
     ahead = [other for other in answer.outfits if other.score >= outfit.score]
     if ahead and ahead == answer.outfits:
@@ -95,7 +94,7 @@ def swaps(
     kept = {s: row for s, row in outfit.rows.items() if s not in (slot, answer.start.slot)}
     found = recommender.complete(
         answer.start,
-        recommender.tastes.of(answer.profile),
+        recommender.tastes.of(answer.query.profile),
         kept,
         k + 1,
         answer.limits,
@@ -121,12 +120,12 @@ def why_not(recommender: Recommender, answer: Answer, bottom_id: str) -> Verdict
     """What became of any bottom of the catalog in this answer."""
     catalog, recall = recommender.catalog, recommender.recall
     row, total = catalog.row("bottom", bottom_id, follow=False), len(recall.bottoms)
-    if reason := answer.limits.why_left_out(catalog, row, [answer.start.row]):
+    if reason := answer.limits.why_left_out(row, [answer.start.row]):
         return Verdict("filtered out", 0, total, reason)
     pool = sorted(answer.pool, key=lambda bottom: bottom.rank)
     entries = np.array([[b.entry for b in pool if b.entry is not None]])
     rows = np.array([[b.row for b in pool]])
-    stage = str(faults(recommender, entries, rows, np.array([row]), answer.k)[0])
+    stage = str(faults(recommender, entries, rows, np.array([row]), answer.query.k)[0])
     if stage in (SHOWN, "pushed down"):
         own = next(bottom for bottom in pool if bottom.row == row)
         came = (
@@ -137,7 +136,7 @@ def why_not(recommender: Recommender, answer: Answer, bottom_id: str) -> Verdict
         text = f"{came}, and reordering made it number {own.rank} of {len(pool)}."
         if stage != SHOWN:
             against = min(
-                own.terms, key=lambda term: own.terms[term] - pool[answer.k - 1].terms[term]
+                own.terms, key=lambda term: own.terms[term] - pool[answer.query.k - 1].terms[term]
             )
             text += f" It lost most on {against}."
         return Verdict(stage, own.rank, len(pool), text)

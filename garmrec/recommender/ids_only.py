@@ -34,7 +34,7 @@ class PairScorer(Trained):
     def _refuse(self, *arguments: Any, **options: Any) -> NoReturn:
         raise NoPhotosError(self.catalog.name)
 
-    best_outfits = recommend = item = photo = _refuse
+    _best_outfits = _answer = garment = _refuse
 
     @cached_property
     def _known_tops(self) -> Vocabulary:

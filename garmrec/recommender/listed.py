@@ -10,11 +10,11 @@ from garmrec.catalog import audiences
 from garmrec.catalog.audiences import ANYONE
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
-from garmrec.recommender.answer import Answer, Bottom, Garment, Outfit
+from garmrec.query import MAX_K
+from garmrec.recommender.answer import Bottom, Garment, Lists, Outfit
 from garmrec.recommender.limits import Limits
-from garmrec.recommender.method import MAX_K, Lists, Method, Who, check_k
+from garmrec.recommender.method import Method
 from garmrec.slots import COMPLETING, SLOTS
-from garmrec.workspace.profiles import Profile, Profiles
 
 
 class Listed(Method):
@@ -28,19 +28,12 @@ class Listed(Method):
         """The lists that the limits pick from."""
         return self.lists(tops, users, MAX_K)
 
-    def best_outfits(
-        self,
-        tops: np.ndarray,
-        users: np.ndarray | Who = None,
-        *,
-        k: int = 10,
-        limits: Limits | None = None,
-        progress: Progress = silent,
+    def _best_outfits(
+        self, tops: np.ndarray, limits: Limits, users: np.ndarray | None, progress: Progress
     ) -> Lists:
-        check_k(k)
-        if not isinstance(users, np.ndarray):
-            users = np.full(len(tops), self._user_row(users))
-        limits = limits or Limits()
+        k = limits.query.k
+        if users is None:
+            users = np.full(len(tops), self.catalog.user_ids.rows(limits.query.profile_id))
         if not self._narrows(limits):
             return self.lists(tops, users, k)
         whole = self.whole_lists(tops, users, limits)
@@ -53,18 +46,10 @@ class Listed(Method):
             kept[top, new_ranks[top, rank]] = given[top, rank]
         return found
 
-    def recommend(
-        self,
-        start: str | Garment,
-        profile: Who = None,
-        *,
-        k: int = 10,
-        limits: Limits | None = None,
-    ) -> Answer:
-        start, limits = self.item(start) if isinstance(start, str) else start, limits or Limits()
+    def _answer(self, start: Garment, limits: Limits) -> tuple[list[Bottom], list[Outfit]]:
         if start.slot != "top" or start.row < 0:
             raise GarmrecError("This method has lists for the catalog's tops only. Pick a top.")
-        listed = self.best_outfits(np.array([start.row]), profile, k=k, limits=limits).take(0)
+        listed = self._best_outfits(np.array([start.row]), limits, None, silent).take(0)
         outfits = [
             self._outfit(start, pieces, score)
             for pieces, score in zip(listed.outfits, listed.scores.tolist(), strict=True)
@@ -74,7 +59,7 @@ class Listed(Method):
             Bottom(outfit.ids["bottom"], outfit.rows["bottom"], None, 0, 0, n, n, outfit.terms)
             for n, outfit in enumerate(outfits, 1)
         ]
-        return Answer(self, start, profile, limits, k, pool, outfits)
+        return pool, outfits
 
     def _outfit(self, start: Garment, pieces: np.void, score: float) -> Outfit:
         rows = {slot: start.row if slot == "top" else int(pieces[slot]) for slot in SLOTS}
@@ -84,17 +69,17 @@ class Listed(Method):
 
     def _narrows(self, limits: Limits) -> bool:
         has_audiences = (self.catalog.audiences != ANYONE).any()
-        return bool(limits.pins or limits.allowed(self.catalog, []) or has_audiences)
+        return bool(limits.pins or limits.allowed([]) or has_audiences)
 
     def _within_filters(self, outfits: np.ndarray, limits: Limits) -> np.ndarray:
         catalog, passes = self.catalog, np.ones(outfits.shape, bool)
-        for slot, mask in limits.masks(catalog).items():
+        for slot, mask in limits.filtered.items():
             # An outfit without shoes passes, unless shoes of some kind are asked for.
-            wanted = limits.categories.get(slot) or limits.colours.get(slot)
+            wanted = limits.query.values(slot, "category") or limits.query.values(slot, "colour")
             may_lack = [ABSENT] if slot == "shoes" and not wanted else []
             if slot != "top":
                 passes &= np.isin(outfits[slot], [*catalog.rows(slot)[mask], *may_lack])
-        for slot, row in limits.pinned(catalog, "top").items():
+        for slot, row in limits.pins.items():
             passes &= outfits[slot] == row
         return passes
 
@@ -102,21 +87,13 @@ class Listed(Method):
         """Stock and audience. An empty rank passes, so that no later outfit moves up for it."""
         catalog, passes = self.catalog, np.ones(outfits.shape, bool)
         free = [slot for slot in COMPLETING if slot not in limits.pins]
-        if not limits.out_of_stock:
+        if not limits.query.out_of_stock:
             for slot in free:
                 passes &= ~gather(catalog.sold_out, outfits[slot], False)
-        if not limits.mix_audiences:
+        if not limits.query.mix_audiences:
             rows = {"top": tops[:, None]} | {slot: outfits[slot] for slot in COMPLETING}
             whom = {slot: gather(catalog.audiences, own, ANYONE) for slot, own in rows.items()}
             for one, other in combinations(SLOTS, 2):
                 if one in free or other in free:
                     passes &= ~audiences.clash(whom[one], whom[other])
         return passes
-
-    def _user_row(self, profile: Who) -> int:
-        if not profile or isinstance(profile, Profile):
-            return ABSENT
-        row = int(self.catalog.user_ids.rows(str(profile)))
-        if row == ABSENT:
-            Profiles(self.catalog.manifest.uid).require(str(profile), self.catalog.name)
-        return row

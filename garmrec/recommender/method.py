@@ -1,49 +1,29 @@
-"""A method: anything that ranks outfits for the tops of a catalog.
+"""A method, which is anything that ranks outfits for a catalog, and the answer that it gives.
 
 A trained run, a baseline and a table of predictions are each one. Evaluation, the Errors and
 Compare pages, votes, the export and the board know them only by this interface.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 
-from garmrec.catalog import records
+from garmrec.catalog import prices
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
-from garmrec.recommender.answer import Answer, Garment
-from garmrec.recommender.limits import ANY_STOCK, Limits
-from garmrec.slots import Slot
-from garmrec.workspace.profiles import Profile
+from garmrec.query import HELD_OUT, Photo, Piece, Profile, Query
+from garmrec.recommender.answer import Bottom, Garment, Lists, Outfit
+from garmrec.recommender.limits import Limits
+from garmrec.slots import COMPLETING, SLOTS, Slot
+from garmrec.workspace.profiles import Profiles
 
-MAX_K = 100
-#: One profile: a user's id, a stored profile's id, a profile built from likes, or nobody.
-Who = str | Profile | None
-
-
-class Lists(NamedTuple):
-    """A list of outfits for each of several tops, best first.
-
-    Attributes:
-        outfits: (tops, k) records. At a rank that has no outfit, every piece is absent.
-        scores: (tops, k) scores, or NaN where the method gives none.
-    """
-
-    outfits: np.ndarray
-    scores: np.ndarray
-
-    @classmethod
-    def empty(cls, tops: int, k: int) -> Lists:
-        outfits = np.repeat(records.of_columns(), tops * k).reshape(tops, k)
-        return cls(outfits, np.full((tops, k), np.nan))
-
-    def take(self, index: Any) -> Lists:
-        """Some of the lists, or some of their ranks."""
-        return Lists(self.outfits[index], self.scores[index])
+_OUTFITS_IN_A_REPR = 3
 
 
 class Method(ABC):
@@ -65,43 +45,35 @@ class Method(ABC):
         self.catalog, self.run_id = catalog, run_id
         self.token, self.fingerprint = token, fingerprint
 
-    @abstractmethod
+    def answer(self, query: Query) -> Answer:
+        """The outfits for one question, and whichever earlier stages the method has."""
+        return self._answer_from(self.garment(query.start), query)
+
+    def recommend(
+        self, start: str | Garment, profile: str | Profile | None = None, **options: Any
+    ) -> Answer:
+        """The same for a top's id, an `item` or a `photo`, under further options of `Query.of`."""
+        garment = self.item(start) if isinstance(start, str) else start
+        return self._answer_from(garment, Query.of(user=profile, **options))
+
     def best_outfits(
         self,
         tops: np.ndarray,
-        users: np.ndarray | Who = None,
+        query: Query,
         *,
-        k: int = 10,
-        limits: Limits | None = None,
+        users: np.ndarray | None = None,
         progress: Progress = silent,
     ) -> Lists:
-        """The outfits that `recommend` gives, for many tops at once.
+        """The outfits that `answer` gives, for many tops at once.
 
         Args:
-            tops: Rows of the catalog.
-            users: A row of the user table for each top, or one profile for them all.
-            k: The length of each list.
-            limits: Pins and filters, the same for every top.
+            tops: Rows of the catalog. Each takes the place of the question's start.
+            query: All else of the question.
+            users: A row of the user table for each top, in place of the question's profile.
             progress: Is told how many lists are done.
         """
-
-    @abstractmethod
-    def recommend(
-        self,
-        start: str | Garment,
-        profile: Who = None,
-        *,
-        k: int = 10,
-        limits: Limits | None = None,
-    ) -> Answer:
-        """The outfits for one garment, and whichever earlier stages the method has.
-
-        Args:
-            start: A top's id, or a garment from `item` or `photo`.
-            profile: Whose taste to follow.
-            k: The length of each list, up to 100.
-            limits: Pins and filters.
-        """
+        limits = Limits(self.catalog, self._with_its_profile(query))
+        return self.ranked_by(query.ranking)._best_outfits(tops, limits, users, progress)
 
     def best_bottoms(
         self, tops: np.ndarray, users: np.ndarray, *, k: int = 10, progress: Progress = silent
@@ -110,44 +82,41 @@ class Method(ABC):
 
         By default, they are the outfits' bottoms.
         """
-        lists = self.best_outfits(tops, users, k=k, limits=ANY_STOCK, progress=progress)
+        lists = self.best_outfits(tops, replace(HELD_OUT, k=k), users=users, progress=progress)
         return lists.outfits["bottom"]
 
     def score(self, outfits: np.ndarray) -> np.ndarray:
         """The score of any outfits, given as records, each for its own user."""
         raise NotImplementedError
 
-    def item(self, item_id: str, slot: Slot = "top") -> Garment:
-        """A catalog item to start from, in its present slot if that has been corrected."""
-        row = self.catalog.row(slot, item_id)
+    def garment(self, piece: Piece) -> Garment:
+        """A piece to start from. An item is in its present slot, if that has been corrected."""
+        if piece.photo:
+            raise GarmrecError(
+                "Only a trained model can read a photo. This method has lists for the catalog's "
+                "tops."
+            )
+        row = self.catalog.row(piece.slot, piece.id)
         slot = self.catalog.slot_of(row)
-        return Garment(item_id, slot, row, looks_like=slot)
+        return Garment(Piece(slot, piece.id), row, looks_like=slot)
 
-    def photo(
-        self,
-        source: bytes | str | Path,
-        slot: Slot = "top",
-        *,
-        crop: Sequence[float] | None = None,
-        clean: bool = True,
-    ) -> Garment:
-        """A photo to start from.
+    def item(self, item_id: str, slot: Slot = "top") -> Garment:
+        """A catalog item to start from."""
+        return self.garment(Piece(slot, item_id))
 
-        Args:
-            source: The photo's bytes, or its path.
-            slot: The piece to cut out. A photo without it gives the piece that it does show.
-            crop: Its left, top, right and bottom edge, from 0 to 1.
-            clean: Whether to remove the backdrop.
-        """
-        raise GarmrecError(
-            "Only a trained model can read a photo. This method has lists for the catalog's tops."
-        )
+    def photo(self, source: bytes | str | Path, slot: Slot = "top", **look: Any) -> Garment:
+        """That piece of a photo, or else the piece that it does show. `look` is as in `Photo`."""
+        return self.garment(Piece(slot, photo=replace(Photo.of(source), **look)))
 
-    def ranked_by(self, changes: dict[str, Any]) -> Self:
+    def ranked_by(self, changes: Mapping[str, Any]) -> Self:
         """The same method under other ranking settings, such as `{"ranking.outfits": "fhn"}`."""
         if changes:
             raise GarmrecError("Only a model that was trained on photos has ranking settings.")
         return self
+
+    def within_reach(self, query: Query) -> Query:
+        """A question that was put to another method, without settings that this one lacks."""
+        return replace(query, ranking=frozendict())
 
     def prepare(self) -> None:  # noqa: B027
         """Build now what the first answer from each slot would have to."""
@@ -165,8 +134,129 @@ class Method(ABC):
             return f"This run was trained on the {split} split too. Score it on test."
         return None
 
+    @abstractmethod
+    def _answer(self, start: Garment, limits: Limits) -> tuple[list[Bottom], list[Outfit]]:
+        """The pool and the outfits of an `Answer`."""
 
-def check_k(k: int) -> None:
-    """Refuse a length that lists cannot have."""
-    if not 1 <= k <= MAX_K:
-        raise GarmrecError(f"k must be from 1 to {MAX_K}.")
+    @abstractmethod
+    def _best_outfits(
+        self, tops: np.ndarray, limits: Limits, users: np.ndarray | None, progress: Progress
+    ) -> Lists: ...
+
+    def _answer_from(self, start: Garment, query: Query) -> Answer:
+        query = replace(self._with_its_profile(query), given=(start.piece, *query.given[1:]))
+        method, limits = self.ranked_by(query.ranking), Limits(self.catalog, query)
+        return Answer(method, query, start, limits, *method._answer(start, limits))
+
+    def _with_its_profile(self, query: Query) -> Query:
+        """A stored profile takes the place of its id, so that the answer has its likes."""
+        profile = query.profile
+        if isinstance(profile, str) and profile and profile not in self.catalog.user_names:
+            profile = Profiles(self.catalog.manifest.uid).require(profile, self.catalog.name)
+        if isinstance(profile, Profile):
+            return replace(query, profile=replace(profile, earlier=[]))
+        return query
+
+
+@dataclass(frozen=True, repr=False)
+class Answer:
+    """Every stage's result for one question. A notebook shows it as a board.
+
+    Attributes:
+        method: The method that answered, under the question's ranking settings.
+        query: The question. A profile that was built from likes is there as it was then.
+        start: The garment that the question starts from.
+        limits: What the question allowed.
+        pool: The bottoms that were reordered, in the order of their sketches, with bottoms of the
+            top's cloth at the end. It is empty unless the question starts from a top.
+        outfits: The best outfits, best first.
+    """
+
+    #: What draws an answer in a notebook. The verbs set it, as boards are made a layer above.
+    as_html: ClassVar[Callable[[Answer], str | None] | None] = None
+
+    method: Method = field(compare=False)
+    query: Query
+    start: Garment = field(compare=False)
+    limits: Limits = field(compare=False)
+    pool: list[Bottom]
+    outfits: list[Outfit]
+
+    @property
+    def nearest(self) -> list[Bottom]:
+        """The real bottom that is closest to each of the first k sketches."""
+        return [bottom for bottom in self.pool[: self.query.k] if bottom.entry is not None]
+
+    @property
+    def ranked(self) -> list[Bottom]:
+        """The first k bottoms after reordering."""
+        return sorted(self.pool, key=lambda bottom: bottom.rank)[: self.query.k]
+
+    def price(self, outfit: Outfit) -> prices.Price | None:
+        """What an outfit's pieces cost together, if that is known. An own photo costs nothing."""
+        return prices.total(self.method.catalog, outfit.rows.values())
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each outfit: its pieces' ids, its rank, its score and the score's terms.
+
+        `garmrec.add_run` reads such a table.
+        """
+        rows = [
+            {"rank": rank, **outfit.ids, "score": outfit.scores()["score"], **outfit.terms}
+            for rank, outfit in enumerate(self.outfits, 1)
+        ]
+        terms = (name for outfit in self.outfits for name in outfit.terms)
+        columns = dict.fromkeys(["top", "rank", *COMPLETING, "score", *terms])
+        return pd.DataFrame(rows, columns=list(columns))
+
+    def to_json(self) -> dict[str, Any]:
+        """The object that `garmrec recommend --json` prints."""
+        return {
+            "query": self.start.name,
+            "looks_like": self.start.looks_like,
+            "sketches": [{"entry": b.entry, "similarity": b.similarity} for b in self.nearest],
+            "nearest": [
+                {
+                    "id": b.id,
+                    "score": b.closeness,
+                    "sketch": b.pool_rank - 1,
+                    "entry": b.entry,
+                    "rank": b.rank,
+                }
+                for b in self.nearest
+            ],
+            "ranked": [
+                {
+                    "id": b.id,
+                    "score": b.score if b.terms else None,
+                    "pool_rank": b.pool_rank,
+                    "entry": b.entry,
+                    "terms": b.terms,
+                }
+                for b in self.ranked
+            ],
+            "outfits": [self._outfit_json(outfit) for outfit in self.outfits],
+        }
+
+    def _outfit_json(self, outfit: Outfit) -> dict[str, Any]:
+        price = self.price(outfit)
+        return {
+            **{slot: outfit.ids.get(slot) for slot in SLOTS},
+            **outfit.scores(),
+            "terms": outfit.terms,
+            "price": price.amount if price else None,
+            "currency": (price.currency or None) if price else None,
+        }
+
+    def __repr__(self) -> str:
+        lines = [f"Answer for {self.start.name!r} with {len(self.outfits)} outfits"]
+        for rank, outfit in enumerate(self.outfits[:_OUTFITS_IN_A_REPR], 1):
+            others = (item for slot, item in outfit.ids.items() if slot != self.start.slot)
+            score = f", score {outfit.score:.2f}" if outfit.terms else ""
+            lines.append(f"  {rank}. {' with '.join(others)}{score}")
+        if len(self.outfits) > _OUTFITS_IN_A_REPR:
+            lines.append("  ... to_frame() has them all")
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str | None:
+        return Answer.as_html(self) if Answer.as_html else None

@@ -17,8 +17,8 @@ from garmrec.fhn import products
 from garmrec.model.encoded import UNIT, Encoded
 from garmrec.model.item_index import ItemIndex
 from garmrec.progress import Progress, silent
+from garmrec.recommender.answer import Lists
 from garmrec.recommender.limits import Limits
-from garmrec.recommender.method import Lists
 from garmrec.recommender.search import OUT, OutfitSearch, Side, Twins, Variety, best_alone
 from garmrec.settings import RankingSettings
 from garmrec.slots import SLOTS, Slot
@@ -131,7 +131,6 @@ class Outfitter:
         self,
         tops: Encoded,
         users: np.ndarray,
-        k: int,
         limits: Limits,
         rankings: list[RankingSettings],
         progress: Progress = silent,
@@ -143,17 +142,19 @@ class Outfitter:
         `rows` are the tops' rows in the catalog. Without them the tops are photos, for anyone.
         """
         rows = np.full(len(users), ABSENT) if rows is None else rows
-        pins, done = limits.pinned(self.catalog, "top"), 0
+        pins, k, done = limits.pins, limits.query.k, 0
         found = [Lists.empty(len(users), k) for _ in rankings]
         size = int(np.clip(_SIGNALS_A_BATCH // len(self.catalog.items), 1, 64))
         for places in audiences.alike(self.catalog.audiences, rows):
-            masks = limits.allowed(self.catalog, [rows[places[0]], *pins.values()])
+            masks = limits.allowed([rows[places[0]], *pins.values()])
             for batch in chunks(places, size):
                 own, codes = tops.take(batch), users[batch]
                 field = self.field("top", own, codes, pins)
                 for lists, ranking in zip(found, rankings, strict=True):
                     outfits = lists.outfits[batch]
-                    bests = self.best(field, k, masks, ranking, mix_audiences=limits.mix_audiences)
+                    bests = self.best(
+                        field, k, masks, ranking, mix_audiences=limits.query.mix_audiences
+                    )
                     for listed, best in zip(outfits, bests, strict=True):
                         for slot in (*pins, *field.signals):
                             listed[slot][: len(best)] = [(pins | free)[slot] for free in best]

@@ -23,7 +23,7 @@ from garmrec.catalog.draft import Report
 from garmrec.catalog.importers import tables
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress
-from garmrec.recommender.method import MAX_K
+from garmrec.query import MAX_K
 from garmrec.recommender.predictions import OPTIONAL, REQUIRED
 from garmrec.slots import SLOTS, Slot
 

@@ -8,8 +8,8 @@ import pandas as pd
 from garmrec.arrays import ABSENT, Vocabulary
 from garmrec.catalog import records
 from garmrec.catalog.catalog import Catalog
+from garmrec.recommender.answer import Lists
 from garmrec.recommender.listed import Listed
-from garmrec.recommender.method import Lists
 from garmrec.slots import COMPLETING
 from garmrec.workspace import formats
 from garmrec.workspace.runs import Run

@@ -1,9 +1,9 @@
 """The method of a model that was trained on photos: every stage of the board."""
 
 import copy
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Mapping
 from typing import Any, Self
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -14,9 +14,10 @@ from garmrec.model.encoded import Encoded, as_items, encode
 from garmrec.model.item_index import ItemIndex
 from garmrec.model.tastes import Taste
 from garmrec.progress import Progress, silent
-from garmrec.recommender.answer import UPLOADED, Answer, Bottom, Garment, Outfit
+from garmrec.query import Photo, Piece, Query
+from garmrec.recommender.answer import UPLOADED, Bottom, Garment, Lists, Outfit
 from garmrec.recommender.limits import Limits
-from garmrec.recommender.method import Lists, Who, check_k
+from garmrec.recommender.method import Answer
 from garmrec.recommender.outfitter import Outfitter, Part
 from garmrec.recommender.reranking import Reranker
 from garmrec.recommender.stages import Stages
@@ -39,61 +40,43 @@ class Recommender(Trained):
     def __init__(self, index: ItemIndex, *, run_id: str = "", token: str = "") -> None:
         super().__init__(index, run_id=run_id, token=token)
         self.ranking, self._stages = self.model.settings.ranking, Stages(index)
+        #: A photo is not looked at again for as long as anyone holds its garment.
+        self._photos: WeakValueDictionary[Piece, Garment] = WeakValueDictionary()
 
-    def ranked_by(self, changes: dict[str, Any]) -> Self:
+    def ranked_by(self, changes: Mapping[str, Any]) -> Self:
+        if not changes:
+            return self
         if trained := [name for name in changes if not name.startswith("ranking.")]:
             raise GarmrecError(
                 f"Only ranking settings can change without training, not {trained[0]!r}."
             )
         settings = self.model.settings.model_copy(update={"ranking": self.ranking})
-        ranking = settings.changed(changes).ranking
+        ranking = settings.changed(dict(changes)).ranking
         if ranking == self.ranking:
             return self
         other = copy.copy(self)
         other.ranking, other.token = ranking, formats.digest(self.token, ranking.model_dump())
         return other
 
-    def recommend(
-        self,
-        start: str | Garment,
-        profile: Who = None,
-        *,
-        k: int = 10,
-        limits: Limits | None = None,
-    ) -> Answer:
-        check_k(k)
-        self.catalog.require_photos()
-        start = self.item(start) if isinstance(start, str) else start
-        taste, limits = self.tastes.of(profile), limits or Limits()
-        pins = limits.pinned(self.catalog, start.slot)
-        pool = self._pool(start, taste, limits) if start.slot == "top" else []
-        outfits = self.complete(start, taste, pins, k, limits)
-        return Answer(self, start, profile, limits, k, pool, outfits)
+    def within_reach(self, query: Query) -> Query:
+        return query
 
-    def best_outfits(
-        self,
-        tops: np.ndarray,
-        users: np.ndarray | Who = None,
-        *,
-        k: int = 10,
-        limits: Limits | None = None,
-        progress: Progress = silent,
+    def _answer(self, start: Garment, limits: Limits) -> tuple[list[Bottom], list[Outfit]]:
+        self.catalog.require_photos()
+        taste = self.tastes.of(limits.query.profile)
+        pool = self._pool(start, taste, limits) if start.slot == "top" else []
+        return pool, self.complete(start, taste, limits.pins, limits.query.k, limits)
+
+    def _best_outfits(
+        self, tops: np.ndarray, limits: Limits, users: np.ndarray | None, progress: Progress
     ) -> Lists:
-        check_k(k)
         self.catalog.require_photos()
         taste = (
-            self.tastes.of_users(users) if isinstance(users, np.ndarray) else self.tastes.of(users)
+            self.tastes.of(limits.query.profile) if users is None else self.tastes.of_users(users)
         )
         codes = np.broadcast_to(taste.code, (len(tops), taste.code.shape[-1]))
-        (lists,) = self.outfitter.lists(
-            self.index.encoded(tops),
-            codes,
-            k,
-            limits or Limits(),
-            [self.ranking],
-            progress,
-            rows=tops,
-        )
+        encoded = self.index.encoded(tops)
+        (lists,) = self.outfitter.lists(encoded, codes, limits, [self.ranking], progress, rows=tops)
         return lists
 
     def best_bottoms(
@@ -133,30 +116,25 @@ class Recommender(Trained):
         rows = self.reranker.rank(tops, tastes, pool, ranking or self.ranking, k).rows(pool)
         return np.pad(rows, ((0, 0), (0, k - rows.shape[1])), constant_values=ABSENT)
 
-    def photo(
-        self,
-        source: bytes | str | Path,
-        slot: Slot = "top",
-        *,
-        crop: Sequence[float] | None = None,
-        clean: bool = True,
-    ) -> Garment:
+    def garment(self, piece: Piece) -> Garment:
+        if piece.photo is None:
+            return super().garment(piece)
+        if (seen := self._photos.get(piece)) is None:
+            seen = self._photos[piece] = self._look_at(piece, piece.photo)
+        return seen
+
+    def _look_at(self, piece: Piece, photo: Photo) -> Garment:
         self.catalog.require_photos()
-        if self.model.settings.fhn.modality == "text":
+        settings, slot = self.model.settings, piece.slot
+        if settings.fhn.modality == "text":
             raise GarmrecError("This model reads text only, so it cannot score a photo.")
-        photo = decode.decode(
-            source if isinstance(source, bytes) else decode.read_file(Path(source))
-        )
-        settings = self.model.settings
+        picture = decode.cropped(decode.decode(photo.data), photo.crop)
         mirror = settings.mirror and slot == "top"
-        look = looks.look_at(
-            decode.cropped(photo, crop), slot, self.model.backbone, clean=clean, mirror=mirror
-        )
+        look = looks.look_at(picture, slot, self.model.backbone, clean=photo.clean, mirror=mirror)
         items = as_items(self.model, slot, look.features[None], None, look.cutout[None])
         unknown = np.array([ABSENT])
         encoded = encode(self.model, slot, items, unknown, unknown)
-        name = "photo" if isinstance(source, bytes) else str(source)
-        return Garment(name, slot, UPLOADED, look.subject, look.cutout, encoded, look.pieces)
+        return Garment(piece, UPLOADED, look.subject, look.cutout, encoded, look.pieces)
 
     def encoded(self, garment: Garment) -> Encoded:
         """What the model makes of a photo or a catalog item."""
@@ -173,9 +151,9 @@ class Recommender(Trained):
         """The best outfits that hold the start and these rows, in place of the limits' pins."""
         garment, codes = self.encoded(start), taste.code[None]
         field = self.outfitter.field(start.slot, garment, codes, pins)
-        masks = limits.allowed(self.catalog, [start.row, *pins.values()])
+        masks = limits.allowed([start.row, *pins.values()])
         (best,) = self.outfitter.best(
-            field, k, masks, self.ranking, mix_audiences=limits.mix_audiences
+            field, k, masks, self.ranking, mix_audiences=limits.query.mix_audiences
         )
         found = [pins | free for free in best]
         if not found:
@@ -253,7 +231,7 @@ class Recommender(Trained):
         return self._stages.outfitter
 
     def _pool(self, top: Garment, taste: Taste, limits: Limits) -> list[Bottom]:
-        encoded, allowed = self.encoded(top), limits.allowed(self.catalog, [top.row]).get("bottom")
+        encoded, allowed = self.encoded(top), limits.allowed([top.row]).get("bottom")
         pools = self.recall.pools(encoded, self.ranking, allowed)
         size = pools.rows.shape[1]
         ranking = self.reranker.rank(encoded, taste.vector[None], pools, self.ranking, size)

@@ -8,23 +8,16 @@ import pandas as pd
 from garmrec.arrays import ABSENT, gather
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
-from garmrec.recommender.limits import Limits
+from garmrec.query import Query
 from garmrec.recommender.method import Method
 from garmrec.report import spreadsheet
 from garmrec.workspace import atomic
 
 
-def table(
-    method: Method,
-    user: str | None = None,
-    *,
-    k: int = 10,
-    limits: Limits | None = None,
-    progress: Progress = silent,
-) -> pd.DataFrame:
+def table(method: Method, query: Query, progress: Progress = silent) -> pd.DataFrame:
     """A row for each top and rank, with the outfits that `recommend` would give one by one."""
     catalog, tops = method.catalog, method.catalog.rows("top")
-    lists = method.best_outfits(tops, user, k=k, limits=limits, progress=progress)
+    lists = method.best_outfits(tops, query, progress=progress)
     top, rank = np.nonzero(lists.outfits["bottom"] != ABSENT)
     outfits = lists.outfits[top, rank]
     found = pd.DataFrame(
@@ -37,6 +30,7 @@ def table(
         }
     )
     # A profile that was built from likes is no user of the catalog, so its lists are for anyone.
+    user = query.profile_id
     return found.assign(user=user) if user in catalog.user_names else found
 
 

@@ -1,6 +1,7 @@
 """The board: every stage of one answer, in pictures."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -10,14 +11,21 @@ from markupsafe import Markup
 from garmrec.arrays import ABSENT
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
-from garmrec.recommender.answer import Answer, Garment
+from garmrec.query import LABEL_FILTERS, Profile, Query
+from garmrec.recommender.answer import Garment
 from garmrec.recommender.baselines import Baseline
-from garmrec.recommender.method import Method
+from garmrec.recommender.method import Answer, Method
 from garmrec.recommender.recommender import Recommender
 from garmrec.report import honesty, html, people, pictures
 from garmrec.slots import COMPLETING, SLOTS, Slot
 from garmrec.workspace import runs
-from garmrec.workspace.profiles import Profile
+
+
+def ask(method: Method, query: Query, beside: str | Profile | None = None) -> list[Answer]:
+    """The answer to a question and, if a second profile stands `beside`, that profile's."""
+    query = method.within_reach(query)
+    profiles = [query.profile] if beside is None else [query.profile, beside]
+    return [method.answer(replace(query, profile=profile)) for profile in profiles]
 
 
 def of(
@@ -44,8 +52,8 @@ def board(
     method.catalog.require_photos()
     values = _common(answer) | {
         "answer": answer,
-        "who": people.name(method.catalog, answer.profile),
-        "built": answer.profile if isinstance(answer.profile, Profile) else None,
+        "who": people.name(method.catalog, answer.query.profile),
+        "built": answer.query.profile if isinstance(answer.query.profile, Profile) else None,
         "live": live,
         "flagged": flagged,
         "honesty": honesty.footer(answer),
@@ -72,8 +80,8 @@ def side_by_side(answers: list[Answer]) -> Markup:
     sides = [
         {
             "answer": answer,
-            "who": people.name(catalog, answer.profile) or "No profile",
-            "wardrobe": pictures.items(catalog, people.wardrobe(catalog, answer.profile, 4)),
+            "who": people.name(catalog, answer.query.profile) or "No profile",
+            "wardrobe": pictures.items(catalog, people.wardrobe(catalog, answer.query.profile, 4)),
             "their_items": {row for outfit in other.outfits for row in outfit.rows.values()},
             "their_bottoms": {bottom.row for bottom in other.ranked},
         }
@@ -116,8 +124,8 @@ def start_card(answer: Answer) -> Markup:
         start=pictures.item(catalog, start.row, start),
         standing=_standing(answer.method, start),
         truth=pictures.items(catalog, worn[:5]),
-        who=people.name(catalog, answer.profile),
-        wardrobe=pictures.items(catalog, people.wardrobe(catalog, answer.profile, 5)),
+        who=people.name(catalog, answer.query.profile),
+        wardrobe=pictures.items(catalog, people.wardrobe(catalog, answer.query.profile, 5)),
         drawn=catalog.manifest.drawn,
     )
 
@@ -181,33 +189,36 @@ def _found(answer: Answer, worn: dict[Slot, set[int]]) -> str:
 
 def _limits(catalog: Catalog, answer: Answer) -> list[str]:
     """Each pin and filter that narrowed the answer, in words."""
-    limits, said = answer.limits, []
+    query, said = answer.query, []
     for slot in SLOTS:
         if slot == answer.start.slot or not len(catalog.rows(slot)):
             continue
-        if slot in limits.pins:
-            said.append(f"Pinned {slot}: {catalog.caption(catalog.row(slot, limits.pins[slot]))}")
-        for label, excludes, by_slot in limits.label_filters:
-            if values := by_slot.get(slot):
+        if slot in query.pins:
+            said.append(f"Pinned {slot}: {catalog.caption(answer.limits.pins[slot])}")
+        for name, (label, excludes) in LABEL_FILTERS.items():
+            if values := query.values(slot, name):
                 said.append(f"{slot.title()} {label}: {'not ' * excludes}{' or '.join(values)}")
-        ends = {"from": limits.min_prices.get(slot), "up to": limits.max_prices.get(slot)}
+        ends = {
+            "from": max(query.values(slot, "min_price"), default=None),
+            "up to": min(query.values(slot, "max_price"), default=None),
+        }
         if given := [f"{words} {end:,.2f}" for words, end in ends.items() if end is not None]:
             said.append(f"{slot.title()} price: {' '.join(given)}")
-    if limits.audience:
-        said.append(f"For {limits.audience}")
-    if limits.mix_audiences:
+    if query.audience:
+        said.append(f"For {query.audience}")
+    if query.mix_audiences:
         said.append("Audiences may be mixed")
-    if limits.out_of_stock and catalog.sold_out.any():
+    if query.out_of_stock and catalog.sold_out.any():
         said.append("With what is out of stock")
     return said
 
 
 def _why_none(answer: Answer) -> str:
     """What to say if an answer has no outfit."""
-    catalog, limits = answer.method.catalog, answer.limits
-    if limits.pins or limits.masks(catalog):
+    limits = answer.limits
+    if limits.pins or limits.filtered:
         return "No outfit passes these filters."
-    if limits.by_rule(catalog, [answer.start.row]):
+    if limits.by_rule([answer.start.row]):
         return "No outfit is in stock and for one audience. The filter menu can lift both rules."
     return "This method has no list for this top."
 

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from garmrec.errors import NoPhotosError
-from garmrec.recommender.answer import Answer
-from garmrec.recommender.method import Method
+from garmrec.recommender.method import Answer, Method
 from garmrec.report import board, html
 from garmrec.workspace import atomic
 

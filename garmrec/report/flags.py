@@ -7,8 +7,8 @@ from markupsafe import Markup
 from garmrec.arrays import ABSENT
 from garmrec.errors import GarmrecError
 from garmrec.evaluation import flagged
-from garmrec.recommender.answer import UPLOADED, Answer, Outfit
-from garmrec.recommender.method import Method
+from garmrec.recommender.answer import UPLOADED, Outfit
+from garmrec.recommender.method import Answer, Method
 from garmrec.report import html, pictures
 from garmrec.slots import SLOTS, Slot
 from garmrec.workspace import flags, formats
@@ -18,7 +18,7 @@ _STANDINGS = {
     "shown": "Still among the ten outfits.",
     "other shoes": "The top and bottom are still shown together, with other shoes.",
     "gone": "Not among the ten outfits now.",
-    "unknown": "It cannot be asked for again: a piece was uploaded, or has left the catalog.",
+    "unknown": "Its question cannot be put to this method, or a piece has left the catalog.",
 }
 
 
@@ -29,9 +29,8 @@ def of(answer: Answer, outfit: Outfit, reason: str = "") -> Flag:
     if start.row == UPLOADED:
         uploads[start.slot] = pictures.item(catalog, UPLOADED, start).src
     pieces = outfit.ids | {slot: formats.digest(picture) for slot, picture in uploads.items()}
-    is_user = isinstance(answer.profile, str) and answer.profile in catalog.user_names
-    user = str(answer.profile) if is_user else ""
-    return Flag(catalog.manifest.uid, pieces, reason.strip(), answer.method.run_id, user, uploads)
+    run = answer.method.run_id
+    return Flag(catalog.manifest.uid, pieces, reason.strip(), run, answer.query, uploads)
 
 
 def on(answer: Answer, outfit: Outfit) -> Flag | None:
@@ -48,7 +47,7 @@ def gallery(method: Method, listed: list[Flag]) -> Markup:
     shown = [
         {
             "id": flag.id,
-            "top": standing != "unknown",
+            "can_open": standing != "unknown",
             "reason": flag.reason,
             "pieces": _pictures(method, flag),
             "standing": _STANDINGS[standing],
@@ -70,7 +69,7 @@ def still_shown(listed: list[Flag], methods: dict[str, Method]) -> str:
             text += f", and {others} more with other shoes"
         said.append(f"{text}.")
     if unknown:
-        said.append(f"Flags on uploads or removed pieces are not counted ({unknown}).")
+        said.append(f"Flags whose question cannot be asked again are not counted ({unknown}).")
     return " ".join(said)
 
 

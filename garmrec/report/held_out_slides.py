@@ -1,15 +1,14 @@
 """Held-out cases as boards, under one method or two, and as cases for a review."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
 from garmrec import workspace
 from garmrec.arrays import ABSENT
 from garmrec.progress import Progress, silent
-from garmrec.recommender.answer import Answer
-from garmrec.recommender.limits import ANY_STOCK
-from garmrec.recommender.method import Method
+from garmrec.query import HELD_OUT, Piece, Query
+from garmrec.recommender.method import Answer, Method
 from garmrec.report import export, snapshots
 from garmrec.workspace import cases
 from garmrec.workspace.cases import Case
@@ -21,10 +20,13 @@ MOST = 30
 def answers(methods: list[Method], line: pd.Series) -> list[Answer]:
     """Each method's answer for one line of a table of cases."""
     catalog = methods[0].catalog
-    user = None if line["user"] == ABSENT else catalog.users["id"].iat[line["user"]]
-    return [
-        method.recommend(catalog.ids[line["top"]], user, limits=ANY_STOCK) for method in methods
-    ]
+    user = "" if line["user"] == ABSENT else catalog.users["id"].iat[line["user"]]
+    return [method.answer(question(catalog.ids[line["top"]], user)) for method in methods]
+
+
+def question(top: str, user: str) -> Query:
+    """What evaluation asks about a held-out top."""
+    return replace(HELD_OUT, given=(Piece("top", top),), profile=user)
 
 
 def case(answered: list[Answer]) -> Case:
@@ -36,9 +38,7 @@ def case(answered: list[Answer]) -> Case:
         run=first.method.run_id,
         against=others[0].method.run_id if others else "",
         title=catalog.caption(first.start.row)[: cases.LIMITS["title"]],
-        item=first.start.name,
-        profile=str(first.profile or ""),
-        limits=asdict(first.limits),
+        query=first.query,
         shown=snapshots.take(
             export.scene_of_methods(answered) if others else export.scene(answered)
         ),

@@ -4,7 +4,8 @@ from contextlib import suppress
 
 from garmrec.evaluation import headline
 from garmrec.evaluation.held_out import NothingHeldOutError
-from garmrec.recommender.answer import UPLOADED, Answer
+from garmrec.recommender.answer import UPLOADED
+from garmrec.recommender.method import Answer
 from garmrec.recommender.predictions import Predictions
 from garmrec.recommender.recommender import Recommender
 

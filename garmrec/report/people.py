@@ -5,17 +5,13 @@ from functools import lru_cache
 import numpy as np
 
 from garmrec.catalog.catalog import Catalog
+from garmrec.query import Profile
 from garmrec.slots import SLOTS, Slot
-from garmrec.workspace.profiles import Profile, Profiles
 
 
-def name(catalog: Catalog, profile: str | Profile | None) -> str:
+def name(catalog: Catalog, profile: str | Profile) -> str:
     """Empty for no profile."""
-    if isinstance(profile, Profile) or not profile:
-        return profile.name if isinstance(profile, Profile) else ""
-    return catalog.user_names.get(profile) or name(
-        catalog, Profiles(catalog.manifest.uid).find(profile)
-    )
+    return profile.name if isinstance(profile, Profile) else catalog.user_names.get(profile, "")
 
 
 def photo_of(catalog: Catalog, slot: Slot, item_id: str) -> str | None:
@@ -24,7 +20,7 @@ def photo_of(catalog: Catalog, slot: Slot, item_id: str) -> str | None:
     return None if row < 0 else str(catalog.items["digest"].iat[row])
 
 
-def wardrobe(catalog: Catalog, profile: str | Profile | None, count: int) -> list[int]:
+def wardrobe(catalog: Catalog, profile: str | Profile, count: int) -> list[int]:
     """A user's most worn bottoms in training, or a built profile's latest likes."""
     if isinstance(profile, Profile):
         liked = [o["pieces"] for o in reversed(profile.opinions) if o["liked"]]

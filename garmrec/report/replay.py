@@ -1,26 +1,20 @@
 """A saved case as a slide: what it showed, or its question asked again and marked as a replay."""
 
-from typing import Any
-
 from markupsafe import Markup
 
 from garmrec.errors import GarmrecError
 from garmrec.recommender import opening
-from garmrec.recommender.limits import Limits
-from garmrec.recommender.recommender import Recommender
-from garmrec.report import export, snapshots
+from garmrec.report import board, export, snapshots
 from garmrec.report.export import Scene
-from garmrec.settings import FHN_ALONE
 from garmrec.workspace import catalogs
 from garmrec.workspace.cases import Case
-from garmrec.workspace.profiles import Profile
 
 
 def slide(case: Case, run: str | None = None) -> Markup:
     """The case as it is presented and exported. With a run of its catalog, a replay on that."""
     replay = ""
     try:
-        if case.shown and (case.exhibit or not _has_run(case, run)):
+        if case.shown and (case.query is None or not _has_run(case, run)):
             scene = snapshots.scene(case.shown)
         else:
             scene, replay = _replayed(case, run), _why_replayed(case, run)
@@ -34,16 +28,6 @@ def run_of(case: Case, wanted: str | None = None) -> str | None:
     return next((run for run in (wanted, case.run) if _has_run(case, run)), None)
 
 
-def profiles_of(case: Case) -> list[str | Profile | None]:
-    """One profile, or two of a comparison. A built one is as it was when the case was saved."""
-
-    def as_saved(key: str, built: dict[str, Any] | None) -> str | Profile | None:
-        return Profile(key, case.catalog, **built) if built else key or None
-
-    second = [] if case.beside is None else [as_saved(case.beside, case.built_beside)]
-    return [as_saved(case.profile, case.built_profile), *second]
-
-
 def _has_run(case: Case, run_id: str | None) -> bool:
     try:
         return bool(run_id and opening.checked_id(catalogs.by_uid(case.catalog), run_id))
@@ -52,19 +36,17 @@ def _has_run(case: Case, run_id: str | None) -> bool:
 
 
 def _replayed(case: Case, run: str | None) -> Scene:
-    method = opening.shared(catalogs.name_of(case.catalog), run_of(case, run))
-    if case.fhn_alone and isinstance(method, Recommender):
-        method = method.ranked_by(FHN_ALONE)
-    if case.photo:
-        start = method.photo(case.photo_bytes, case.slot, crop=case.crop, clean=case.clean)
-    else:
-        start = method.item(case.item, case.slot)
-    limits = Limits(**case.limits)
+    if case.query is None:
+        raise GarmrecError("What this case showed is damaged.")
+    catalog = catalogs.name_of(case.catalog)
+    methods = [
+        opening.shared(catalog, own) for own in (run_of(case, run), *filter(None, [case.against]))
+    ]
     if case.against:
-        other = opening.shared(method.catalog.name, case.against)
-        both = [own.recommend(start, case.profile, limits=limits) for own in (method, other)]
-        return export.scene_of_methods(both)
-    answers = [method.recommend(start, who, limits=limits) for who in profiles_of(case)]
+        return export.scene_of_methods(
+            [own.answer(own.within_reach(case.query)) for own in methods]
+        )
+    answers = board.ask(methods[0], case.query, case.beside)
     return export.scene(answers, large=case.large)
 
 

@@ -5,10 +5,10 @@ from functools import cache
 from markupsafe import Markup
 
 from garmrec.errors import GarmrecError
+from garmrec.query import MAX_K, Query
 from garmrec.recommender import explain
-from garmrec.recommender.answer import Answer, Outfit
-from garmrec.recommender.limits import Limits
-from garmrec.recommender.method import MAX_K
+from garmrec.recommender.answer import Outfit
+from garmrec.recommender.method import Answer
 from garmrec.recommender.recommender import Recommender
 from garmrec.report import html, pictures
 from garmrec.slots import Slot
@@ -86,10 +86,9 @@ def _place_in_list(
     answer: Answer, slot: Slot, row: int, given: Outfit | None, can_flag: bool
 ) -> Markup:
     """All that a method without stages can say: where its whole list has the item."""
-    everything = Limits(out_of_stock=True, mix_audiences=True)
-    whole = answer.method.recommend(
-        answer.start, answer.profile, k=MAX_K, limits=everything
-    ).outfits
+    given_start, profile = answer.query.given[:1], answer.query.profile
+    everything = Query(given_start, profile, out_of_stock=True, mix_audiences=True, k=MAX_K)
+    whole = answer.method.answer(everything).outfits
     outfit = given or next((own for own in whole if own.rows.get(slot) == row), None)
     return html.render(
         "listed_trace",
@@ -106,9 +105,9 @@ def _place_in_list(
 def _outfit_with(recommender: Recommender, answer: Answer, slot: Slot, row: int) -> Outfit | None:
     if listed := [outfit for outfit in answer.outfits if outfit.rows[slot] == row]:
         return listed[0]
-    catalog, limits = recommender.catalog, answer.limits
-    pins = limits.pinned(catalog, answer.start.slot) | {slot: row}
-    taste = recommender.tastes.of(answer.profile)
+    limits = answer.limits
+    pins = limits.pins | {slot: row}
+    taste = recommender.tastes.of(answer.query.profile)
     found = recommender.complete(answer.start, taste, pins, 1, limits)
     return next(iter(found), None)
 

@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from garmrec.recommender.answer import Answer, Garment
-from garmrec.recommender.limits import Limits
-from garmrec.recommender.method import Method, Who
+from garmrec.query import Profile, Query
+from garmrec.recommender.method import Answer, Method
 from garmrec.report import board, flags
 from garmrec.ui import access
 
@@ -27,14 +26,12 @@ class Drawn(NamedTuple):
     card: Markup
 
 
-def drawn(
-    method: Method, start: Garment, profiles: list[Who], limits: Limits, *, large: bool
-) -> Drawn:
+def drawn(method: Method, query: Query, beside: str | Profile | None, *, large: bool) -> Drawn:
     """The board for one profile, or for two side by side."""
     sees_flags = access.is_owner()
 
     def draw() -> Drawn:
-        answers = [method.recommend(start, profile, limits=limits) for profile in profiles]
+        answers = board.ask(method, query, beside)
         outfits = enumerate(answers[0].outfits if sees_flags else [], 1)
         flagged = [rank for rank, outfit in outfits if flags.on(answers[0], outfit)]
         markup = board.run_notice(method)

@@ -1,12 +1,13 @@
 """What the board's buttons do, and the dialogs that they open."""
 
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from garmrec.errors import GarmrecError
-from garmrec.recommender.answer import Answer, Outfit
-from garmrec.recommender.limits import Limits
+from garmrec.recommender.answer import Outfit
+from garmrec.recommender.method import Answer
 from garmrec.report import trace
 from garmrec.slots import SLOTS, Slot
 from garmrec.ui import access, flagging, gallery, question, saving, views, widgets
@@ -19,9 +20,7 @@ def handle(act: views.Act) -> None:
     if act["do"] == "pick" and act["slot"] in SLOTS:
         asked.start_from(act["slot"], str(act["id"]))
     elif act["do"] == "pin":
-        asked.pins |= {
-            s: str(act["pins"][s]) for s in SLOTS if s in act["pins"] and s != asked.slot
-        }
+        asked.pin({slot: str(act["pins"][slot]) for slot in SLOTS if slot in act["pins"]})
     elif act["do"] == "rate":
         rate(act)
     else:
@@ -32,19 +31,21 @@ def rate(act: views.Act) -> None:
     """Record a like in the chosen profile. The first like starts a profile."""
     asked = question.current()
     profiles = access.profiles(catalogs.manifest(asked.catalog).uid)
-    if profiles.find(asked.profile) is None:
+    if profiles.find(asked.query.profile_id) is None:
         taken = {profile.name for profile in profiles.all()}
         name = next(
             n
             for i in range(1, len(taken) + 2)
             if (n := f"My taste {i}".removesuffix(" 1")) not in taken
         )
-        asked.profile = profiles.create(name).id
+        asked.choose_profile(profiles.create(name).id)
         widgets.tell(f"Started the profile “{name}”.")
     pieces: dict[str, str] = {
         slot: str(act["pieces"][slot]) for slot in SLOTS if slot in act["pieces"]
     }
-    profiles.rate(asked.profile, pieces, None if act["liked"] is None else bool(act["liked"]))
+    profiles.rate(
+        asked.query.profile_id, pieces, None if act["liked"] is None else bool(act["liked"])
+    )
 
 
 def open_dialog(answers: list[Answer]) -> None:
@@ -72,8 +73,8 @@ def _outfit(answer: Answer, ids: dict[Slot, str]) -> Outfit:
     """The outfit that was clicked, which a like may since have moved or pushed off the board."""
     listed = [outfit for outfit in answer.outfits if outfit.ids == ids]
     if not listed:
-        pinned = answer.method.recommend(answer.start, answer.profile, k=1, limits=Limits(ids))
-        listed = pinned.outfits
+        unfiltered = replace(answer.query, filters=(), audience="", k=1)
+        listed = answer.method.answer(unfiltered.pinning(ids)).outfits
     if not listed:
         raise GarmrecError("That outfit is no longer in the list.")
     return listed[0]

@@ -1,5 +1,6 @@
 """Held-out cases as a list of rows, under one method or two."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
@@ -60,7 +61,12 @@ def show(place: Place, row: cases.Row, sides: list[Side]) -> None:
     """One page of the cases. A click opens one on the board, under the method of its row."""
 
     def open_case(act: views.Act) -> None:
-        question.open_on_board(sides[int(act["side"])].method, act["top"], act["user"])
+        method, query = (
+            sides[int(act["side"])].method,
+            held_out_slides.question(act["top"], act["user"]),
+        )
+        query = replace(query, out_of_stock=bool(method.catalog.sold_out.any()))
+        question.open_on_board(method.catalog.manifest, method.run_id, query)
         asked_about = {"outfit_first": True} if row == "outfits" else {}
         st.session_state["dialog"] = {"do": "bottom", "id": str(act["bottom"]), **asked_about}
 

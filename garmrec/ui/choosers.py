@@ -1,11 +1,13 @@
 """Choosing a catalog, a run and a profile."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from garmrec.errors import GarmrecError, NotTrainedError
+from garmrec.query import Profile
 from garmrec.recommender import opening
 from garmrec.recommender.method import Method
 from garmrec.ui import access, question, widgets
@@ -13,7 +15,6 @@ from garmrec.ui.place import Place
 from garmrec.ui.question import Question
 from garmrec.workspace import catalogs, runs
 from garmrec.workspace.catalogs import Manifest
-from garmrec.workspace.profiles import Profile
 lazy from garmrec.catalog.catalog import Catalog
 lazy from garmrec.recommender.recommender import Recommender
 
@@ -56,11 +57,14 @@ def drop_missing_run() -> None:
 def drop_missing_profiles(opened: Catalog) -> None:
     """Go on without a chosen profile that has been deleted, and say so."""
     asked = question.current()
-    for name, unset in (("profile", ""), ("beside", None)):
+    for key, drop in (
+        (asked.query.profile_id, partial(asked.choose_profile, "")),
+        (asked.beside or "", partial(setattr, asked, "beside", None)),
+    ):
         try:
-            resolved(opened, getattr(asked, name) or "")
+            resolved(opened, key)
         except GarmrecError as error:
-            setattr(asked, name, unset)
+            drop()
             widgets.tell(f"{error} It is left out.", problem=True)
             st.rerun()
 
@@ -136,10 +140,10 @@ def profile(
     )
 
 
-def resolved(opened: Catalog, key: str) -> str | Profile | None:
+def resolved(opened: Catalog, key: str) -> str | Profile:
     """A profile as the recommender takes it. A guest cannot name the owner's."""
     if not key or key in opened.user_names:
-        return key or None
+        return key
     if found := access.profiles(opened.manifest.uid).find(key):
         return found
     raise GarmrecError(f"The catalog {opened.name!r} has no profile {key!r}.")

@@ -6,10 +6,10 @@ from typing import Any
 
 import streamlit as st
 
+from garmrec.query import Profile
 from garmrec.ui import visitors, widgets
 from garmrec.workspace.cases import Case
 from garmrec.workspace.flags import Flag
-from garmrec.workspace.profiles import Profile
 
 Deletable = Case | Flag | Profile
 

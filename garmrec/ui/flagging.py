@@ -4,8 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from garmrec.recommender.answer import Answer, Outfit
-from garmrec.recommender.method import Method
+from garmrec.recommender.answer import Outfit
+from garmrec.recommender.method import Answer, Method
 from garmrec.report import board
 from garmrec.report import flags as shown_flags
 from garmrec.ui import access, deleting, question, views, widgets
@@ -23,7 +23,8 @@ def dialog(answer: Answer, outfit: Outfit) -> None:
         earlier = shown_flags.on(answer, outfit)
         st.caption(
             "A flag says that these pieces do not go together, whoever wears them. It changes no "
-            "profile and no model, and is listed on the Errors page."
+            "profile and no model. It is listed on the Errors page, and keeps this question"
+            + (", with your photo." if answer.start.piece.photo else ".")
         )
         with st.form("flag", border=False):
             chosen = st.pills("Why?", _REASONS, selection_mode="multi")
@@ -56,8 +57,8 @@ def listing(method: Method, place: Place) -> None:
         for flag in (flag for flag in listed if flag.id == act["id"]):
             if act["do"] == "unflag":
                 deleting.delete(partial(flags.delete, flag))
-            else:
-                question.open_on_board(method, flag.pieces["top"], flag.user)
+            elif flag.query:
+                question.open_on_board(catalog.manifest, method.run_id, flag.query)
 
     shown = place.page_of(len(listed), 18)
     markup = shown_flags.gallery(method, listed[shown])

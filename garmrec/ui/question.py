@@ -1,113 +1,47 @@
-"""What this tab is asking. It lives in the tab's session, and can be written as a URL."""
+"""What this tab is asking, and of which method. It lives in the tab's session."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import streamlit as st
 
-from garmrec.catalog.audiences import AUDIENCES
-from garmrec.errors import GarmrecError
-from garmrec.recommender.limits import Limits, amount_of
-from garmrec.slots import SLOTS, Slot
+from garmrec.query import Photo, Piece, Profile, Query
+from garmrec.slots import Slot
 from garmrec.ui import visitors, widgets
 from garmrec.workspace import runs
-lazy from garmrec.recommender.method import Method
-
-Url = dict[str, list[str]]
-
-
-@dataclass
-class Upload:
-    """A photo at working size, and what the user has decided about it."""
-
-    id: str
-    #: None if the URL names a photo that the server does not hold for this browser.
-    photo: bytes | None
-    crop: list[float] | None = None
-    clean: bool = True
-    accepted: bool = False
-
-    @classmethod
-    def of(cls, photo: bytes) -> Upload:
-        return cls(visitors.photos.keep(visitors.browser_id(), photo), photo)
-
-    def to_url(self) -> dict[str, str]:
-        return {
-            "photo": self.id,
-            "crop": ",".join(f"{edge:g}" for edge in self.crop or ()),
-            "backdrop": "" if self.clean else "keep",
-            "anyway": "yes" if self.accepted else "",
-        }
-
-    @classmethod
-    def from_url(cls, url: dict[str, str]) -> Upload:
-        return cls(
-            url["photo"],
-            visitors.photos.find(visitors.browser_id(), url["photo"]),
-            crop=crop_of(url.get("crop", "")),
-            clean="backdrop" not in url,
-            accepted="anyway" in url,
-        )
+from garmrec.workspace.catalogs import Manifest
+from garmrec.workspace.profiles import Profiles
 
 
 @dataclass
 class Question:
+    """A query, and how the board shows its answer. Profiles are named by their ids."""
+
     catalog: str
-    slot: Slot = "top"
-    item: str = ""
-    upload: Upload | None = None
-    profile: str = ""
+    query: Query = field(default_factory=Query)
+    #: Empty is the run on show.
+    run: str = ""
     #: A second profile to stand beside the first; empty is "no profile".
     beside: str | None = None
-    run: str = ""
-    fhn_alone: bool = False
     #: Whether the board shows the outfits alone.
     large: bool = False
-    limits: Limits = field(default_factory=Limits)
+    #: The piece of a photo, as it is cropped, that the user wants although it looks like another.
+    accepted: Piece | None = None
     #: Where the user is on each page, under names such as `errors.view`. See `Place`.
-    places: Url = field(default_factory=dict)
+    places: dict[str, list[str]] = field(default_factory=dict)
 
-    @property
-    def pins(self) -> dict[Slot, str]:
-        return self.limits.pins
+    def change(self, **fields: Any) -> None:
+        """Ask the same with other values of these fields of the query."""
+        self.query = replace(self.query, **fields)
 
-    @pins.setter
-    def pins(self, pins: dict[Slot, str]) -> None:
-        self.limits = replace(self.limits, pins=pins)
+    def start_from(self, slot: Slot, item: str = "", photo: Photo | None = None) -> None:
+        self.query = self.query.starting_from(Piece(slot, item, photo))
 
-    def start_from(self, slot: Slot, item: str = "", upload: Upload | None = None) -> None:
-        self.slot, self.item, self.upload = slot, item, upload
-        self.pins.pop(slot, None)
+    def pin(self, ids: dict[Slot, str | None]) -> None:
+        self.query = self.query.pinning(ids)
 
-    def to_url(self, page: str) -> Url:
-        single = {"catalog": self.catalog, self.slot: self.item}
-        if self.upload:
-            single |= self.upload.to_url() | {"slot": self.slot}
-        single |= {"profile": self.profile, "run": self.run, "score": "fhn" * self.fhn_alone}
-        single["show"] = "outfits" if self.large else ""
-        if self.beside is not None:
-            single["beside"] = self.beside or "none"
-        url = {name: [value] for name, value in single.items() if value}
-        url |= _limits_to_url(self.limits)
-        return url | {name: v for name, v in self.places.items() if name.startswith(f"{page}.")}
-
-    @classmethod
-    def from_url(cls, url: Url) -> Question:
-        one = {name: values[-1] for name, values in url.items()}
-        slot = next((slot for slot in SLOTS if slot in one or slot == one.get("slot")), SLOTS[0])
-        return cls(
-            catalog=one.get("catalog") or runs.on_show()[0],
-            slot=slot,
-            item=one.get(slot, ""),
-            upload=Upload.from_url(one) if "photo" in one else None,
-            profile=one.get("profile", ""),
-            beside="" if one.get("beside") == "none" else one.get("beside"),
-            run=one.get("run", ""),
-            fhn_alone=one.get("score") == "fhn",
-            large=one.get("show") == "outfits",
-            limits=_limits_from_url(url),
-            places={name: values for name, values in url.items() if "." in name},
-        )
+    def choose_profile(self, key: str | None) -> None:
+        self.change(profile=key or "")
 
 
 def current() -> Question:
@@ -123,57 +57,31 @@ def ask(question: Question) -> None:
     st.session_state["question"] = question
 
 
-def open_on_board(method: Method, top: str, user: str) -> None:
-    """Go to the Recommend page, with one top under one method, as evaluation asks it."""
-    is_on_show = method.run_id == runs.active_id(method.catalog.manifest)
-    ask(
-        Question(
-            method.catalog.name,
-            item=top,
-            profile=user,
-            run="" if is_on_show else method.run_id,
-            limits=Limits(out_of_stock=bool(method.catalog.sold_out.any())),
-        )
-    )
+def held(photo: Photo) -> Photo:
+    """A photo that the server holds for this browser, under the name by which a URL finds it."""
+    return replace(photo, name=visitors.photos.keep(visitors.browser_id(), photo.data))
+
+
+def open_on_board(
+    catalog: Manifest,
+    run: str | None,
+    query: Query,
+    *,
+    beside: str | Profile | None = None,
+    large: bool = False,
+) -> None:
+    """Go to the Recommend page with a question that was kept. Likes come back as they were then."""
+
+    def key(profile: str | Profile) -> str:
+        if isinstance(profile, Profile):
+            return Profiles(catalog.uid).as_saved(profile).id
+        return profile
+
+    asked = Question(catalog.name, replace(query, profile=key(query.profile)), large=large)
+    asked.run = "" if run == runs.active_id(catalog) else run or ""
+    asked.beside = None if beside is None else key(beside)
+    if photo := query.start.photo:
+        asked.start_from(query.start.slot, photo=held(photo))
+        asked.accepted = asked.query.start
+    ask(asked)
     widgets.go_to("recommend")
-
-
-def crop_of(text: str) -> list[float] | None:
-    """Left, top, right and bottom from 0 to 1, with commas between. Anything else is no crop."""
-    try:
-        left, top, right, bottom = map(float, text.split(","))
-    except ValueError:
-        return None
-    return [left, top, right, bottom] if 0 <= left < right <= 1 and 0 <= top < bottom <= 1 else None
-
-
-def _limits_to_url(limits: Limits) -> Url:
-    single = {f"pin_{slot}": item for slot, item in limits.pins.items()}
-    for end, by_slot in (("min", limits.min_prices), ("max", limits.max_prices)):
-        single |= {f"{slot}_{end}_price": f"{price:.15g}" for slot, price in by_slot.items()}
-    single["for"] = limits.audience
-    single["stock"] = "any" if limits.out_of_stock else ""
-    single["audiences"] = "mixed" if limits.mix_audiences else ""
-    url = {name: [value] for name, value in single.items() if value}
-    for one in limits.label_filters:
-        url |= {f"{slot}_{one.name}": list(own) for slot, own in one.by_slot.items() if own}
-    return url
-
-
-def _limits_from_url(url: Url) -> Limits:
-    """A price or an audience that is none is passed over."""
-    last = {name: values[-1] for name, values in url.items()}
-    limits = Limits(
-        pins={slot: last[f"pin_{slot}"] for slot in SLOTS if f"pin_{slot}" in last},
-        audience=last["for"] if last.get("for") in AUDIENCES else "",
-        out_of_stock=last.get("stock") == "any",
-        mix_audiences=last.get("audiences") == "mixed",
-    )
-    for slot in SLOTS:
-        for one in limits.label_filters:
-            if values := url.get(f"{slot}_{one.name}"):
-                one.by_slot[slot] = values
-        for end, by_slot in (("min", limits.min_prices), ("max", limits.max_prices)):
-            with suppress(GarmrecError):
-                by_slot[slot] = amount_of(last.get(f"{slot}_{end}_price", ""))
-    return limits

@@ -1,19 +1,16 @@
 """The dialogs that save something for a review: a board, a figure, or several cases at once."""
 
-import base64
 from collections.abc import Callable
-from dataclasses import asdict, replace
-from typing import Any
+from dataclasses import replace
 
 import streamlit as st
 from markupsafe import Markup
 
-from garmrec.recommender.answer import Answer
+from garmrec.recommender.method import Answer
 from garmrec.report import export, held_out_slides, replay, snapshots
 from garmrec.ui import access, question, views, widgets
 from garmrec.workspace import cases, catalogs
 from garmrec.workspace.cases import Case
-from garmrec.workspace.profiles import Profile
 
 
 def board_dialog(answers: list[Answer]) -> None:
@@ -22,9 +19,10 @@ def board_dialog(answers: list[Answer]) -> None:
     case = Case(
         catalog=method.catalog.manifest.uid,
         run=method.run_id,
-        title="An uploaded photo" if asked.upload else method.catalog.caption(start.row),
-        **_question(asked, answers),
-        limits=asdict(answers[0].limits),
+        title="An uploaded photo" if start.piece.photo else method.catalog.caption(start.row),
+        query=answers[0].query,
+        beside=answers[1].query.profile if answers[1:] else None,
+        large=asked.large,
         shown=snapshots.take(export.scene(answers, large=asked.large)),
     )
     dialog(case)
@@ -45,7 +43,7 @@ def exhibit_button(
     if st.button(label, key=key, icon=":material/bookmark:"):
         shown = snapshots.take(export.Scene(Markup(), make(), source), shrink=False)
         catalog = catalogs.manifest(question.current().catalog)
-        dialog(Case(catalog.uid, "", title, exhibit=True, shown=shown))
+        dialog(Case(catalog.uid, "", title, shown=shown))
 
 
 @st.dialog("Save for a review")
@@ -92,27 +90,3 @@ def _list_box() -> str:
     names = list(dict.fromkeys(case.list_name for case in cases.listed())) if is_owner else []
     options = names or [cases.DEFAULT_LIST]
     return st.selectbox("List", options, accept_new_options=True, disabled=not is_owner) or ""
-
-
-def _question(asked: question.Question, answers: list[Answer]) -> dict[str, Any]:
-    """The fields from which a case can be asked again."""
-    copies = [
-        {"name": profile.name, "opinions": profile.opinions}
-        if isinstance(profile, Profile)
-        else None
-        for profile in (answer.profile for answer in answers)
-    ]
-    fields: dict[str, Any] = {
-        "slot": asked.slot,
-        "item": asked.item,
-        "profile": asked.profile,
-        "built_profile": copies[0],
-        "fhn_alone": asked.fhn_alone,
-        "large": asked.large,
-    }
-    if asked.beside is not None:
-        fields |= {"beside": asked.beside, "built_beside": copies[1]}
-    if (upload := asked.upload) and upload.photo:
-        photo = base64.b64encode(upload.photo).decode()
-        fields |= {"photo": photo, "crop": upload.crop, "clean": upload.clean}
-    return fields

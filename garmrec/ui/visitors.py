@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
+from garmrec.query import Profile
 from garmrec.ui import gate
 from garmrec.workspace.cases import Case
 from garmrec.workspace.documents import PassingShelf
 from garmrec.workspace.flags import Flag
-from garmrec.workspace.profiles import Profile
 
 MAX_VISITORS = 200
 MAX_PHOTOS_EACH = 20

@@ -1,15 +1,14 @@
 """Saved cases: a question to the recommender with a note, in ordered lists."""
 
-import base64
 import time
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from garmrec import workspace
 from garmrec.errors import GarmrecError
-from garmrec.slots import Slot
-from garmrec.workspace import atomic
-from garmrec.workspace.documents import Skipped, StoredShelf, readable
+from garmrec.query import Profile, Query
+from garmrec.workspace import atomic, formats
+from garmrec.workspace.documents import Skipped, StoredShelf, record, records
 
 DEFAULT_LIST = "Review"
 LIMITS = {"title": 120, "note": 5000, "list_name": 60}
@@ -18,42 +17,26 @@ _SHELF = StoredShelf("cases")
 
 @dataclass(frozen=True)
 class Case:
-    """It keeps what it showed. With its ids, photo and built profiles, any run can replay it."""
+    """It keeps what it showed. Its question holds any photo and likes, so any run can replay it."""
 
     catalog: str
     run: str
     title: str
-    slot: Slot = "top"
-    item: str = ""
-    #: An uploaded photo at working size, in base64; empty for a catalog item.
-    photo: str = ""
-    crop: list[float] | None = None
-    clean: bool = True
-    profile: str = ""
-    #: Name and opinions, if the profile was built from likes.
-    built_profile: dict[str, Any] | None = None
-    #: The second profile of a comparison, likewise; empty is "no profile".
-    beside: str | None = None
-    built_beside: dict[str, Any] | None = None
-    limits: dict[str, Any] = field(default_factory=dict)
-    fhn_alone: bool = False
+    #: None for a verdict, a chart or a vote's result, which cannot be asked again.
+    query: Query | None = None
+    #: The second of two profiles side by side; empty is "no profile".
+    beside: str | Profile | None = None
     #: Whether it shows the outfits alone.
     large: bool = False
     #: For two methods on one top, the id of the second.
     against: str = ""
-    #: A verdict, a chart or a vote's result. It has no question that could be asked again.
-    exhibit: bool = False
-    #: The board as it was saved, from `report.snapshots`. A case of format 1 has none.
+    #: The board as it was saved, from `report.snapshots`. Without it, a case is replayed.
     shown: dict[str, Any] | None = None
     note: str = ""
     tags: list[str] = field(default_factory=list)
     list_name: str = DEFAULT_LIST
     position: float = field(default_factory=time.time)
     id: str = field(default_factory=workspace.new_id)
-
-    @property
-    def photo_bytes(self) -> bytes:
-        return base64.b64decode(self.photo)
 
 
 def save(case: Case) -> Case:
@@ -62,7 +45,7 @@ def save(case: Case) -> Case:
         if len(getattr(case, name)) > most:
             raise GarmrecError(f"A case's {name.replace('_', ' ')} has at most {most} characters.")
     case = replace(case, list_name=case.list_name.strip() or DEFAULT_LIST)
-    _SHELF.put(case.id, asdict(case))
+    _SHELF.put(case.id, formats.as_json(case))
     return case
 
 
@@ -73,7 +56,7 @@ def tags_of(text: str) -> list[str]:
 
 def listed(name: str | None = None, *, skipped: Skipped | None = None) -> list[Case]:
     """The cases of one list, or all, in order."""
-    found = [Case(**document) for document in readable(_SHELF, skipped)]
+    found = records(Case, _SHELF, skipped)
     return sorted(
         (c for c in found if name in (None, c.list_name)),
         key=lambda c: (c.list_name, c.position, c.id),
@@ -82,9 +65,9 @@ def listed(name: str | None = None, *, skipped: Skipped | None = None) -> list[C
 
 def get(case_id: str) -> Case:
     """The case as it is stored now."""
-    if (document := _SHELF.get(case_id)) is None:
+    if (case := record(Case, _SHELF, case_id)) is None:
         raise GarmrecError("That case has been deleted.")
-    return Case(**document)
+    return case
 
 
 def edit(case_id: str, **changes: Any) -> Case:

@@ -1,4 +1,4 @@
-"""Small documents that users make: profiles and saved cases."""
+"""Small documents that users make: profiles, saved cases and flags."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -21,12 +21,23 @@ class Shelf(Protocol):
     def remove(self, key: str) -> None: ...
 
 
-def readable(shelf: Shelf, skipped: Skipped | None = None) -> Iterator[dict[str, Any]]:
+def record[Record](kind: type[Record], shelf: Shelf, key: str) -> Record | None:
+    """The document with that id, if there is one."""
+    try:
+        document = shelf.get(key)
+        return formats.as_record(kind, document) if document else None
+    except ValueError as error:
+        raise GarmrecError(f"The stored {kind.__name__.lower()} {key}.json is damaged.") from error
+
+
+def records[Record](
+    kind: type[Record], shelf: Shelf, skipped: Skipped | None = None
+) -> Iterator[Record]:
     """Every document that can be read. A damaged one does not hide the others."""
     for key in shelf.ids():
         try:
-            if document := shelf.get(key):
-                yield document
+            if found := record(kind, shelf, key):
+                yield found
         except GarmrecError as error:
             if skipped:
                 skipped(error)

@@ -1,12 +1,13 @@
 """Outfits that someone has flagged as bad pairings. A flag is about the pieces, not about taste."""
 
 import time
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
 from garmrec.errors import GarmrecError
+from garmrec.query import Query
 from garmrec.slots import Slot
 from garmrec.workspace import formats
-from garmrec.workspace.documents import Skipped, StoredShelf, readable
+from garmrec.workspace.documents import Skipped, StoredShelf, record, records
 
 MAX_REASON = 300
 _SHELF = StoredShelf("flags")
@@ -20,9 +21,9 @@ class Flag:
     #: Ids by slot. An uploaded piece is named by a digest of its picture.
     pieces: dict[Slot, str]
     reason: str
-    #: The method that showed the outfit, and the catalog's user whom it was shown for, if any.
+    #: The method that showed the outfit, and the question that it answered, if that is known.
     run: str = ""
-    user: str = ""
+    query: Query | None = None
     #: For an uploaded piece, by its slot: a small picture of what the model saw, as a data URI.
     uploads: dict[Slot, str] = field(default_factory=dict)
     created: float = field(default_factory=time.time)
@@ -36,18 +37,17 @@ def save(flag: Flag) -> None:
     """Store a flag, in place of any earlier one on that outfit."""
     if not 0 < len(flag.reason.strip()) <= MAX_REASON:
         raise GarmrecError(f"Give a reason, of at most {MAX_REASON} characters.")
-    _SHELF.put(flag.id, asdict(flag))
+    _SHELF.put(flag.id, formats.as_json(flag))
 
 
 def find(catalog_uid: str, pieces: dict[Slot, str]) -> Flag | None:
     """The flag on an outfit, if it has one."""
-    document = _SHELF.get(_key(catalog_uid, pieces))
-    return Flag(**document) if document else None
+    return record(Flag, _SHELF, _key(catalog_uid, pieces))
 
 
 def listed(catalog_uid: str, *, skipped: Skipped | None = None) -> list[Flag]:
     """A catalog's flags, the newest first."""
-    own = (Flag(**each) for each in readable(_SHELF, skipped) if each["catalog"] == catalog_uid)
+    own = (flag for flag in records(Flag, _SHELF, skipped) if flag.catalog == catalog_uid)
     return sorted(own, key=lambda flag: -flag.created)
 
 

@@ -2,8 +2,11 @@
 
 import hashlib
 import json
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
+
+lazy from pydantic import TypeAdapter
 
 from garmrec.errors import GarmrecError
 from garmrec.workspace import migrations
@@ -44,6 +47,21 @@ def read(path: Path) -> dict[str, Any]:
         return migrations.document(path, content, version)
     except (LookupError, TypeError, AttributeError) as error:
         raise DamagedError(path) from error
+
+
+def as_json(record: Any) -> dict[str, Any]:
+    """A dataclass as the content of a document."""
+    return _adapter(record.__class__).dump_python(record, mode="json")
+
+
+def as_record[Record](kind: type[Record], content: dict[str, Any]) -> Record:
+    """The other way round. Content of another shape raises ValueError."""
+    return _adapter(cast(Any, kind)).validate_python(content)
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter:
+    return TypeAdapter(kind)
 
 
 def digest(*parts: Any) -> str:

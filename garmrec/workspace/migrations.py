@@ -33,6 +33,16 @@ _BACKBONES = {
         "widths": {"summary": 384, "taps": [384, 384, 384]},
     },
 }
+_FILTERS_OF_FORMAT_2 = {
+    "categories": "category",
+    "colours": "colour",
+    "groups": "group",
+    "not_categories": "not_category",
+    "not_colours": "not_colour",
+    "not_groups": "not_group",
+    "min_prices": "min_price",
+    "max_prices": "max_price",
+}
 #: The length of a colour histogram, which the cloth's palette has a row for.
 _SWATCHES = 175
 #: The fingerprint of a run whose data the catalog no longer has.
@@ -47,6 +57,10 @@ def document(path: Path, content: Document, version: int) -> Document:
         content["fingerprint"] = _fingerprint_of_run(path.parent, content)
     if version < 3 and path.name == "model.json":
         _complete_model(content)
+    if version < 3 and path.parent.name == "cases":
+        _gather_question_of_case(content)
+    if version < 3 and path.parent.name == "flags":
+        _gather_question_of_flag(content)
     return content
 
 
@@ -106,6 +120,47 @@ def _complete_model(about: Document) -> None:
     """A model that does not record its backbone has one of the two that were built in."""
     if "backbone" not in about["facts"]:
         about["facts"]["backbone"] = dict(_BACKBONES[about["settings"]["backbone"]])
+
+
+def _gather_question_of_case(case: Document) -> None:
+    """The question lay in fields of the case itself. Limits on its start's slot had no effect."""
+
+    def profile(key_field: str, likes_field: str) -> str | Document | None:
+        key, likes = case.pop(key_field, None), case.pop(likes_field, None)
+        return {"id": key or "", "catalog": case["catalog"], **likes} if likes else key
+
+    slot, limits = case.pop("slot"), case.pop("limits")
+    photo = {"data": case.pop("photo"), "crop": case.pop("crop"), "clean": case.pop("clean")}
+    item = case.pop("item")
+    start = {"slot": slot} | ({"photo": photo} if photo["data"] else {"id": item})
+    pins = [{"slot": own, "id": pin} for own, pin in limits.get("pins", {}).items() if own != slot]
+    filters = [
+        {"name": name, "value": value, "slot": own}
+        for plural, name in _FILTERS_OF_FORMAT_2.items()
+        for own, values in limits.get(plural, {}).items()
+        for value in (values if isinstance(values, list) else [values])
+        if own != slot
+    ]
+    query = {
+        "given": [start, *pins],
+        "profile": profile("profile", "built_profile") or "",
+        "filters": filters,
+        "ranking": {"ranking.outfits": "fhn"} if case.pop("fhn_alone", False) else {},
+        **{
+            rule: limits[rule]
+            for rule in ("audience", "out_of_stock", "mix_audiences")
+            if rule in limits
+        },
+    }
+    case["beside"] = profile("beside", "built_beside")
+    case["query"] = None if case.pop("exhibit", False) else query
+
+
+def _gather_question_of_flag(flag: Document) -> None:
+    """It kept only its user, and was looked for among the outfits of its top."""
+    start = {"slot": "top", "id": flag["pieces"].get("top", "")}
+    query = {"given": [start], "profile": flag.pop("user"), "out_of_stock": True}
+    flag["query"] = None if flag["uploads"] or not start["id"] else query
 
 
 def _fingerprint_of_run(folder: Path, run: Document) -> str:

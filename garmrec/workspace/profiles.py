@@ -1,15 +1,16 @@
-"""Profiles built from likes. They hold ids, not vectors, so they outlive a model."""
+"""The profiles that were built from likes."""
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from garmrec import workspace
 from garmrec.errors import GarmrecError
+from garmrec.query import Profile
 from garmrec.slots import SLOTS, Slot
 from garmrec.workspace import atomic, formats
-from garmrec.workspace.documents import Shelf, Skipped, StoredShelf, readable
+from garmrec.workspace.documents import Shelf, Skipped, StoredShelf, record, records
 
 MAX_NAME = 60
 _UNDO_STEPS = 30
@@ -17,36 +18,22 @@ _UNDO_STEPS = 30
 PhotoOf = Callable[[Slot, str], str | None]
 
 
-@dataclass(frozen=True)
-class Profile:
-    """An opinion is `{"pieces": {slot: id}, "liked": bool}`: one garment or a whole outfit."""
+def exported(profile: Profile, photo_of: PhotoOf) -> str:
+    """The profile as a JSON file that `Profiles.add_exported` reads.
 
-    id: str
-    catalog: str
-    name: str
-    opinions: list[dict[str, Any]] = field(default_factory=list)
-    #: Earlier names and opinions, the latest last.
-    earlier: list[dict[str, Any]] = field(default_factory=list)
-
-    def opinion_of(self, pieces: dict[str, str]) -> bool | None:
-        return next((o["liked"] for o in self.opinions if o["pieces"] == pieces), None)
-
-    def export(self, photo_of: PhotoOf) -> str:
-        """The profile as a JSON file that `Profiles.add_exported` reads.
-
-        Two catalogs may use one id for different garments, so it names each piece's photo too.
-        """
-        opinions = [
-            opinion | {"photos": {s: photo_of(s, item) for s, item in opinion["pieces"].items()}}
-            for opinion in self.opinions
-        ]
-        content = {
-            "format": formats.FORMAT,
-            "catalog": self.catalog,
-            "name": self.name,
-            "opinions": opinions,
-        }
-        return json.dumps(content, ensure_ascii=False, indent=1)
+    Two catalogs may use one id for different garments, so it names each piece's photo too.
+    """
+    opinions = [
+        opinion | {"photos": {s: photo_of(s, item) for s, item in opinion["pieces"].items()}}
+        for opinion in profile.opinions
+    ]
+    content = {
+        "format": formats.FORMAT,
+        "catalog": profile.catalog,
+        "name": profile.name,
+        "opinions": opinions,
+    }
+    return json.dumps(content, ensure_ascii=False, indent=1)
 
 
 class Profiles:
@@ -56,12 +43,11 @@ class Profiles:
         self.catalog, self.shelf = catalog_uid, shelf or StoredShelf("profiles")
 
     def all(self, *, skipped: Skipped | None = None) -> list[Profile]:
-        documents = readable(self.shelf, skipped)
-        return [Profile(**each) for each in documents if each["catalog"] == self.catalog]
+        return [one for one in records(Profile, self.shelf, skipped) if one.catalog == self.catalog]
 
     def find(self, key: str) -> Profile | None:
-        document = self.shelf.get(key)
-        return Profile(**document) if document and document["catalog"] == self.catalog else None
+        found = record(Profile, self.shelf, key)
+        return found if found and found.catalog == self.catalog else None
 
     def require(self, key: str, catalog_name: str) -> Profile:
         """As `find`, but a profile that is not there is refused."""

@@ -12,6 +12,7 @@ import garmrec
 from garmrec.catalog import editing
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
+from garmrec.query import Piece, Query
 from garmrec.report import replay
 from garmrec.slots import SLOTS
 from garmrec.workspace import cases, catalogs, runs
@@ -100,7 +101,9 @@ class History:
     def save(self):
         slot, item = self.chosen()
         run = runs.active_id(catalogs.manifest(self.shop.name)) or ""
-        cases.save(cases.Case(self.shop.uid, run, "Case", slot, item, note="My note"))
+        cases.save(
+            cases.Case(self.shop.uid, run, "Case", Query((Piece(slot, item),)), note="My note")
+        )
 
     def delete(self):
         garmrec.delete_catalog(self.shop.name)
@@ -125,7 +128,7 @@ class History:
         shown = not gone and runs.active_id(catalogs.manifest(shop.name))
         for case in cases.listed():
             slide = replay.slide(case)
-            resolves = bool(shown) and case.catalog == shop.uid and case.item in items
+            resolves = bool(shown) and case.catalog == shop.uid and case.query.start.id in items
             why_not = ("has been deleted", "no trained model", "with the id")
             assert "My note" in slide
             assert "Best outfits" in slide if resolves else any(why in slide for why in why_not)

@@ -16,9 +16,11 @@ from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Resampler
 from garmrec.evaluation.sweeps import results
 from garmrec.jobs import control, reranked_runs
+from garmrec.query import FHN_ALONE, Query
 from garmrec.report import chart_pictures, experiment_charts, held_out_slides, replay, verdicts
 from garmrec.report import flags as shown_flags
 from garmrec.workspace import cases, flags, runs
+from garmrec.workspace.profiles import Profiles
 
 
 def simulated(rng, units, rate, lead):
@@ -136,6 +138,24 @@ def test_each_method_says_which_flagged_outfits_it_still_shows(sample):
         flags.save(shown_flags.of(answer, answer.outfits[0], " "))
 
 
+@pytest.mark.downloads
+def test_a_flag_is_looked_for_under_its_own_question(sample):
+    likes = [{"pieces": {"bottom": f"b0{n}"}, "liked": True} for n in range(10, 30)]
+    photo = sample.catalog.photo(sample.catalog.row("top", "t002"))
+    for query in (
+        Query.of(bottom="b005"),
+        Query.of(top="t001", user=Profiles("sample").create("Mine", likes).id),
+        Query.of(top="t001", category="Shorts", settings=FHN_ALONE),
+        Query.of(image=photo),
+    ):
+        answer = sample.answer(query)
+        flags.save(shown_flags.of(answer, answer.outfits[-1], "Clash"))
+    listed = flags.listed("sample")[::-1]
+    assert flagged.standings(sample, listed) == ["shown"] * 4
+    of_a_rule = flagged.standings(garmrec.load("sample", run="popular"), listed)
+    assert [standing == "unknown" for standing in of_a_rule] == [True, False, False, True]
+
+
 def test_a_slices_cases_are_saved_once_and_replayed_against_the_same_method(sample):
     popular = garmrec.load("sample", run="popular")
     batch = held_out_slides.Batch(
@@ -144,7 +164,9 @@ def test_a_slices_cases_are_saved_once_and_replayed_against_the_same_method(samp
     for _ in range(2):
         batch.save(3, "Worst", ["jeans"])
     saved = cases.listed("Worst")
-    assert [case.item for case in saved] == list(sample.catalog.ids[batch.table["top"][:3]])
+    assert [case.query.start.id for case in saved] == list(
+        sample.catalog.ids[batch.table["top"][:3]]
+    )
     assert replay.slide(saved[0]).count('class="tiles outfits"') == 2
     replayed = replay.slide(saved[0], "random")
     assert "Replay" in replayed and "random pieces" in replayed and "the most worn" in replayed

@@ -21,6 +21,7 @@ from garmrec.evaluation import headline
 from garmrec.evaluation.sweeps import results
 from garmrec.jobs import control, requests, worker
 from garmrec.model.item_reader import ItemReader
+from garmrec.query import Query
 from garmrec.workspace import atomic, cases, catalogs, flags, formats, runs
 from garmrec.workspace.profiles import Profiles
 
@@ -52,7 +53,7 @@ def made(tmp_path_factory):
         results.write(sweep, [{"series": "bits", "metric": "auc", "value": 0.5}])
         unfinished = runs.update(queued("shop").id, state="cancelled", pid=None)
         profile = Profiles(uid).create("Ann", [{"pieces": {"bottom": "b2"}, "liked": True}])
-        cases.save(cases.Case(uid, run.id, "Kept", item="t1", profile=profile.id))
+        cases.save(cases.Case(uid, run.id, "Kept", Query.of(top="t1", user=profile.id)))
         flags.save(flags.Flag(uid, {"top": "t0", "bottom": "b1"}, "Clashes", run=run.id))
         packed = garmrec.pack("shop", out=folder / "all.garmrec")
         assert packed.notes == [f"Runs that are not finished stay here: {unfinished.id}."]
@@ -124,7 +125,7 @@ def test_a_second_copy_gets_ids_of_its_own(made, deleted):
     assert before.items() <= stored().items() and not set(copy.runs) & set(first.runs)
     uid = catalogs.manifest("copy").uid
     (case,) = [case for case in cases.listed() if case.catalog == uid]
-    assert case.run == copy.on_show and Profiles(uid).find(case.profile).name == "Ann"
+    assert case.run == copy.on_show and Profiles(uid).find(case.query.profile).name == "Ann"
     assert answers("copy") == made["answers"]
     assert not any(garmrec.unpack(made["folder"] / "all.garmrec", name="copy").added.values())
 

@@ -1,7 +1,7 @@
 """Price, stock, audience and the filters, for every kind of method, against brute force."""
 
 import shutil
-from dataclasses import asdict
+from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -13,10 +13,13 @@ from test_recommender import all_scores, expected, listed
 import garmrec
 from garmrec import cli
 from garmrec.errors import GarmrecError
+from garmrec.query import LABEL_FILTERS, PRICE_FILTERS, Query
 from garmrec.recommender import explain
-from garmrec.recommender.limits import Limits
 from garmrec.report import board, export, snapshots
+from garmrec.slots import COMPLETING
+from garmrec.ui import address
 from garmrec.ui.question import Question
+from garmrec.workspace import cases
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +88,7 @@ def test_outfits_are_the_true_best_within_the_limits(shop, options, wanted):
         catalog.rows("shoes"),
         one_of_each_audience(catalog),
     )
-    batch = shop.best_outfits(tops, limits=Limits.of(**options)).outfits
+    batch = shop.best_outfits(tops, Query.of(**options)).outfits
     for top, from_batch in zip(tops, batch, strict=True):
         scores = all_scores(shop, catalog.ids[top], None)
         allowed = [passes(items, options, wanted, top, *pair) for pair in product(bottoms, shoes)]
@@ -110,12 +113,12 @@ def test_lists_that_were_made_elsewhere_are_narrowed_alike(shop, options, wanted
         for rank, (b, s) in enumerate(pairs[:100], 1)
     ]
     outside = garmrec.load("tiny", run=garmrec.add_run("tiny", pd.DataFrame(table)).id)
-    popular, limits = garmrec.load("tiny", run="popular"), Limits.of(**options)
+    popular = garmrec.load("tiny", run="popular")
     for top in tops:
         kept = [pair for pair in pairs[:100] if passes(items, options, wanted, top, *pair)]
-        answer = outside.recommend(catalog.ids[top], limits=limits)
+        answer = outside.recommend(catalog.ids[top], **options)
         assert [(bottom, shoes) for bottom, shoes, _ in listed(answer)] == kept[:10]
-        for bottom, shoes, _ in listed(popular.recommend(catalog.ids[top], limits=limits)):
+        for bottom, shoes, _ in listed(popular.recommend(catalog.ids[top], **options)):
             assert passes(items, options, wanted, top, bottom, shoes)
 
 
@@ -156,7 +159,7 @@ def test_the_second_row_is_evaluated_as_it_is_shown(shop):
     tops = one_of_each_audience(shop.catalog)
     evaluated = shop.best_bottoms(tops, np.full(len(tops), -1), k=5)
     for top, rows in zip(tops, evaluated, strict=True):
-        answer = shop.recommend(shop.catalog.ids[top], k=5, limits=Limits(out_of_stock=True))
+        answer = shop.recommend(shop.catalog.ids[top], k=5, out_of_stock=True)
         assert [bottom.row for bottom in answer.ranked] == rows.tolist()
 
 
@@ -183,6 +186,11 @@ def test_the_command_filters_and_gives_totals(shop, capsys):
         ({"not_group": "Spring"}, "There are: Summer, Winter"),
         ({"audience": "dogs"}, "women, men or kids"),
         ({"catalog": "sample", "max_price": 20}, "has no prices"),
+        ({"k": 2.5}, "whole number"),
+        ({"top": None, "bottom": "b001", "category": "Jeans"}, "as in top:VALUE"),
+        ({"top": None, "bottom": "b001", "colour": "blue"}, "as in top:VALUE"),
+        ({"top": None, "bottom": "b001", "pin_bottom": "nope"}, "no other can be pinned"),
+        ({"top": None, "all": True, "not_colour": "top:blue"}, "starts from"),
     ],
 )
 def test_a_limit_that_means_nothing_is_refused(shop, options, words):
@@ -192,9 +200,13 @@ def test_a_limit_that_means_nothing_is_refused(shop, options, words):
 
 def test_limits_survive_the_url_and_a_saved_case():
     for (first, _), (second, _) in combinations(CASES, 2):
-        asked = Question("tiny", item="t001", limits=Limits.of("b001", **first | second))
-        assert Question.from_url(asked.to_url("recommend")) == asked
-        assert Limits(**asdict(asked.limits)) == asked.limits
+        query = Query.of(top="t001", pin_bottom="b001", **first | second)
+        url = address.to_url(Question("tiny", query), "recommend")
+        again = address.from_url(url).query
+        assert replace(again, filters=query.filters) == query
+        for slot, name in product(COMPLETING, (*LABEL_FILTERS, *PRICE_FILTERS)):
+            assert again.values(slot, name) == query.values(slot, name)
+        assert cases.get(cases.save(cases.Case("tiny", "", "Case", query)).id).query == query
 
 
 def test_a_saved_board_keeps_its_prices_and_only_links_to_the_web(shop):

@@ -9,8 +9,8 @@ from garmrec.catalog import records
 from garmrec.catalog.catalog import Catalog
 from garmrec.evaluation import bottoms, cases, outfit_lists
 from garmrec.evaluation.held_out import HeldOut
+from garmrec.query import Query
 from garmrec.recommender import baselines
-from garmrec.recommender.limits import Limits
 from garmrec.report import export, trace
 
 
@@ -42,20 +42,17 @@ def test_filters_and_pins_hold_one_by_one_and_in_a_batch(method):
     catalog = method.catalog
     tops, shown = catalog.rows("top")[:3], method.recommend("t001").outfits[0]
     category = catalog.items["category"][shown.rows["bottom"]]
-    for limits in (
-        Limits(categories={"bottom": [category]}),
-        Limits({"shoes": shown.ids["shoes"]}),
-    ):
-        lists = method.best_outfits(tops, k=4, limits=limits)
+    for options in ({"category": category}, {"pin_shoes": shown.ids["shoes"]}):
+        lists = method.best_outfits(tops, Query.of(k=4, **options))
         for top, listed in zip(tops, lists.outfits, strict=True):
-            outfits = method.recommend(catalog.ids[top], k=4, limits=limits).outfits
+            outfits = method.recommend(catalog.ids[top], k=4, **options).outfits
             assert [o.rows["bottom"] for o in outfits] == records.having(listed, "bottom")[
                 "bottom"
             ].tolist()
-        outfits = method.recommend("t001", limits=limits).outfits
+        outfits = method.recommend("t001", **options).outfits
         assert outfits and all(
             o.ids["shoes"] == shown.ids["shoes"]
-            if limits.pins
+            if "pin_shoes" in options
             else catalog.items["category"][o.rows["bottom"]] == category
             for o in outfits
         )
@@ -83,7 +80,8 @@ def test_the_stronger_baselines_know_the_group_the_pairs_and_the_user(tiny):
     groups = catalog.classes["group"] = np.arange(len(catalog.items)) % 2
     methods = {baseline.name: baseline for baseline in baselines.beside(catalog, ("train",))}
     found = {
-        n: m.best_outfits(pairs["top"], pairs["user"], k=5).outfits for n, m in methods.items()
+        n: m.best_outfits(pairs["top"], Query(k=5), users=pairs["user"]).outfits
+        for n, m in methods.items()
     }
     for name in ("same-group", "group-class-list"):
         for slot in ("bottom", "shoes"):
@@ -103,7 +101,7 @@ def test_the_stronger_baselines_know_the_group_the_pairs_and_the_user(tiny):
 def test_the_class_list_takes_one_of_each_common_kind():
     method = garmrec.load("sample", run="class-list")
     catalog, kinds = method.catalog, method.catalog.classes["both"]
-    first, second = method.best_outfits(catalog.rows("top")[:2]).outfits["bottom"]
+    first, second = method.best_outfits(catalog.rows("top")[:2], Query()).outfits["bottom"]
     assert (first == second).all() and len(set(kinds[first])) == 10
     assert kinds[first[0]] == np.bincount(kinds, method.wear.times * (catalog.slots == 1)).argmax()
 

@@ -17,10 +17,9 @@ from garmrec.catalog.drawn import rules
 from garmrec.errors import GarmrecError
 from garmrec.fhn import products
 from garmrec.model.encoded import UNIT
+from garmrec.query import FHN_ALONE
 from garmrec.recommender import explain, opening
-from garmrec.recommender.limits import Limits
 from garmrec.report import trace
-from garmrec.settings import FHN_ALONE
 from garmrec.slots import SLOTS
 from garmrec.workspace import atomic, runs
 from garmrec.workspace.profiles import Profile, Profiles
@@ -96,7 +95,7 @@ def test_outfits_are_the_true_best_also_under_a_filter(sample, user, cuts, ranki
         scores = all_scores(sample, top, user)
         if cuts:
             scores[~catalog.items["category"].isin(cuts).to_numpy()[bottoms]] = -np.inf
-        answer = sample.recommend(top, user, limits=Limits(categories={"bottom": cuts}))
+        answer = sample.recommend(top, user, category=cuts)
         assert listed(answer) == expected(sample, scores, 10)
         assert not cuts or {catalog.items["category"][b.row] for b in answer.pool} == set(cuts)
 
@@ -114,7 +113,7 @@ def test_the_fhn_alone_gives_the_papers_score(sample):
 
 def test_pins_and_other_starts(sample):
     scores = all_scores(sample, "t001", None)
-    pinned = sample.recommend("t001", limits=Limits(pins={"bottom": "b005"})).outfits
+    pinned = sample.recommend("t001", pin_bottom="b005").outfits
     assert [o.score for o in pinned] == pytest.approx(
         sorted(scores[4], reverse=True)[:10], abs=1e-3
     )
@@ -132,7 +131,9 @@ def test_pins_and_other_starts(sample):
             tried = [best.rows | {other: row} for row in sample.catalog.rows(other)]
             assert (
                 sum(
-                    sample.parts(answer.start, sample.tastes.of(answer.profile), tried).values()
+                    sample.parts(
+                        answer.start, sample.tastes.of(answer.query.profile), tried
+                    ).values()
                 ).max()
                 == best.score
             )
@@ -140,15 +141,15 @@ def test_pins_and_other_starts(sample):
 
 def test_a_filter_ignores_case_and_refuses_what_cannot_be(sample):
     def bottoms(**limits):
-        return [o.ids for o in sample.recommend("t001", limits=Limits(**limits)).outfits]
+        return [o.ids for o in sample.recommend("t001", **limits).outfits]
 
-    assert bottoms(colours={"bottom": ["BLUE"]}) == bottoms(colours={"bottom": ["blue"]}) != []
+    assert bottoms(colour="BLUE") == bottoms(colour="blue") != []
     with pytest.raises(GarmrecError, match="blue"):
-        bottoms(colours={"bottom": ["no such"]})
+        bottoms(colour="no such")
     jeans = sample.catalog.ids[sample.catalog.matching("bottom", "jeans")[0]]
-    assert bottoms(pins={"bottom": jeans}, categories={"bottom": ["jeans"]})
+    assert bottoms(pin_bottom=jeans, category="jeans")
     with pytest.raises(GarmrecError, match="pinned"):
-        bottoms(pins={"bottom": jeans}, categories={"bottom": ["Shorts"]})
+        bottoms(pin_bottom=jeans, category="Shorts")
 
 
 def test_one_opinion_moves_little_and_ten_move_much(sample):

@@ -1,45 +1,20 @@
 import json
 import re
 import shutil
-import zipfile
 from dataclasses import replace
 from functools import partial
 from html.parser import HTMLParser
 
 import pandas as pd
 import pytest
-from helpers import ROOT, write
+from helpers import write
 
-import garmrec
 from garmrec.errors import GarmrecError
-from garmrec.recommender.limits import Limits
+from garmrec.query import Profile, Query
 from garmrec.report import export, people, replay, snapshots, spreadsheet
 from garmrec.ui.visitors import Photos
 from garmrec.workspace import cases, formats
-from garmrec.workspace.profiles import Profiles
-
-WORKSPACES = ROOT / "tests" / "workspaces"
-
-
-@pytest.mark.parametrize("name", ["format-1", "format-2", "format-2-release"])
-def test_a_workspace_of_each_format_opens_whole(home, name):
-    zipfile.ZipFile(WORKSPACES / f"{name}.zip").extractall(home)
-    expected = json.loads((home / "expected.json").read_text())
-    assert garmrec.list_catalogs()[1:] == expected["catalogs"]
-    assert garmrec.list_users("kept") == expected["users"]
-    answer = garmrec.recommend(catalog="kept", top="t001", user=expected["users"][-1]["id"], k=3)
-    assert [o.ids for o in answer.outfits] == expected["outfits"]
-    assert [b.id for b in answer.ranked] == expected["ranked"]
-    case = cases.listed()[0]
-    assert "A kept note" in replay.slide(case) and "Best outfits" in replay.slide(case)
-    assert (">Replay<" in replay.slide(case)) == (case.shown is None)
-    assert garmrec.evaluate("ids")
-
-
-def test_a_newer_workspace_gets_a_plain_refusal(home):
-    write(home / "catalogs" / "future" / "catalog.json", {"format": formats.FORMAT + 1})
-    with pytest.raises(GarmrecError, match="newer garmrec"):
-        garmrec.load("future")
+from garmrec.workspace.profiles import Profiles, exported
 
 
 def test_profiles_are_edited_undone_and_exported(sample):
@@ -48,7 +23,7 @@ def test_profiles_are_edited_undone_and_exported(sample):
     profiles.rate(key, {"bottom": "b001"}, True)
     profiles.rate(key, {"bottom": "b001"}, False)
     profiles.rename(key, "Ours")
-    copy, _ = profiles.add_exported(profiles.find(key).export(photo_of).encode(), photo_of)
+    copy, _ = profiles.add_exported(exported(profiles.find(key), photo_of).encode(), photo_of)
     assert (copy.name, copy.opinions) == ("Ours", [{"pieces": {"bottom": "b001"}, "liked": False}])
     assert profiles.undo(key).name == "Mine"
     assert profiles.undo(key).opinion_of({"bottom": "b001"}) is True
@@ -63,24 +38,24 @@ def test_profiles_are_edited_undone_and_exported(sample):
 def test_a_profile_imports_only_where_its_garments_are(sample, tiny):
     here, there = (partial(people.photo_of, each.catalog) for each in (sample, tiny))
     likes = [{"pieces": {"bottom": item}, "liked": True} for item in ("b001", "gone")]
-    exported = Profiles("sample").create("Anna", likes).export(here)
+    text = exported(Profiles("sample").create("Anna", likes), here)
     assert there("bottom", "b001")  # the same id, for another garment
     with pytest.raises(GarmrecError, match="from another catalog"):
-        Profiles(tiny.catalog.manifest.uid).add_exported(exported.encode(), there)
-    newer = json.loads(exported) | {"format": formats.FORMAT + 1}
+        Profiles(tiny.catalog.manifest.uid).add_exported(text.encode(), there)
+    newer = json.loads(text) | {"format": formats.FORMAT + 1}
     with pytest.raises(GarmrecError, match="newer garmrec"):
         Profiles("sample").add_exported(json.dumps(newer).encode(), here)
     first_format = json.dumps({"format": 1, "name": "Anna", "opinions": likes})
-    for file in (exported, first_format):
+    for file in (text, first_format):
         profile, left_out = Profiles("same-data-elsewhere").add_exported(file.encode(), here)
         assert (profile.opinions, left_out) == (likes[:1], 1)
 
 
-def saved_case(recommender, **fields):
-    answer = recommender.recommend("t001", limits=Limits(**fields.get("limits", {})))
+def saved_case(recommender, **options):
+    answer = recommender.recommend("t001", **options)
     scene = export.scene([answer])
     uid, shown = recommender.catalog.manifest.uid, snapshots.take(scene)
-    case = cases.Case(uid, recommender.run_id, "Title", item="t001", shown=shown, **fields)
+    case = cases.Case(uid, recommender.run_id, "Title", answer.query, shown=shown)
     return cases.save(case), scene
 
 
@@ -96,7 +71,7 @@ def without_pictures(markup):
 
 
 def test_a_case_shows_what_it_showed_after_its_run_and_catalog_are_gone(tiny, home):
-    case, scene = saved_case(tiny, limits={"pins": {"shoes": "s001"}})
+    case, scene = saved_case(tiny, pin_shoes="s001")
     kept = snapshots.scene(cases.get(case.id).shown)
     assert without_pictures(kept.card + kept.board) == without_pictures(scene.card + scene.board)
     assert (home / "cases" / f"{case.id}.json").stat().st_size < 250_000
@@ -133,7 +108,7 @@ def test_uploads_are_kept_apart_and_within_their_bounds():
 
 
 def test_cases_keep_their_order():
-    saved = [cases.save(cases.Case("sample", "sample", title, item="t001")) for title in "abc"]
+    saved = [cases.save(cases.Case("sample", "sample", title)) for title in "abc"]
     cases.move(saved[2], -1)
     cases.move(saved[0], 1)
     cases.move(saved[1], 1)
@@ -159,7 +134,7 @@ def test_a_damaged_case_or_profile_does_not_hide_the_others(home):
 
 def test_users_text_stays_text():
     nasty = "</style><script>alert(1)</script>"
-    built = {"name": nasty, "opinions": [{"pieces": {"bottom": "b001"}, "liked": True}]}
+    built = Profile("p", "sample", nasty, [{"pieces": {"bottom": "b001"}, "liked": True}])
     page = export.page(
         nasty,
         [
@@ -168,10 +143,9 @@ def test_users_text_stays_text():
                     "sample",
                     "sample",
                     nasty,
-                    item="t001",
+                    Query.of(top="t001", user=built),
                     note=nasty,
                     tags=[nasty],
-                    built_profile=built,
                 )
             )
         ],

@@ -3,13 +3,11 @@
 Run it on the commit of a release. The files of earlier releases never change.
 """
 
-import base64
 import json
 import os
 import shutil
 import sys
 import tempfile
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +18,7 @@ from garmrec.catalog import builder
 from garmrec.catalog.drawn import wardrobe
 from garmrec.evaluation.votes import starting
 from garmrec.evaluation.votes.blinding import Voter
-from garmrec.recommender.limits import Limits
+from garmrec.query import FHN_ALONE
 from garmrec.report import export, snapshots
 from garmrec.report import flags as shown_flags
 from garmrec.workspace import cases, catalogs, flags
@@ -53,11 +51,13 @@ def catalogs_of_ids(folder):
     garmrec.delete_catalog("gone")
 
 
-def save_case(title, answers, **fields):
-    method = answers[0].method
-    shown = snapshots.take(export.scene(answers))
-    uid = method.catalog.manifest.uid
-    cases.save(cases.Case(uid, method.run_id, title, note="A kept note", shown=shown, **fields))
+def save_case(title, answers):
+    first, *beside = answers
+    method, second = first.method, beside[0].query.profile if beside else None
+    shown, uid = snapshots.take(export.scene(answers)), method.catalog.manifest.uid
+    cases.save(
+        cases.Case(uid, method.run_id, title, first.query, second, note="A kept note", shown=shown)
+    )
 
 
 def documents():
@@ -66,23 +66,12 @@ def documents():
     likes = [{"pieces": {"bottom": "b002"}, "liked": True}]
     profile = Profiles(manifest.uid).create("Kept", likes)
     answer = model.recommend("t001", profile, k=3)
-    built = {"name": profile.name, "opinions": likes}
-    save_case("Kept", [answer], item="t001", profile=profile.id, built_profile=built)
+    save_case("Kept", [answer])
 
-    photo, crop = model.catalog.photo(model.catalog.row("top", "t002")), [0, 0, 1, 0.9]
+    photo = model.photo(model.catalog.photo(model.catalog.row("top", "t002")), crop=(0, 0, 1, 0.9))
     colour = model.catalog.items["shade"][model.catalog.row("bottom", "b001")]
-    limits = Limits.of(pin_shoes="s001", not_colour=f"bottom:{colour}")
-    start = model.photo(photo, crop=crop)
-    alone = model.ranked_by({"ranking.outfits": "fhn"})
-    save_case(
-        "Narrowed",
-        [alone.recommend(start, who, limits=limits) for who in (None, "sim-denim")],
-        photo=base64.b64encode(photo).decode(),
-        crop=crop,
-        beside="sim-denim",
-        limits=asdict(limits),
-        fhn_alone=True,
-    )
+    narrow = {"pin_shoes": "s001", "not_colour": f"bottom:{colour}", "settings": FHN_ALONE}
+    save_case("Narrowed", [model.recommend(photo, who, **narrow) for who in (None, "sim-denim")])
 
     flagged = model.recommend("t003", "sim-denim")
     flags.save(shown_flags.of(flagged, flagged.outfits[0], "The colours clash"))

@@ -14,8 +14,8 @@ from garmrec.evaluation.sweeps.backbones import backbone
 from garmrec.evaluation.sweeps.likes import likes
 from garmrec.evaluation.sweeps.rivals import rivals
 from garmrec.evaluation.sweeps.trial import Row, Trial, exact, rows
+from garmrec.query import FHN_ALONE
 from garmrec.recommender.recommender import Recommender
-from garmrec.settings import FHN_ALONE
 from garmrec.training.session import Callback, Point
 
 

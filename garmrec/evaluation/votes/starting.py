@@ -5,7 +5,7 @@ shoes or neither does, and a top is left out if either has nothing for it or bot
 """
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -17,8 +17,8 @@ from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.progress import Progress, silent
+from garmrec.query import HELD_OUT
 from garmrec.recommender import baselines, opening
-from garmrec.recommender.limits import ANY_STOCK
 from garmrec.recommender.method import Method
 from garmrec.recommender.predictions import Predictions
 from garmrec.slots import COMPLETING
@@ -207,7 +207,8 @@ def _lists(method: Method | None, cases: np.ndarray, ranks: int) -> np.ndarray:
     """(cases, ranks) outfits. The stylists, who are no method, have their one at every rank."""
     if method is None:
         return np.repeat(cases[:, None], ranks, axis=1)
-    return method.best_outfits(cases["top"], cases["user"], k=ranks, limits=ANY_STOCK).outfits
+    query = replace(HELD_OUT, k=ranks)
+    return method.best_outfits(cases["top"], query, users=cases["user"]).outfits
 
 
 def _at_one_rank(lists: list[np.ndarray], rng: np.random.Generator) -> list[np.void]:

@@ -1,6 +1,7 @@
 """The file that a pack is: a zip of JSON, tables, photos and tensors, with a checksum for each."""
 
 import hashlib
+import inspect
 import re
 import zipfile
 from collections.abc import Iterator
@@ -8,8 +9,6 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
-
-from pydantic import TypeAdapter
 
 from garmrec.catalog import archives, sources
 from garmrec.errors import GarmrecError
@@ -98,8 +97,9 @@ def record[Record](kind: type[Record], path: Path, **given: Any) -> Record:
     """A pack's JSON file as the dataclass that it stands for, with its fields' types checked."""
     try:
         content = formats.read(path) | given
-        kind(**content)  # refuses a field that the class lacks
-        return TypeAdapter(kind).validate_python(content)
+        if unknown := content.keys() - inspect.signature(kind).parameters.keys():
+            raise TypeError(f"{kind.__name__} has no field {unknown.pop()!r}")
+        return formats.as_record(kind, content)
     except (formats.DamagedError, FileNotFoundError, TypeError, ValueError) as error:
         raise BadPackError(f"{path.parent.name}/{path.name} cannot be read") from error
 

@@ -10,13 +10,13 @@ from garmrec.evaluation.sweeps import results
 from garmrec.jobs.packs import archive, matching
 from garmrec.jobs.packs.archive import BadPackError, Label
 from garmrec.model import stored_model
+from garmrec.query import Profile
 from garmrec.recommender import baselines, predictions
 from garmrec.settings import Settings
 from garmrec.workspace import formats
 from garmrec.workspace.cases import Case
 from garmrec.workspace.catalogs import MANIFEST, Manifest
 from garmrec.workspace.flags import Flag
-from garmrec.workspace.profiles import Profile
 from garmrec.workspace.runs import Run
 
 #: What reading a file raises when its fields or columns are not the ones that it should have.

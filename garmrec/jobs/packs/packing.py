@@ -122,7 +122,7 @@ def _add_documents(manifest: Manifest, own: list[Run], pack: Path, packed: Packe
     for shelf, listed in documents.items():
         packed.documents[shelf] = len(listed)
         for document in listed:
-            text = json.dumps(asdict(document))
+            text = json.dumps(formats.as_json(document))
             for folder in folders:  # a saved chart of backbones names them
                 text = text.replace(json.dumps(folder)[1:-1], folder_backbones.in_pack(folder))
             formats.write(pack / shelf / f"{document.id}.json", json.loads(text))

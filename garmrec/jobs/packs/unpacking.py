@@ -18,6 +18,7 @@ from garmrec.jobs.packs import archive, contents, folder_backbones, matching
 from garmrec.jobs.packs.contents import Contents
 from garmrec.model import stored_model
 from garmrec.progress import Progress, silent
+from garmrec.query import Profile, Query
 from garmrec.workspace import SAMPLE, atomic, catalogs, formats, runs
 from garmrec.workspace.cases import Case
 from garmrec.workspace.catalogs import MANIFEST, Manifest
@@ -123,8 +124,8 @@ class _Arrival:
         for case in packed.cases:
             self._prepare_document("cases", self._case_here(case))
         for flag in packed.flags:
-            run_id, user = self._renamed(flag.run), self._renamed(flag.user)
-            self._prepare_document("flags", replace(flag, catalog=uid, run=run_id, user=user))
+            run_id, query = self._renamed(flag.run), self._query_here(flag.query)
+            self._prepare_document("flags", replace(flag, catalog=uid, run=run_id, query=query))
         for folder in packed.folder.glob(f"{archive.BACKBONES}/*"):
             if not (workspace.home() / archive.BACKBONES / folder.name).exists():
                 self._plan(archive.BACKBONES, folder, folder.name)
@@ -172,22 +173,23 @@ class _Arrival:
     def _renamed(self, packed_id: str) -> str:
         return self.ids.get(packed_id, packed_id)
 
-    def _case_here(self, case: Case) -> Case:
-        def built(profile: dict[str, Any] | None) -> dict[str, Any] | None:
-            if profile and "id" in profile:
-                return profile | {"id": self._renamed(str(profile["id"]))}
-            return profile
+    def _profile_here(self, profile: str | Profile) -> str | Profile:
+        if isinstance(profile, Profile):
+            return replace(profile, id=self._renamed(profile.id), catalog=self.target.uid)
+        return self._renamed(profile)
 
+    def _query_here(self, query: Query | None) -> Query | None:
+        return query and replace(query, profile=self._profile_here(query.profile))
+
+    def _case_here(self, case: Case) -> Case:
         return replace(
             case,
             id=self._id_here(case.id, _document("cases")),
             catalog=self.target.uid,
             run=self._renamed(case.run),
             against=self._renamed(case.against),
-            profile=self._renamed(case.profile),
-            beside=case.beside and self._renamed(case.beside),
-            built_profile=built(case.built_profile),
-            built_beside=built(case.built_beside),
+            query=self._query_here(case.query),
+            beside=case.beside and self._profile_here(case.beside),
         )
 
     def _prepare_document(self, shelf: str, document: Any) -> None:
@@ -195,7 +197,7 @@ class _Arrival:
             self.already_here += 1
             return
         ready = self.packed.folder / "ready" / shelf / f"{document.id}.json"
-        formats.write(ready, asdict(document))
+        formats.write(ready, formats.as_json(document))
         self._plan(shelf, ready, ready.name)
 
     def _prepare_run(self, run: Run) -> None:

@@ -6,11 +6,12 @@ from typing import Any
 import streamlit as st
 
 from garmrec.catalog.catalog import Catalog
+from garmrec.query import Profile
 from garmrec.recommender import spread
 from garmrec.recommender.recommender import Recommender
 from garmrec.report import html, people, pictures
 from garmrec.ui import access, board_actions, choosers, deleting, question, views, widgets
-from garmrec.workspace.profiles import MAX_NAME, PhotoOf, Profile, Profiles
+from garmrec.workspace.profiles import MAX_NAME, PhotoOf, Profiles, exported
 
 
 def show() -> None:
@@ -20,7 +21,7 @@ def show() -> None:
     recommender, asked = choosers.recommender(), question.current()
     choosers.drop_missing_profiles(recommender.catalog)
     profiles = access.profiles(manifest.uid)
-    profile = profiles.find(asked.profile)
+    profile = profiles.find(asked.query.profile_id)
     _toolbar(recommender.catalog, profiles, profile)
     if not recommender.model.metadata.users:
         st.warning(
@@ -55,15 +56,12 @@ def _toolbar(catalog: Catalog, profiles: Profiles, profile: Profile | None) -> N
     asked, photo_of = question.current(), partial(people.photo_of, catalog)
     names = {"": "A new profile"} | {p.id: p.name for p in profiles.all(skipped=widgets.warn)}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        bound = widgets.bound(
-            "built_box", profile.id if profile else "", lambda key: setattr(asked, "profile", key)
-        )
+        bound = widgets.bound("built_box", profile.id if profile else "", asked.choose_profile)
         st.selectbox("Profile", **widgets.by_id(names), width=220, **bound)
 
         def rename(name: str) -> None:
-            asked.profile = (
-                profiles.rename(profile.id, name) if profile else profiles.create(name)
-            ).id
+            named = profiles.rename(profile.id, name) if profile else profiles.create(name)
+            asked.choose_profile(named.id)
 
         st.text_input(
             "Name",
@@ -82,7 +80,7 @@ def _toolbar(catalog: Catalog, profiles: Profiles, profile: Profile | None) -> N
                 args=(profile.id,),
             )
             if st.button("Export", icon=":material/download:"):
-                views.download("profile.json", profile.export(photo_of))
+                views.download("profile.json", exported(profile, photo_of))
             deleting.button("profile", profile.id, partial(_delete, profiles, profile.id))
         file = widgets.file_taker(
             "profile_file", lambda file: _add(profiles, file.getvalue(), photo_of)
@@ -97,7 +95,7 @@ def _toolbar(catalog: Catalog, profiles: Profiles, profile: Profile | None) -> N
 
 def _delete(profiles: Profiles, key: str) -> Profile:
     asked = question.current()
-    asked.profile = ""
+    asked.choose_profile("")
     if asked.beside == key:
         asked.beside = None
     return profiles.delete(key)
@@ -105,12 +103,12 @@ def _delete(profiles: Profiles, key: str) -> Profile:
 
 def _restore(profiles: Profiles, profile: Profile) -> None:
     profiles.restore(profile)
-    question.current().profile = profile.id
+    question.current().choose_profile(profile.id)
 
 
-def _add(profiles: Profiles, exported: bytes, photo_of: PhotoOf) -> None:
-    profile, left_out = profiles.add_exported(exported, photo_of)
-    question.current().profile = profile.id
+def _add(profiles: Profiles, data: bytes, photo_of: PhotoOf) -> None:
+    profile, left_out = profiles.add_exported(data, photo_of)
+    question.current().choose_profile(profile.id)
     if left_out:
         widgets.tell(
             f"Left out {left_out} of {left_out + len(profile.opinions)} opinions, because this "

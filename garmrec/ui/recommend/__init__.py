@@ -1,5 +1,6 @@
 """The Recommend page."""
 
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -7,9 +8,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import NotTrainedError
+from garmrec.query import FHN_ALONE
 from garmrec.recommender.method import Method
 from garmrec.recommender.recommender import Recommender
-from garmrec.settings import FHN_ALONE
 from garmrec.slots import SLOTS, Slot
 from garmrec.ui import (
     address,
@@ -66,8 +67,10 @@ def _sides(in_toolbar: tuple) -> None:
         catalog = method.catalog
         choosers.drop_missing_profiles(catalog)
         _follow_items(catalog, asked)
-        if not asked.item and not asked.upload:
-            slot = next(slot for slot in (asked.slot, *SLOTS) if len(catalog.rows(slot)))
+        if not asked.query.has_start:
+            slot = next(
+                slot for slot in (asked.query.start.slot, *SLOTS) if len(catalog.rows(slot))
+            )
             asked.start_from(slot, catalog.ids[gallery.order(catalog, slot)[0]])
         address.publish()
         notices = st.container()
@@ -85,36 +88,33 @@ def _sides(in_toolbar: tuple) -> None:
 
 
 def _in_toolbar(asked: Question) -> tuple:
-    return asked.catalog, asked.slot, asked.profile, list(asked.pins)
+    return asked.catalog, asked.query.start.slot, asked.query.profile, list(asked.query.pins)
 
 
 def _follow_items(catalog: Catalog, asked: Question) -> None:
     """Start from an item's present slot, and let go of a pin whose item has left its slot."""
-    if asked.item and (row := catalog.find(asked.slot, asked.item)) >= 0:
-        asked.start_from(catalog.slot_of(row), asked.item)
-    for slot, item in asked.pins.items():
+    start = asked.query.start
+    if start.id and (row := catalog.find(start.slot, start.id)) >= 0:
+        asked.start_from(catalog.slot_of(row), start.id)
+    for slot, item in asked.query.pins.items():
         if catalog.find(slot, item, follow=False) < 0:
-            del asked.pins[slot]
+            asked.pin({slot: None})
             widgets.tell(f"The catalog has no {slot} {item!r}, so it is unpinned.", problem=True)
             st.rerun()
 
 
 def _answer(method: Method, asked: Question, card: DeltaGenerator, right: DeltaGenerator) -> None:
     adjustments, place = card.container(), card.container()
-    if asked.upload:
+    if photo := asked.query.start.photo:
         with adjustments:
-            upload_form.adjustments(asked.upload)
-        if (start := upload_form.garment(method, asked, asked.upload)) is None:
+            upload_form.adjustments(asked, photo)
+        if (seen := upload_form.garment(method, asked, photo)) is None:
             return
         with adjustments:
-            upload_form.piece_chooser(asked, asked.upload, start)
-    else:
-        start = method.item(asked.item, asked.slot)
-    if asked.fhn_alone and isinstance(method, Recommender):
-        method = method.ranked_by(FHN_ALONE)
-    keys = [asked.profile] if asked.beside is None else [asked.profile, asked.beside]
-    profiles = [choosers.resolved(method.catalog, key) for key in keys]
-    drawn = answering.drawn(method, start, profiles, asked.limits, large=asked.large)
+            upload_form.piece_chooser(asked, photo, seen)
+    query = replace(asked.query, profile=choosers.resolved(method.catalog, asked.query.profile_id))
+    beside = asked.beside and choosers.resolved(method.catalog, asked.beside)
+    drawn = answering.drawn(method, query, beside, large=asked.large)
     with right:
         views.view(drawn.board, "board", board_actions.handle)
     with place:
@@ -127,8 +127,8 @@ def _toolbar(method: Method, asked: Question) -> None:
     choosers.profile(
         catalog,
         "Profile",
-        asked.profile,
-        lambda key: setattr(asked, "profile", key or ""),
+        asked.query.profile_id,
+        asked.choose_profile,
         label_visibility="collapsed",
         width=230,
     )
@@ -158,13 +158,13 @@ def _toolbar(method: Method, asked: Question) -> None:
         disabled=asked.beside is not None,
         **widgets.bound("large", asked.large, partial(setattr, asked, "large")),
     )
-    for slot in list(asked.pins):
+    for slot in asked.query.pins:
         st.button(
             f"Unpin the {slot}",
             icon=":material/keep_off:",
             type="primary",
-            on_click=widgets.guarded(asked.pins.pop),
-            args=(slot, None),
+            on_click=asked.pin,
+            args=({slot: None},),
         )
     if asked.beside is not None:
         st.button(
@@ -186,7 +186,11 @@ def _model_menu(method: Method, asked: Question) -> None:
         st.toggle(
             "Judge only by what goes together (FHN alone)",
             help="As the Fashion Hash Net's paper does. This favours rare and loud pieces.",
-            **widgets.bound("fhn_alone", asked.fhn_alone, partial(setattr, asked, "fhn_alone")),
+            **widgets.bound(
+                "fhn_alone",
+                asked.query.ranking == FHN_ALONE,
+                lambda on: asked.change(ranking=FHN_ALONE if on else frozendict()),
+            ),
         )
 
 

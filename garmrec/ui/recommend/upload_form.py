@@ -1,16 +1,19 @@
-"""A photo of the user's own. It stays in the server's memory and is written nowhere."""
+"""A photo of the user's own. It stays in the server's memory, unless a case or a flag keeps it."""
 
 import io
+from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from garmrec.errors import GarmrecError, PhotoError
+from garmrec.query import Photo
 from garmrec.recommender.answer import Garment
 from garmrec.recommender.method import Method
 from garmrec.report import html, pictures, pieces
-from garmrec.ui import question, views, widgets
-from garmrec.ui.question import Question, Upload
+from garmrec.ui import address, question, views, widgets
+from garmrec.ui.question import Question
 from garmrec.vision import decode
 
 
@@ -33,56 +36,51 @@ def problem() -> None:
         st.error(widgets.literal(cause))
 
 
-def garment(method: Method, asked: Question, upload: Upload) -> Garment | None:
+def garment(method: Method, asked: Question, photo: Photo) -> Garment | None:
     """The uploaded garment; None while the user has yet to say whether to go on."""
-    if upload.photo is None:
+    if not photo.data:
         raise GarmrecError(
             "This link is about an uploaded photo that is not here. A photo is shown only in the "
             "browser that uploaded it, and only until the app stops. Upload one, or pick a top."
         )
-    made_under = (upload.id, method.token, asked.slot, upload.crop, upload.clean)
-    if st.session_state.get("seen", (None,))[0] != made_under:
-        with st.spinner("Looking at your photo. The first time, this loads a 90 MB model."):
-            st.session_state["seen"] = (
-                made_under,
-                method.photo(upload.photo, asked.slot, crop=upload.crop, clean=upload.clean),
-            )
-    seen: Garment = st.session_state["seen"][1]
-    if seen.looks_like != asked.slot and not upload.accepted:
+    start = asked.query.start
+    with st.spinner("Looking at your photo. The first time, this loads a 90 MB model."):
+        # While the tab holds the garment, the method need not look at the photo again.
+        seen = st.session_state["seen"] = method.garment(start)
+    if seen.looks_like != start.slot and asked.accepted != start:
         with st.container(horizontal=True, vertical_alignment="center"):
             if seen.looks_like is None:
                 st.warning("This picture does not seem to show a garment.")
             else:
-                st.info(f"This looks like {_a(seen.looks_like)}, not {_a(asked.slot)}.")
+                st.info(f"This looks like {_a(seen.looks_like)}, not {_a(start.slot)}.")
                 st.button(
                     f"Start from {_a(seen.looks_like)}",
                     type="primary",
                     on_click=asked.start_from,
-                    args=(seen.looks_like, "", upload),
+                    args=(seen.looks_like, "", photo),
                 )
-            st.button("Go on anyway", on_click=setattr, args=(upload, "accepted", True))
+            st.button("Go on anyway", on_click=setattr, args=(asked, "accepted", start))
         if seen.looks_like is None:
             return None
     return seen
 
 
-def piece_chooser(asked: Question, upload: Upload, seen: Garment) -> None:
+def piece_chooser(asked: Question, photo: Photo, seen: Garment) -> None:
     """Where the photo shows several pieces, a tap starts from another."""
-    if upload.photo is None or len(seen.pieces) < 2:
-        return
 
     def choose(act: views.Act) -> None:
         if act["slot"] in seen.pieces:
-            upload.accepted = True
-            asked.start_from(act["slot"], upload=upload)
+            asked.start_from(act["slot"], photo=photo)
+            asked.accepted = asked.query.start
 
-    photo = decode.cropped(decode.decode(upload.photo), upload.crop)
-    views.view(pieces.chooser(photo, seen), "pieces", choose)
+    if len(seen.pieces) > 1:
+        picture = decode.cropped(decode.decode(photo.data), photo.crop)
+        views.view(pieces.chooser(picture, seen), "pieces", choose)
 
 
-def adjustments(upload: Upload) -> None:
+def adjustments(asked: Question, photo: Photo) -> None:
     """Crop the photo by dragging on it, or keep its backdrop."""
-    if upload.photo is None:
+    if not photo.data:
         return
     is_open = st.session_state.get("cropping", False)
     st.button(
@@ -96,21 +94,20 @@ def adjustments(upload: Upload) -> None:
     if not is_open:
         return
 
-    def crop(act: views.Act) -> None:
-        upload.crop = question.crop_of(str(act["box"]))
+    def adjust(**changes: Any) -> None:
+        if (start := asked.query.start).photo:
+            asked.start_from(start.slot, photo=replace(start.photo, **changes))
 
-    photo = decode.decode(upload.photo)
+    picture = decode.decode(photo.data)
     markup = html.render(
         "crop",
-        src=pictures.uri(decode.encode(photo, quality=80)),
-        shape=photo.width / photo.height,
-        crop=upload.crop,
+        src=pictures.uri(decode.encode(picture, quality=80)),
+        shape=picture.width / picture.height,
+        crop=photo.crop,
     )
-    views.view(markup, "crop", crop)
-    st.toggle(
-        "Keep the backdrop",
-        **widgets.bound("unclean", not upload.clean, lambda on: setattr(upload, "clean", not on)),
-    )
+    views.view(markup, "crop", lambda act: adjust(crop=address.crop_of(str(act["box"]))))
+    keeping = widgets.bound("unclean", not photo.clean, lambda on: adjust(clean=not on))
+    st.toggle("Keep the backdrop", **keeping)
 
 
 def _take(file: UploadedFile) -> None:
@@ -120,7 +117,7 @@ def _take(file: UploadedFile) -> None:
     except PhotoError as error:
         st.session_state["upload_problem"] = f"{file.name}: {error}"
     else:
-        question.current().start_from("top", upload=Upload.of(lossless.getvalue()))
+        question.current().start_from("top", photo=question.held(Photo(lossless.getvalue())))
 
 
 def _a(slot: str) -> str:

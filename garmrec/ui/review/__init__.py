@@ -1,20 +1,16 @@
 """The Review page: saved cases, in order, to present and to export."""
 
-from copy import deepcopy
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
+from garmrec.query import Query
 from garmrec.recommender import opening
-from garmrec.recommender.limits import Limits
 from garmrec.report import export, html, replay
 from garmrec.ui import deleting, question, views, widgets
 from garmrec.ui.place import Place
-from garmrec.ui.question import Question, Upload
-from garmrec.workspace import cases, catalogs, formats, runs
+from garmrec.workspace import cases, catalogs, formats
 from garmrec.workspace.cases import Case
-from garmrec.workspace.profiles import Profile, Profiles
 
 _PLACE = Place("review")
 
@@ -129,12 +125,12 @@ def _edit(case: Case, run: str) -> None:
     if exporting:
         views.download("case.html", export.page(case.title, [replay.slide(case, run)]))
     with st.container(horizontal=True):
-        if not case.exhibit:
+        if case.query:
             st.button(
                 "Open on the board",
                 key=f"open_{case.id}",
                 on_click=widgets.guarded(_open),
-                args=(case, run),
+                args=(case, case.query, run),
             )
         deleting.button("case", case.id, partial(cases.delete, case))
 
@@ -162,29 +158,8 @@ def _restore(case: Case) -> None:
     _PLACE.set("case", case.id)
 
 
-def _open(case: Case, run: str) -> None:
-    manifest = catalogs.manifest(catalogs.name_of(case.catalog))
-    asked = Question(
-        manifest.name,
-        case.slot,
-        case.item,
-        fhn_alone=case.fhn_alone,
-        large=case.large,
-        limits=Limits(**deepcopy(case.limits)),
-    )
-    if case.photo:
-        asked.upload = replace(
-            Upload.of(case.photo_bytes), crop=case.crop, clean=case.clean, accepted=True
-        )
-    asked.profile, *beside = [
-        Profiles(case.catalog).as_saved(saved).id if isinstance(saved, Profile) else saved or ""
-        for saved in replay.profiles_of(case)
-    ]
-    asked.beside = next(iter(beside), None)
-    chosen = replay.run_of(case, run)
+def _open(case: Case, query: Query, run: str) -> None:
+    manifest, chosen = catalogs.by_uid(case.catalog), replay.run_of(case, run)
     if chosen is None:
         widgets.tell("The case's run has been deleted, so this is the run on show.", problem=True)
-    elif chosen != runs.active_id(manifest):
-        asked.run = chosen
-    question.ask(asked)
-    widgets.go_to("recommend")
+    question.open_on_board(manifest, chosen, query, beside=case.beside, large=case.large)

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 import garmrec
 from garmrec.evaluation import headline
-from garmrec.settings import FHN_ALONE
+from garmrec.query import FHN_ALONE
 
 
 @pytest.mark.downloads

@@ -6,6 +6,7 @@ import shutil
 from driving import button, choose, go, outfits
 from playwright.sync_api import expect
 
+from garmrec.query import Query
 from garmrec.workspace import cases, catalogs, runs
 from garmrec.workspace.profiles import Profiles
 
@@ -42,7 +43,9 @@ def test_a_saved_comparison_keeps_both_profiles_as_they_were(app, visit):
 
 def test_review_acts_on_the_case_that_is_seen(app, visit):
     for title in "abc":
-        cases.save(cases.Case("sample", "sample", title, item="t001", note="A line\n" * 200))
+        cases.save(
+            cases.Case("sample", "sample", title, Query.of(top="t001"), note="A line\n" * 200)
+        )
     _, second, _ = cases.listed()
     page, stale = (visit(f"{app}/review?review.case={second.id}") for _ in range(2))
     expect(stale.locator(".slide .notice")).to_contain_text("Replay")
