@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 lazy from huggingface_hub import hf_hub_download, try_to_load_from_cache
+lazy from huggingface_hub.errors import GatedRepoError
 lazy from safetensors import SafetensorError, safe_open
 
 from garmrec.errors import GarmrecError
@@ -44,7 +45,12 @@ def fetch(repository: str, name: str, revision: str) -> Path:
 def _download(repository: str, name: str, revision: str) -> Path:
     try:
         return Path(hf_hub_download(repository, name, revision=revision))
-    except Exception as error:  # the client's own errors, httpx's and the disk's
+    except GatedRepoError as error:
+        raise GarmrecError(
+            f"The pretrained model {repository} is gated. Ask for access at "
+            f"huggingface.co/{repository}, and then run `hf auth login` or set HF_TOKEN."
+        ) from error
+    except Exception as error:  # those of the client, of its HTTP library and of the disk
         raise DownloadError(
             f"The pretrained model {repository} could not be downloaded from huggingface.co. "
             "It is needed once. Check the connection and try again, or set HF_HOME to a folder "

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ import timm
 import torch
 import transformers
 from helpers import write
+from huggingface_hub.errors import GatedRepoError
 from PIL import Image
 from safetensors.torch import load_file, save_file
 
@@ -17,7 +19,7 @@ from garmrec.errors import GarmrecError
 from garmrec.jobs import control, requests, worker
 from garmrec.model.item_reader import ItemReader
 from garmrec.vision import backbones, features, hub
-from garmrec.vision.backbones import Widths
+from garmrec.vision.backbones import Widths, sources
 from garmrec.workspace import formats
 
 RESNET = "timm/resnet18.a1_in1k"
@@ -78,6 +80,30 @@ def save_clip(folder):
     )
 
 
+def save_clip_with_its_tokenizer(folder):
+    """transformers 5 then writes the image processor into processor_config.json."""
+    by_its_library = save_clip(folder)
+    images = transformers.CLIPImageProcessor.from_pretrained(folder)
+    (folder / "preprocessor_config.json").unlink()
+    transformers.CLIPProcessor(images, transformers.CLIPTokenizer()).save_pretrained(folder)
+    assert not (folder / "preprocessor_config.json").exists()
+    return by_its_library
+
+
+def save_mae(folder):
+    """With its decoder. It is saved to hide three quarters of the patches at random."""
+    decoder = {f"decoder_{name}": size for name, size in TINY.items()}
+    config = transformers.ViTMAEConfig(**TINY_VIT, **decoder, decoder_num_hidden_layers=1)
+    model = transformers.ViTMAEForPreTraining(config)
+    processor = transformers.ViTImageProcessor(size={"height": 32, "width": 32})
+
+    def class_token_of_all_patches(pixels):
+        model.config.mask_ratio = 0.0
+        return model.vit(pixels).last_hidden_state[:, 0]
+
+    return save_transformers(folder, model, processor, class_token_of_all_patches)
+
+
 def save_convnet(folder):
     config = transformers.ResNetConfig(embedding_size=8, hidden_sizes=[8, 12, 100], depths=[1] * 3)
     model = transformers.ResNetModel(config)
@@ -108,6 +134,8 @@ def nothing_loaded():
         (save_timm, Widths(24, (24, 24, 24))),
         (save_vit, Widths(24, (24, 24, 24))),
         (save_clip, Widths(10, (24, 24, 24))),
+        (save_clip_with_its_tokenizer, Widths(10, (24, 24, 24))),
+        (save_mae, Widths(24, (24, 24, 24))),
         (save_convnet, Widths(100, (8, 12, 100))),
     ],
 )
@@ -123,6 +151,22 @@ def test_a_folder_gives_what_its_own_library_does(tmp_path, save, widths):
     assert embedded.shape == (1, widths.total)
     error = (embedded[:, : widths.summary] - expected).norm() / expected.norm()
     assert error < 0.03  # bfloat16, where the processor has it
+    assert torch.equal(backbone.embed(cutouts), embedded)
+
+
+def test_a_backbone_whose_features_are_random_is_refused(tmp_path, monkeypatch):
+    save_timm(tmp_path)
+    monkeypatch.setattr(timm.layers.Mlp, "forward", lambda _, values: torch.randn_like(values))
+    with pytest.raises(GarmrecError, match="not give the same features twice"):
+        _ = backbones.named(str(tmp_path)).identity
+
+
+def test_the_processors_file_is_part_of_a_folders_model(tmp_path):
+    save_clip_with_its_tokenizer(tmp_path)
+    before = backbones.named(str(tmp_path)).revision
+    edit(tmp_path / "processor_config.json", image_processor={"do_normalize": False})
+    assert tmp_path / "processor_config.json" in sources.files_in(tmp_path)
+    assert backbones.named(str(tmp_path)).revision != before
 
 
 @pytest.mark.downloads
@@ -203,6 +247,11 @@ def text_model(folder):
     transformers.BertModel(transformers.BertConfig(**TINY_TEXT)).save_pretrained(folder)
 
 
+def without_image_processor(folder):
+    save_clip_with_its_tokenizer(folder)
+    write(folder / "processor_config.json", {"processor_class": "CLIPProcessor"})
+
+
 def pickled(folder):
     save_timm(folder)
     torch.save(load_file(folder / "model.safetensors"), folder / "pytorch_model.bin")
@@ -230,6 +279,7 @@ def weights_for_fewer_layers(folder):
         (lambda folder: None, "There is no backbone"),
         (lambda folder: folder.mkdir(), "has no file config.json"),
         (text_model, "bert model, which is not an image encoder"),
+        (without_image_processor, "has no file preprocessor_config.json"),
         (pickled, "safetensors only"),
         (cut_off, "is damaged"),
         (weights_of_another_size, "cannot be used"),
@@ -253,6 +303,21 @@ def test_a_repository_that_cannot_be_had_gets_a_plain_message(monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with pytest.raises(GarmrecError, match="Check its name and the connection"):
         backbones.named("nobody/nothing")
+
+
+@pytest.mark.parametrize("open_files", [[], ["config.json"]])
+def test_a_gated_model_says_how_to_get_access(tmp_path, monkeypatch, open_files):
+    snapshot = tmp_path / "snapshots" / ("a" * 40)
+    save_timm(snapshot)
+
+    def download(repository, name, revision):
+        if name in open_files:
+            return snapshot / name
+        raise GatedRepoError("401", response=mock.Mock(headers={}))
+
+    monkeypatch.setattr(hub, "hf_hub_download", download)
+    with pytest.raises(GarmrecError, match="someone/closed is gated.*hf auth login"):
+        _ = backbones.named("someone/closed").identity
 
 
 @pytest.mark.parametrize("known_type", [True, False])

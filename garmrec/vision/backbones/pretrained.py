@@ -24,7 +24,8 @@ from garmrec.vision.backbones.sources import CONFIG, Source
 lazy from garmrec.vision.backbones.timm_adapter import TimmAdapter
 lazy from garmrec.vision.backbones.transformers_adapter import TransformersAdapter
 
-_BLANK = torch.zeros(1, 3, cleaning.SIDE, cleaning.SIDE)
+#: A picture whose patches all differ, so that hiding or shuffling any of them shows.
+_TRIAL = torch.linspace(0, 1, 3 * cleaning.SIDE**2).view(1, 3, cleaning.SIDE, cleaning.SIDE)
 
 
 class Pretrained(Backbone):
@@ -37,18 +38,24 @@ class Pretrained(Backbone):
 
     @cached_property
     def widths(self) -> Widths:
-        """Found by running the network once, which also shows whether it can be used at all."""
+        """Found by running the network, which also shows whether it can be used at all."""
         network = self._network(CPU)
         try:
-            output = _run(network, _BLANK)
+            output, again = _run(network, _TRIAL), _run(network, _TRIAL)
         except Exception as error:  # a model that needs other inputs fails in its own way
             raise self._unusable(error) from error
+        pairs = zip([output.summary, *output.taps], [again.summary, *again.taps], strict=True)
+        if not all(torch.allclose(first, second, atol=1e-5) for first, second in pairs):
+            raise GarmrecError(
+                f"The backbone {self.name} does not give the same features twice for one picture, "
+                "so nothing can be learned from it. Choose another."
+            )
         return Widths(output.summary.shape[1], tuple(tap.shape[1] for tap in output.taps))
 
     @cached_property
     def seconds_per_photo(self) -> float:
         network, began = self._network(CPU), time.perf_counter()
-        _run(network, _BLANK)
+        _run(network, _TRIAL)
         return time.perf_counter() - began
 
     @torch.no_grad()

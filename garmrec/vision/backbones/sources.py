@@ -17,7 +17,9 @@ from garmrec.errors import GarmrecError
 from garmrec.vision import hub
 from garmrec.workspace import formats
 
-CONFIG, PREPROCESSOR = "config.json", "preprocessor_config.json"
+CONFIG = "config.json"
+#: An image processor that transformers saves alone, and one that it saves with a tokenizer.
+_PREPROCESSOR, _PROCESSOR = "preprocessor_config.json", "processor_config.json"
 _WEIGHTS, _SHARD_INDEX = "model.safetensors", "model.safetensors.index.json"
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
@@ -44,6 +46,16 @@ class Source(ABC):
             return dict(json.loads(file.read_bytes()))
         except (ValueError, TypeError) as error:
             raise self.damaged(file) from error
+
+    def check_image_processor(self) -> None:
+        """Make sure that transformers finds the image processor's settings beside the weights."""
+        try:
+            self.json(_PREPROCESSOR)
+        except MissingFileError:
+            with suppress(MissingFileError):
+                if "image_processor" in self.json(_PROCESSOR):
+                    return
+            raise
 
     def weights(self) -> list[Path]:
         """The one file of weights, or all of its shards."""
@@ -130,14 +142,15 @@ def find(name: str) -> Source:
     except (hub.DownloadError, ValueError) as error:  # the client refuses some names itself
         raise GarmrecError(
             f"The backbone {name!r} is not a folder, and could not be downloaded from "
-            "huggingface.co. Check its name and the connection."
+            "huggingface.co. Check its name and the connection. A private model needs "
+            "`hf auth login`, or a token in HF_TOKEN."
         ) from error
     return Repository(repository, commit)
 
 
 def files_in(folder: Path) -> list[Path]:
     """The files of a folder that make up its model."""
-    names = (CONFIG, PREPROCESSOR, _SHARD_INDEX, "*.safetensors")
+    names = (CONFIG, _PREPROCESSOR, _PROCESSOR, _SHARD_INDEX, "*.safetensors")
     return sorted(file for name in names for file in folder.glob(name) if file.is_file())
 
 
@@ -169,4 +182,8 @@ def _timm_repository(model: str) -> str:
 
 
 def _digest(folder: Path) -> str:
-    return formats.digest({file.name: hub.sha256(file) for file in files_in(folder)})
+    """`_PROCESSOR` counts only where it stands in for `_PREPROCESSOR`, as stored runs have it."""
+    files = {file.name: file for file in files_in(folder)}
+    if _PREPROCESSOR in files:
+        files.pop(_PROCESSOR, None)
+    return formats.digest({name: hub.sha256(file) for name, file in files.items()})

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from garmrec.errors import GarmrecError
 from garmrec.vision.backbones.base import Adapter, Output, tapped
-from garmrec.vision.backbones.sources import PREPROCESSOR, Source
+from garmrec.vision.backbones.sources import Source
 
 #: By these keys a configuration can ask for code, kernels or weights from elsewhere.
 _REFERS_ELSEWHERE = ("auto_map", "implementation", "quantization_config", "transformers_weights")
@@ -24,7 +24,10 @@ class TransformersAdapter(Adapter):
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         checked = _image_model_config(source, config)
-        source.json(PREPROCESSOR)
+        self._is_masked_autoencoder = checked.model_type == "vit_mae"
+        if self._is_masked_autoencoder:  # it would hide most patches, as in its pretraining
+            checked.mask_ratio = 0.0
+        source.check_image_processor()
         folder = source.weights()[0].parent
         local = {"local_files_only": True, "trust_remote_code": False}
         self._processor = transformers.AutoImageProcessor.from_pretrained(folder, **local)
@@ -46,9 +49,15 @@ class TransformersAdapter(Adapter):
         return self._processor(images=pictures, return_tensors="pt")["pixel_values"]
 
     def forward(self, pixels: Tensor) -> Output:
-        output = self.tower(pixel_values=pixels, output_hidden_states=True)
+        order = {"noise": self._in_order(pixels)} if self._is_masked_autoencoder else {}
+        output = self.tower(pixel_values=pixels, output_hidden_states=True, **order)
         layers = list(output.hidden_states or ())[1:]  # the first is the input to the first layer
         return Output(self._summary(output), [_as_grid(layer) for layer in tapped(layers)])
+
+    def _in_order(self, pixels: Tensor) -> Tensor:
+        """ViT-MAE sorts its patches by random noise. This noise leaves them where they are."""
+        patches = self.tower.embeddings.patch_embeddings.num_patches
+        return torch.arange(patches, device=pixels.device).expand(len(pixels), -1)
 
     def _summary(self, output: Any) -> Tensor:
         """The pooled output if there is one, or else the class token, or else the mean."""
