@@ -42,7 +42,7 @@ class FHNSettings(Fitting):
         default=8, gt=0, le=100, description="The score of codes that agree in full"
     )
     same_group: float = Field(
-        default=2, ge=0, le=20, description="How much more negatives of the same season count"
+        default=2, ge=0, le=20, description="How much more negatives of the same group count"
     )
     finetune: Literal["no", "dinov2", "alexnet"] = Field(
         default="no", description="A backbone to train end to end"

@@ -20,7 +20,7 @@ from garmrec.training.outfit_task import Outfits, OutfitTask
 from garmrec.training.session import Point, Session
 
 #: By piece, relaxed codes of shape (n, modalities, bits). They are zeros where it is absent.
-Codes = dict[str, Tensor]
+type Codes = dict[str, Tensor]
 #: The share of tops that are trained without their text, as an uploaded photo will be.
 _NO_TEXT = 0.3
 #: With this β, a relaxed code is ±1.

@@ -20,7 +20,7 @@ _FINISHED_EVERY = 4
 #: Shrinking a picture costs as much as learning from it, so this many bytes of targets are kept.
 _KEPT_BYTES = 256 * 1024**2
 
-Batch = tuple[Items, Items, Targets]
+type Batch = tuple[Items, Items, Targets]
 
 
 class AutoencoderTask(loop.Task):

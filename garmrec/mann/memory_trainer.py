@@ -19,7 +19,7 @@ from garmrec.training.session import Point, Session
 
 LABEL = "Filling the memory"
 #: From a batch's errors and its places among the pairs, which pairs are to be written.
-WritePolicy = Callable[[Tensor, Tensor], Tensor]
+type WritePolicy = Callable[[Tensor, Tensor], Tensor]
 #: Memory starts each pass with this many real pairs, so that there is something to read.
 _FIRST = 11
 _TINY_ERROR = 0.02

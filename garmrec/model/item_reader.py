@@ -22,7 +22,7 @@ from garmrec.vision.cache import FeatureCache
 from garmrec.vision.features import PhotoFeatures
 
 #: An item as it is, in a mirror, or as if photographed on a busy backdrop and cleaned again.
-View = Literal["plain", "mirrored", "untidy"]
+type View = Literal["plain", "mirrored", "untidy"]
 LABELS: dict[View, str] = {
     "plain": "Looking at photos",
     "mirrored": "Looking at the tops in a mirror",

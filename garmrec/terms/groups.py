@@ -1,4 +1,4 @@
-"""Which group, such as a season, an item is of. Pieces of one outfit mostly share theirs."""
+"""Which group, such as a season or a photo shoot, an item is of. An outfit mostly has one."""
 
 import torch
 from torch import Tensor

@@ -27,7 +27,7 @@ from garmrec.model.network import CERTAIN, UNIT
 from garmrec.slots import SLOTS
 
 #: Arrays by name that broadcast to (garments, pieces).
-Signals = dict[str, np.ndarray]
+type Signals = dict[str, np.ndarray]
 #: The chance that is left for a piece of another group.
 _STRAY = 0.02
 

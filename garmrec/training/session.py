@@ -16,7 +16,7 @@ from torch import Tensor, distributed
 from garmrec.workspace import atomic
 
 #: One measurement: `{"name": "loss", "x": epoch or pairs seen, "y": value}`.
-Point = dict[str, Any]
+type Point = dict[str, Any]
 
 
 class Callback:
