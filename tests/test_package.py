@@ -1,4 +1,6 @@
 import os
+import pkgutil
+import re
 import subprocess
 import sys
 import zipfile
@@ -36,3 +38,11 @@ def test_the_wheel_runs_outside_the_checkout(tmp_path):
     )
     assert len(objects(done.stdout)[0]["outfits"]) == 10, done.stderr
     assert "Best outfits" in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+def test_the_map_from_equations_names_code_that_exists():
+    page = (ROOT / "docs" / "papers.md").read_text(encoding="utf-8")
+    places = re.findall(r"(?:`([\w.]+)` in )?`([\w/]+/\w+)\.py`", page)
+    assert len(places) > 20
+    for name, module in places:
+        pkgutil.resolve_name(f"garmrec.{module.replace('/', '.')}:{name}")
