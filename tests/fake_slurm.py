@@ -16,28 +16,37 @@ _START = """#!/bin/bash
 here=$(dirname "$0"); name=$(basename "$0")
 echo "$name $*" >> "$here/calls"
 if [ -f "$here/$name.fails" ]; then cat "$here/$name.fails" >&2; exit 1; fi
+queue=$here/queue
+if [[ $1 == --clusters=* ]]; then queue=$here/queue-${1#*=}; echo "CLUSTER: ${1#*=}"; shift; fi
 """
 _PROGRAMS = {
     "sinfo": 'cat "$here/partitions"',
-    "squeue": 'cat "$here/queue"',
-    "scancel": r"""sed -i.old -E "/^$2[_|]/s/PENDING|RUNNING/CANCELLED/" "$here/queue" """,
+    "squeue": 'cat "$queue"',
+    "scancel": r"""sed -i.old -E "/^$2[_|]/s/PENDING|RUNNING/CANCELLED/" "$queue" """,
     "scontrol": """[ "$1" = requeue ] || cat "$here/$2" """,
-    "srun": 'while [[ $1 == --* ]]; do [ "$1" = --output ] && shift; shift; done; exec "$@"',
+    "srun": """
+while [[ $1 == --* ]]; do
+  case $1 in --output) shift;; --export=*) SLURM_EXPORT_ENV=${1#*=};; esac; shift
+done
+[ "$SLURM_EXPORT_ENV" != NONE ] || unset GARMREC_HOME PYTHONPATH
+exec "$@"
+""",
     "sbatch": r"""
 id=$(grep -c ^sbatch "$here/calls")
 cp "$1" "$here/$id.sh"; env > "$here/$id.env"
 job=$(sed -n 's/^#SBATCH --job-name=//p' "$1")
 last=$(sed -n 's/^#SBATCH --array=0-\([0-9]*\).*/\1/p' "$1")
+cluster=${SBATCH_CLUSTERS:-$(sed -n 's/^#SBATCH --clusters=//p' "$1")}
 tasks=$id; [ -z "$last" ] || tasks=$(seq -f "${id}_%g" 0 "$last")
-for task in $tasks; do echo "$task|$job|PENDING|Priority" >> "$here/queue"; done
-echo "Submitted batch job $id"
+for task in $tasks; do echo "$task|$job|PENDING|Priority" >> "$queue${cluster:+-$cluster}"; done
+echo "Submitted batch job $id${cluster:+ on cluster $cluster}"
 """,
 }
 
 
 def forget_answers(monkeypatch):
     """Make this process ask Slurm anew, as one that has just started does."""
-    monkeypatch.setattr(queue, "_listing", queue._Listing())
+    monkeypatch.setattr(queue, "_listings", {})
     queue.identity.cache_clear()
     partitions._asked.cache_clear()
 
@@ -85,8 +94,10 @@ class FakeSlurm:
         (self.folder / f"{program}.fails").unlink()
 
     def start(self, run):
-        """Run the batch script of a plain job, as a node would."""
+        """Run the batch script of a plain job, as a node would under SBATCH_EXPORT=NONE."""
         self.set(run.slurm.id, "RUNNING")
         on_node = {name: value for name, value in os.environ.items() if name != "GARMREC_HOME"}
         script = self.folder / f"{run.slurm.id}.sh"
-        return subprocess.Popen(["bash", script], env=on_node | {"SLURM_JOB_ID": run.slurm.id})
+        on_node |= {"SLURM_JOB_ID": run.slurm.id, "SLURM_EXPORT_ENV": "NONE"}
+        on_node["XDG_DATA_HOME"] = str(self.folder)  # a job that loses its workspace finds this
+        return subprocess.Popen(["bash", script], env=on_node)

@@ -70,6 +70,7 @@ def train(
     partition: str | None = None,
     time: str | int | None = None,
     cpus: int | None = None,
+    gpu_type: str | None = None,
     name: str | None = None,
     activate: bool = False,
     detach: bool = False,
@@ -89,6 +90,7 @@ def train(
         partition: Slurm's partition. Like `gpus` and `time`, it is remembered for the next job.
         time: Slurm's time limit, in minutes or as text such as `"4h"`.
         cpus: The cores that Slurm gives to each process.
+        gpu_type: The type of GPU that Slurm gives, such as `a100`. By default, any.
         models: Train only some of mann, mf and fhn, and copy the others from the run on show.
         name: What to call the run. By default, the preset's name.
         activate: Put the run on show when it is done. A catalog's first model goes on show anyway.
@@ -101,7 +103,7 @@ def train(
         changes=changes_of(settings, epochs=epochs, seed=seed),
         models=models,
         device=device,
-        resources=placement.Resources(gpus, on, partition, time, cpus),
+        resources=placement.Resources(gpus, on, partition, time, cpus, gpu_type),
         name=name,
         activate=activate,
     )
@@ -122,6 +124,7 @@ def sweep(
     partition: str | None = None,
     time: str | int | None = None,
     cpus: int | None = None,
+    gpu_type: str | None = None,
     split: Literal["valid", "test"] = "valid",
     seeds: int | None = None,
     detach: bool = False,
@@ -142,6 +145,7 @@ def sweep(
         partition: Slurm's partition. Like `gpus` and `time`, it is remembered for the next job.
         time: Slurm's time limit, in minutes or as text such as `"4h"`.
         cpus: The cores that Slurm gives to each process.
+        gpu_type: The type of GPU that Slurm gives, such as `a100`. By default, any.
         split: The split that the variants are judged on, `valid` or `test`.
         seeds: How often each variant is trained. By default, the experiment's own number.
         detach: Return at once, and leave the run going.
@@ -153,7 +157,7 @@ def sweep(
         preset=preset,
         changes=changes_of(settings, epochs=epochs, seed=seed),
         device=device,
-        resources=placement.Resources(gpus, on, partition, time, cpus),
+        resources=placement.Resources(gpus, on, partition, time, cpus, gpu_type),
         split=split,
         seeds=seeds,
     )
@@ -178,6 +182,7 @@ def resume(
     partition: str | None = None,
     time: str | int | None = None,
     cpus: int | None = None,
+    gpu_type: str | None = None,
     detach: bool = False,
     progress: Progress = silent,
 ) -> runs.Run:
@@ -185,11 +190,11 @@ def resume(
 
     Args:
         run: The run's id.
-        partition: For a run on Slurm, another partition. `time` and `cpus` can be changed too.
+        partition: For a run on Slurm, another partition. So too `time`, `cpus` and `gpu_type`.
         detach: Return at once, and leave the run going.
         progress: Is called with a label, the work done and the total.
     """
-    resources = placement.Resources(partition=partition, time=time, cpus=cpus)
+    resources = placement.Resources(partition=partition, time=time, cpus=cpus, gpu_type=gpu_type)
     return _followed(control.resume(run, resources=resources), detach, progress)
 
 

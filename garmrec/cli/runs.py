@@ -3,7 +3,7 @@
 import shlex
 import sys
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from functools import partial
 from json import dumps
 from typing import Annotated
@@ -130,7 +130,7 @@ def _start(make_request: Callable[..., runs.Run], options: Options, *, json: boo
     detach = options.pop("detach")
     shorthands = {name: options.pop(name) for name in ("epochs", "seed")}
     changes = api.changes_of(options.pop("settings"), **shorthands)
-    resources = Resources(*map(options.pop, ("gpus", "on", "partition", "time", "cpus")))
+    resources = Resources(**{field.name: options.pop(field.name) for field in fields(Resources)})
     with progress.terminal():  # finding the device loads torch
         request = make_request(**options, changes=changes, resources=resources, here=not detach)
     if request.device_note:

@@ -11,10 +11,10 @@ import psutil
 from garmrec import workspace
 from garmrec.errors import GarmrecError
 from garmrec.evaluation.sweeps import steps
-from garmrec.jobs import placement, processes, snapshots, submitting
+from garmrec.jobs import cluster, placement, processes, snapshots
 from garmrec.jobs.placement import Resources
 from garmrec.progress import Progress, silent
-from garmrec.slurm.programs import SlurmError
+from garmrec.slurm import SlurmError
 from garmrec.workspace import atomic, catalogs, runs
 from garmrec.workspace.runs import Run
 
@@ -39,12 +39,12 @@ def start(run: Run, *, here: bool = False) -> Run:
 def resume(run_id: str, *, here: bool = False, resources: Resources | None = None) -> Run:
     """Queue a failed or cancelled run again. It goes on from its last epoch, on its own data.
 
-    A run on Slurm goes there again, with any other partition, time or cores of `resources`.
+    A run on Slurm goes there again, with whatever `resources` asks for otherwise.
     """
     earlier = _resumable(run_id)
     job = placement.changed(earlier, resources or Resources())
-    if job:
-        submitting.withdraw(earlier)  # outside the lock, which that job may need in order to end
+    if earlier.slurm:  # outside the lock, which that job may need in order to end
+        cluster.withdraw(earlier.slurm.in_queue(earlier.folder))
     with atomic.lock("records"):
         run = _resumable(run_id)
         if run.sweep:
@@ -68,7 +68,7 @@ def cancel(run_id: str) -> Run:
         cancelled = runs.update(run_id, state="cancelled", seconds_left=None, pid=None)
     if run.slurm:
         with suppress(SlurmError):  # a job that misses this ends when it reads its record
-            submitting.withdraw(run)
+            cluster.withdraw(run.slurm.in_queue(run.folder))
     deadline = time.monotonic() + 4
     while run.process() and time.monotonic() < deadline:
         time.sleep(0.02)
@@ -141,7 +141,7 @@ def _own(run: Run, here: bool) -> Run:
     run = replace(run, fingerprint=snapshots.take(run).fingerprint)
     run.folder.mkdir(parents=True, exist_ok=True)
     if run.slurm:
-        return runs.save(replace(run, slurm=submitting.submit(run, run.slurm)))
+        return runs.save(replace(run, slurm=cluster.submit(run, run.slurm)))
     pid = os.getpid() if here else _spawn(run)
     return runs.save(replace(run, pid=pid, process_birth=runs.birth(psutil.Process(pid))))
 

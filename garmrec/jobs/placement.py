@@ -8,9 +8,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from garmrec import workspace
+from garmrec import slurm, workspace
 from garmrec.errors import GarmrecError
-from garmrec.slurm import durations, partitions, programs
+from garmrec.slurm import partitions
 from garmrec.slurm.partitions import Partition
 from garmrec.workspace import formats, runs
 from garmrec.workspace.runs import Run
@@ -31,6 +31,7 @@ class Resources:
         partition: Slurm's partition.
         time: Slurm's time limit, in minutes or as text such as `4h`.
         cpus: The cores that Slurm gives to each process.
+        gpu_type: The type of GPU that Slurm gives, as `sinfo` names it.
     """
 
     gpus: int | None = None
@@ -38,6 +39,12 @@ class Resources:
     partition: str | None = None
     time: str | int | None = None
     cpus: int | None = None
+    gpu_type: str | None = None
+
+    def refuse_slurms_options(self) -> None:
+        """For a run on this machine, which would ignore them."""
+        if self != Resources(self.gpus):
+            raise GarmrecError("--partition, --time, --cpus and --gpu-type go with --on slurm.")
 
 
 class Placement(NamedTuple):
@@ -61,20 +68,19 @@ def place(device: str, wanted: Resources, *, here: bool = False) -> Placement:
         raise GarmrecError("torchrun starts the processes itself. Leave out --gpus and --on.")
     if wanted.on == "slurm":
         return _on_slurm(device, wanted)
-    if (wanted.partition, wanted.time, wanted.cpus) != (None, None, None):
-        raise GarmrecError("--partition, --time and --cpus go with --on slurm.")
+    wanted.refuse_slurms_options()
     return _on_this_machine(device, wanted.gpus, here)
 
 
 def changed(run: Run, wanted: Resources) -> SlurmJob | None:
-    """The job that a resumed run asks for: its last, but for the partition, time or cores."""
-    if run.slurm is None:
-        if (wanted.partition, wanted.time, wanted.cpus) != (None, None, None):
-            raise GarmrecError("--partition, --time and --cpus are for a run on Slurm.")
+    """The job that a resumed run asks for: its last, but for what is wanted otherwise."""
+    if (job := run.slurm) is None:
+        wanted.refuse_slurms_options()
         return None
     _require_slurm()
-    last = Resources(partition=run.slurm.partition, time=run.slurm.minutes, cpus=run.slurm.cpus)
-    return _job(partitions.named(wanted.partition or last.partition), run.processes, wanted, last)
+    last = Resources(time=job.minutes, cpus=job.cpus, gpu_type=job.gpu_type)
+    partition = partitions.named(wanted.partition or job.partition, job.cluster)
+    return _job(partition, Placement(run.device, processes=run.processes), wanted, last)
 
 
 def options(place: Placement | Run) -> list[str]:
@@ -84,7 +90,8 @@ def options(place: Placement | Run) -> list[str]:
         words += ["--gpus", str(place.processes)]
     if job := place.slurm:
         words += ["--on", "slurm", "--partition", job.partition]
-        words += ["--time", durations.written(job.minutes)]
+        words += ["--time", partitions.written(job.minutes)]
+        words += ["--gpu-type", job.gpu_type] if job.gpu_type else []
     return words
 
 
@@ -100,11 +107,10 @@ def has_slurm() -> bool:
 def usual() -> Resources:
     """What a run on Slurm gets unless it asks otherwise. It raises if Slurm cannot be used."""
     _require_slurm()
-    last = _remembered()
-    still_there = last.partition in [partition.name for partition in partitions.listed()]
-    partition = partitions.named(last.partition if still_there else None)
-    job = _job(partition, 1, Resources(), last)
-    time = durations.written(job.minutes)
+    last, offered = _remembered(), partitions.listed(slurm.chosen_cluster())
+    partition = next((one for one in offered if one.name == last.partition), offered[0])
+    job = _job(partition, Placement("cpu"), Resources(), last)
+    time = partitions.written(job.minutes)
     return Resources(_usual_gpus(partition, last), "slurm", partition.name, time)
 
 
@@ -146,30 +152,29 @@ def _on_slurm(device: str, wanted: Resources) -> Placement:
     if device not in ("auto", "cpu", "cuda"):
         raise GarmrecError(f"Slurm picks the GPUs, so --device is auto, cuda or cpu, not {device}.")
     _require_slurm()
-    partition = partitions.named(wanted.partition or usual().partition)
+    partition = partitions.named(wanted.partition or usual().partition, slurm.chosen_cluster())
     last, count = _remembered(), wanted.gpus
     if count is None:
         count = 0 if device == "cpu" else _usual_gpus(partition, last)
     on_gpus = device == "cuda" or (device == "auto" and count > 0)
-    processes = max(1, count)
-    job = _job(partition, processes, wanted, last)
-    return Placement("cuda" if on_gpus else "cpu", processes=processes, slurm=job)
+    place = Placement("cuda" if on_gpus else "cpu", processes=max(1, count))
+    return place._replace(slurm=_job(partition, place, wanted, last))
 
 
-def _job(partition: Partition, processes: int, wanted: Resources, last: Resources) -> SlurmJob:
+def _job(partition: Partition, place: Placement, wanted: Resources, last: Resources) -> SlurmJob:
     """Slurm would take a job that is too long or too wide for its partition, and never start it.
 
     So what is asked for is refused here, and what is only a default is cut to fit.
     """
-    longest = partition.minutes
+    longest, processes = partition.longest, place.processes
     if wanted.time is None:
-        minutes = durations.minutes(last.time or _USUAL_MINUTES)
+        minutes = partitions.minutes(last.time or _USUAL_MINUTES)
         minutes = min(minutes, longest or minutes)
     else:
-        minutes = durations.minutes(wanted.time)
+        minutes = partitions.minutes(wanted.time)
     if longest and minutes > longest:
         raise GarmrecError(
-            f"The partition {partition.name} allows {durations.written(longest)} at most. Ask "
+            f"The partition {partition.name} allows {partitions.written(longest)} at most. Ask "
             "for that: a run that needs longer queues again, and goes on."
         )
     cpus = wanted.cpus
@@ -181,7 +186,21 @@ def _job(partition: Partition, processes: int, wanted: Resources, last: Resource
             f"The run cannot have {cpus * processes} cores: the nodes of the partition "
             f"{partition.name} have up to {partition.cpus}. Change --cpus."
         )
-    return SlurmJob(partition.name, minutes, cpus)
+    gpu_type = _gpu_type(partition, place.device, wanted, last)
+    return SlurmJob(partition.name, minutes, cpus, gpu_type, partition.cluster)
+
+
+def _gpu_type(partition: Partition, device: str, wanted: Resources, last: Resources) -> str:
+    if not wanted.gpu_type:
+        return last.gpu_type if last.gpu_type and last.gpu_type in partition.gpu_types else ""
+    if wanted.gpu_type not in partition.gpu_types:
+        raise GarmrecError(
+            f"The partition {partition.name} has no GPU of the type {wanted.gpu_type!r}. It "
+            f"names: {', '.join(sorted(partition.gpu_types)) or 'none'}."
+        )
+    if device != "cuda":
+        raise GarmrecError("--gpu-type does not go with a run on the CPU.")
+    return wanted.gpu_type
 
 
 def _usual_gpus(partition: Partition, last: Resources) -> int:
@@ -194,7 +213,7 @@ def _usual_gpus(partition: Partition, last: Resources) -> int:
 
 
 def _require_slurm() -> None:
-    for program in programs.NEEDED:
+    for program in slurm.PROGRAMS:
         if not shutil.which(program):
             raise GarmrecError(
                 f"Slurm's {program} is not on this machine's PATH. Run garmrec on a login node "

@@ -4,7 +4,8 @@ import os
 import subprocess
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -22,6 +23,25 @@ def workspace_variables() -> dict[str, str]:
 def environment() -> dict[str, str]:
     """A job's environment. Threads that spin while they wait would take the cores from the app."""
     return {"OMP_WAIT_POLICY": "PASSIVE", **os.environ, **workspace_variables()}
+
+
+@contextmanager
+def variables(changes: Mapping[str, str | None]) -> Iterator[None]:
+    """Change the environment for a library that starts processes and takes none. None unsets."""
+
+    def apply(values: Mapping[str, str | None]) -> None:
+        for name, value in values.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+    before = {name: os.environ.get(name) for name in changes}
+    apply(changes)
+    try:
+        yield
+    finally:
+        apply(before)
 
 
 def spawn(module: str, argument: str, log: Path) -> int:

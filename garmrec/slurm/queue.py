@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from garmrec.slurm.programs import SlurmError, call
+from garmrec.slurm import SlurmError, call
 
 #: How long an answer is relied on, and how long a silent Slurm is left alone.
 FRESH_SECONDS, RETRY_SECONDS = 10, 20
@@ -28,6 +28,8 @@ class Job(NamedTuple):
 
     id: str
     name: str
+    #: Empty for this machine's own.
+    cluster: str = ""
 
 
 class Task(NamedTuple):
@@ -45,11 +47,19 @@ class Task(NamedTuple):
     def is_on_a_node(self) -> bool:
         return self.state in _ON_A_NODE
 
+    @property
+    def waits_for(self) -> str:
+        """Why it does not run, in Slurm's word; empty if Slurm has given none yet."""
+        if self.reason != "None":
+            return self.reason
+        return "" if self.state == "PENDING" else self.state.capitalize()
+
 
 class _Listing:
-    """The last answer of `squeue`, which serves all jobs and all threads."""
+    """The last answer of `squeue`, which serves all of a cluster's jobs and all threads."""
 
-    def __init__(self) -> None:
+    def __init__(self, cluster: str) -> None:
+        self.cluster = cluster
         self.lock = threading.Lock()
         self.tasks: dict[Job, list[Task]] = {}
         self.problem = ""
@@ -64,7 +74,7 @@ class _Listing:
 
     def refresh(self, lifetime: float) -> None:
         try:
-            self.tasks, self.problem = _ask(), ""
+            self.tasks, self.problem = _ask(self.cluster), ""
         except SlurmError as error:
             self.problem = str(error)
         self.expires = time.monotonic() + (RETRY_SECONDS if self.problem else lifetime)
@@ -75,7 +85,7 @@ class _Listing:
         threading.Thread(target=self.refresh, args=(FRESH_SECONDS,), daemon=True).start()
 
 
-_listing = _Listing()
+_listings: dict[str, _Listing] = {}
 
 
 def recent(job: Job, owner: str, news: Hashable) -> list[Task]:
@@ -89,27 +99,28 @@ def recent(job: Job, owner: str, news: Hashable) -> list[Task]:
     Raises:
         SlurmError: Nothing can be said of the job just now.
     """
-    with _listing.lock:
-        has_expired = time.monotonic() >= _listing.expires
-        if problem := _listing.problem:
+    listing = _listings.setdefault(job.cluster, _Listing(job.cluster))
+    with listing.lock:
+        has_expired = time.monotonic() >= listing.expires
+        if problem := listing.problem:
             if has_expired:
-                _listing.retry_in_background()
+                listing.retry_in_background()
             raise SlurmError(problem)
-        if _listing.predates(job, news):
-            _listing.refresh(FRESH_SECONDS * _SETTLING_SHARE)
+        if listing.predates(job, news):
+            listing.refresh(FRESH_SECONDS * _SETTLING_SHARE)
         elif has_expired:
-            _listing.refresh(FRESH_SECONDS)
-        if _listing.problem:
-            raise SlurmError(_listing.problem)
-        _listing.news[job] = news
-        if owner != identity():
+            listing.refresh(FRESH_SECONDS)
+        if listing.problem:
+            raise SlurmError(listing.problem)
+        listing.news[job] = news
+        if owner != identity(job.cluster):
             raise SlurmError("The job belongs to another user or another cluster.")
-        return _listing.tasks.get(job, [])
+        return listing.tasks.get(job, [])
 
 
 def present(job: Job) -> list[Task]:
     """The job's tasks as they are now."""
-    return _ask().get(job, [])
+    return _ask(job.cluster).get(job, [])
 
 
 def details(task_id: str) -> dict[str, str]:
@@ -118,15 +129,17 @@ def details(task_id: str) -> dict[str, str]:
 
 
 @cache
-def identity() -> str:
-    """This user on this cluster."""
-    found = re.search(r"^ClusterName\s*=\s*(\S+)", call("scontrol", "show", "config"), re.M)
-    return f"{os.getuid()}@{found[1] if found else ''}"
+def identity(cluster: str) -> str:
+    """This user on that cluster, or else on this machine's own."""
+    if not cluster:
+        found = re.search(r"^ClusterName\s*=\s*(\S+)", call("scontrol", "show", "config"), re.M)
+        cluster = found[1] if found else ""
+    return f"{os.getuid()}@{cluster}"
 
 
 def cancel(job: Job) -> None:
     """End all tasks of the job."""
-    call("scancel", f"--name={job.name}", job.id)
+    call("scancel", f"--name={job.name}", job.id, cluster=job.cluster)
 
 
 def requeue(task_id: str) -> None:
@@ -134,17 +147,20 @@ def requeue(task_id: str) -> None:
     call("scontrol", "requeue", task_id)
 
 
-def _ask() -> dict[Job, list[Task]]:
-    identity()  # so that it is known whenever there is an answer
+def _ask(cluster: str) -> dict[Job, list[Task]]:
+    identity(cluster)  # so that it is known whenever there is an answer
     printed = call(
         "squeue",
         *("--noheader", "--all", "--array", "--states=all"),
         f"--user={os.getuid()}",
         "--format=%i|%j|%T|%r",
+        cluster=cluster,
     )
     found = defaultdict(list)
     for line in printed.splitlines():
         with suppress(ValueError):  # another program's job may have any name
             task_id, name, state, reason = line.strip().split("|", 3)
-            found[Job(task_id.partition("_")[0], name)].append(Task(task_id, state, reason))
+            found[Job(task_id.partition("_")[0], name, cluster)].append(
+                Task(task_id, state, reason)
+            )
     return dict(found)

@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from garmrec import slurm
 from garmrec.errors import GarmrecError
 from garmrec.jobs import placement
 from garmrec.jobs.placement import MOST_PROCESSES, Resources
@@ -14,7 +15,7 @@ from garmrec.ui import widgets
 lazy from garmrec import devices
 lazy from garmrec.devices import Device
 
-_SLURM = "slurm"
+_SLURM, _ANY = "slurm", "Any"
 
 
 def choose(*, in_a_row: bool = False) -> tuple[str, Resources]:
@@ -65,11 +66,11 @@ def _on_this_machine(device: str, usable: dict[str, str], in_a_row: bool) -> tup
 
 
 def _on_slurm(usual: Resources, in_a_row: bool) -> Resources:
-    names = [partition.name for partition in partitions.listed()]
-    if st.session_state.get("slurm_partition") not in names:
+    offered = {one.name: one for one in partitions.listed(slurm.chosen_cluster())}
+    if st.session_state.get("slurm_partition") not in offered:
         st.session_state["slurm_partition"] = usual.partition
     partition = st.selectbox(
-        "Partition", names, width=150 if in_a_row else "stretch", **_kept("slurm_partition")
+        "Partition", list(offered), width=150 if in_a_row else "stretch", **_kept("slurm_partition")
     )
     with st.container(horizontal=True, width=280 if in_a_row else "stretch"):
         gpus = st.number_input(
@@ -85,7 +86,13 @@ def _on_slurm(usual: Resources, in_a_row: bool) -> Resources:
             help="Such as 90m, 4h or 2d. A run that needs longer queues again, and goes on.",
             **_kept("slurm_time", usual.time),
         )
-    return Resources(gpus, _SLURM, partition, time)
+    gpu_type = None
+    if gpus and (types := sorted(offered[partition].gpu_types)):
+        if st.session_state.get("slurm_gpu_type") not in types:
+            st.session_state["slurm_gpu_type"] = _ANY
+        width: Any = 130 if in_a_row else "stretch"
+        gpu_type = st.selectbox("GPU type", [_ANY, *types], width=width, **_kept("slurm_gpu_type"))
+    return Resources(gpus, _SLURM, partition, time, gpu_type=None if gpu_type == _ANY else gpu_type)
 
 
 def _kept(name: str, default: Any = None) -> dict[str, Any]:

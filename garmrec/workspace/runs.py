@@ -10,8 +10,7 @@ import psutil
 
 from garmrec import workspace
 from garmrec.errors import GarmrecError, NotTrainedError
-from garmrec.slurm import wording
-from garmrec.workspace import SAMPLE, atomic, catalogs, formats, slurm_jobs
+from garmrec.workspace import SAMPLE, atomic, catalogs, formats
 from garmrec.workspace.catalogs import Manifest
 from garmrec.workspace.slurm_jobs import SlurmJob
 
@@ -102,10 +101,7 @@ class Run:
     @property
     def waiting(self) -> str:
         """What a queued run waits for."""
-        if self.slurm is None:
-            return f"Waiting for {self.where}"
-        reason = wording.explained(self.slurm.reason)
-        return "Queued on Slurm" + (f": {reason}" if reason else "")
+        return self.slurm.waiting if self.slurm else f"Waiting for {self.where}"
 
     @property
     def worker_lock(self) -> Path:
@@ -296,7 +292,7 @@ def _checked(run: Run) -> Run:
     if not run.live:
         return run
     if run.slurm:
-        return slurm_jobs.as_slurm_has_it(run, run.slurm)
+        return replace(run, **run.slurm.corrections(run.folder, run.state, run.error))
     if run.process() or atomic.is_locked(run.worker_lock):
         return run
     return replace(run, state="failed", error=KILLED, seconds_left=None)

@@ -12,8 +12,8 @@ import garmrec
 from garmrec import GarmrecError
 from garmrec.evaluation.sweeps import results
 from garmrec.jobs import control, monitor, placement
-from garmrec.slurm import programs, queue
-from garmrec.workspace import runs, slurm_jobs
+from garmrec.slurm import call, queue
+from garmrec.workspace import runs
 
 ON_CPU = {"preset": "quick", "device": "cpu"}
 
@@ -55,7 +55,7 @@ def test_a_job_goes_on_after_a_time_limit_and_a_requeue_as_if_unbroken():
         until(lambda: runs.get(run.id).slurm.reason == "BeginTime")
         assert runs.get(run.id).state == "queued"
         # Slurm holds a requeued job back for two minutes.
-        programs.call("scontrol", "update", f"JobId={run.slurm.id}", "StartTime=now+2")
+        call("scontrol", "update", f"JobId={run.slurm.id}", "StartTime=now+2")
     done, unbroken = control.wait(run.id), garmrec.train("shop", **options)
     ours, theirs = (load_file(one.folder / "weights.safetensors") for one in (done, unbroken))
     assert all(torch.equal(ours[name], theirs[name]) for name in theirs)
@@ -66,19 +66,19 @@ def test_a_job_is_cancelled_from_outside_resumed_and_cancelled_from_here():
     settings = SMALL | {"autoencoder.epochs": 5000}
     run = garmrec.train("shop", on="slurm", detach=True, settings=settings, **ON_CPU)
     wait_for_an_epoch(run)
-    programs.call("scancel", run.slurm.id)
+    call("scancel", run.slurm.id)
     until(lambda: runs.get(run.id).state == "cancelled")
     again = garmrec.resume(run.id, detach=True)
     wait_for_an_epoch(again)
     garmrec.cancel(run.id)
-    until(lambda: all(task.has_ended for task in queue.present(slurm_jobs.in_queue(again))))
+    until(lambda: all(task.has_ended for task in queue.present(again.slurm.in_queue(again.folder))))
     assert runs.get(run.id).state == "cancelled"
 
 
 def test_an_array_gives_the_table_of_a_local_sweep(home):
     options = ON_CPU | {"settings": SMALL, "seeds": 1}
     array = garmrec.sweep("shop", "bits", on="slurm", **options)
-    assert len(queue.present(slurm_jobs.in_queue(array))) == 5
+    assert len(queue.present(array.slurm.in_queue(array.folder))) == 5
     for cached in home.glob("cache/sweeps/*/*/*"):
         cached.unlink()
     local = garmrec.sweep("shop", "bits", gpus=2, **options)

@@ -10,14 +10,15 @@ import pytest
 from fake_slurm import FakeSlurm, forget_answers
 from helpers import until, write
 from ranges import SMALL, Range, trained
+from streamlit.testing.v1 import AppTest
 
 import garmrec
 from garmrec import GarmrecError
 from garmrec.cli import main
 from garmrec.evaluation.sweeps import definitions, results, runner
-from garmrec.jobs import control, placement, slurm_task, team, work
+from garmrec.jobs import cluster, control, placement, requests, team, work
 from garmrec.model.item_reader import ItemReader
-from garmrec.slurm import durations, queue
+from garmrec.slurm import partitions, queue
 from garmrec.workspace import runs
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no Slurm")
@@ -44,14 +45,12 @@ def on_node(slurm, monkeypatch):
     def do(run, *signals, index=None, share=()):
         with monkeypatch.context() as patch:
             patch.setattr(team, "carry_out", carry_out)
-            patch.setattr(
-                slurm_task, "_Signals", lambda: SimpleNamespace(received=lambda: {*signals})
-            )
+            patch.setattr(cluster, "_Signals", lambda: SimpleNamespace(received=lambda: {*signals}))
             patch.setenv("SLURM_JOB_ID", run.slurm.id)
             if index is not None:
                 patch.setenv("SLURM_ARRAY_JOB_ID", run.slurm.id)
                 patch.setenv("SLURM_ARRAY_TASK_ID", str(index))
-            slurm_task.main(run.id, list(share))
+            cluster.task(run.id, list(share))
 
     return do
 
@@ -92,6 +91,9 @@ def test_the_script_asks_for_what_was_chosen_and_the_next_remembers_it(slurm, mo
         ("--on slurm --time soon", "no time limit"),
         ("--on slurm --cpus 17", "have up to 16"),
         ("--on slurm --device cuda:1", "Slurm picks the GPUs"),
+        ("--on slurm --partition gpu --gpu-type h100", "type 'h100'. It names: a100, v100."),
+        ("--on slurm --partition gpu --gpus 0 --gpu-type a100", "a run on the CPU"),
+        ("--gpu-type a100", "go with --on slurm"),
         ("--partition gpu", "go with --on slurm"),
         ("--gpus -1", "from 0 to 64"),
     ],
@@ -102,6 +104,30 @@ def test_a_refusal_is_one_line_and_leaves_nothing(slurm, home, capsys, options, 
     out, err = capsys.readouterr()
     assert (out, len(err.splitlines())) == ("", 1) and words in err
     assert not [*home.glob("runs/*"), *home.glob("slurm.json")]
+
+
+def test_a_gpu_type_is_asked_for_and_kept_by_a_resume(slurm):
+    run = sent(partition="gpu", gpus=2, gpu_type="a100")
+    assert slurm.asked(run)["gpus-per-node"] == "a100:2"
+    assert "--gpu-type a100" in requests.command(run)
+    for options, asked in (({}, "a100:2"), ({"gpu_type": "v100"}, "v100:2")):
+        garmrec.cancel(run.id)
+        assert slurm.asked(garmrec.resume(run.id, detach=True, **options))["gpus-per-node"] == asked
+
+
+def test_a_job_is_followed_on_the_cluster_that_it_was_sent_to(slurm, monkeypatch):
+    monkeypatch.setenv("SBATCH_CLUSTERS", "far,near")
+    with pytest.raises(GarmrecError, match="must name one cluster"):
+        sent()
+    monkeypatch.setenv("SBATCH_CLUSTERS", "far")
+    run = sent()
+    assert slurm.calls("sinfo --clusters=far") == slurm.calls("sinfo")
+    monkeypatch.delenv("SBATCH_CLUSTERS")  # as in another terminal
+    forget_answers(monkeypatch)
+    assert runs.get(run.id).slurm.reason == "Priority"
+    garmrec.cancel(run.id)
+    assert "CANCELLED" in (slurm.folder / "queue-far").read_text()
+    assert slurm.asked(garmrec.resume(run.id, detach=True))["clusters"] == "far"
 
 
 def test_what_is_missing_is_named(slurm, monkeypatch):
@@ -115,8 +141,8 @@ def test_what_is_missing_is_named(slurm, monkeypatch):
 
 def test_time_limits_are_read_as_slurm_reads_them():
     forms = {"90": 90, "1:30": 2, "4:00:00": 240, "1-12": 2160, "1-0:30": 1470, "1d2h3m": 1563}
-    assert {form: durations.minutes(form) for form in forms} == forms
-    assert all(durations.minutes(durations.written(n)) == n for n in forms.values())
+    assert {form: partitions.minutes(form) for form in forms} == forms
+    assert all(partitions.minutes(partitions.written(n)) == n for n in forms.values())
 
 
 def test_a_queued_job_has_its_reason_and_blocks_only_what_it_should(slurm):
@@ -273,8 +299,6 @@ def test_a_sweep_is_an_array_and_a_resume_sends_only_what_failed(slurm, on_node,
 
 
 def test_the_form_offers_slurm_only_while_it_is_usable(slurm, monkeypatch):
-    from streamlit.testing.v1 import AppTest
-
     def form():
         import streamlit as st
 
@@ -288,6 +312,8 @@ def test_the_form_offers_slurm_only_while_it_is_usable(slurm, monkeypatch):
     page = AppTest.from_function(form, default_timeout=60).run()
     page.selectbox[0].set_value("slurm").run()
     assert page.session_state["chosen"] == ("auto", placement.Resources(2, "slurm", "gpu", "45m"))
+    page.selectbox[2].set_value("v100").run()
+    assert page.session_state["chosen"][1].gpu_type == "v100"
     slurm.fail("sinfo")
     forget_answers(monkeypatch)
     page.run()
