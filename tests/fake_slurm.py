@@ -3,6 +3,7 @@
 import os
 import subprocess
 
+import psutil
 from helpers import write
 
 from garmrec.slurm import partitions, queue
@@ -42,6 +43,13 @@ for task in $tasks; do echo "$task|$job|PENDING|Priority" >> "$queue${cluster:+-
 echo "Submitted batch job $id${cluster:+ on cluster $cluster}"
 """,
 }
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def forget_answers(monkeypatch):

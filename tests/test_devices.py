@@ -18,7 +18,7 @@ from ranges import Range, queued, trained
 import garmrec
 from garmrec import GarmrecError, cli, devices
 from garmrec.catalog.catalog import Catalog
-from garmrec.jobs import control, failures, processes, requests
+from garmrec.jobs import control, processes, requests, worker
 from garmrec.model.item_reader import ItemReader
 from garmrec.training import data, loop, pipeline
 from garmrec.vision import backbones, features
@@ -68,7 +68,7 @@ def test_a_gpu_that_cannot_run_is_explained_and_not_taken(gpus, error, cause):
     assert request.device == "cpu" and cause in request.device_note
     with pytest.raises(GarmrecError, match=f"cuda:0 cannot be used. .*{cause}"):
         requests.training("sample", device="cuda", here=True)
-    assert cause in failures.explain(RuntimeError(error))
+    assert cause in worker.explain(RuntimeError(error))
 
 
 def test_auto_takes_the_first_gpu_that_works_even_if_it_is_full(gpus):

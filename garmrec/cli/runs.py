@@ -19,7 +19,7 @@ from garmrec.cli.options import Json, Options, command
 from garmrec.errors import GarmrecError
 lazy from garmrec import devices, presets
 lazy from garmrec.evaluation.sweeps import results
-lazy from garmrec.jobs import control, foreground, getting, monitor, requests
+lazy from garmrec.jobs import control, getting, monitor, requests
 lazy from garmrec.jobs.placement import Resources
 lazy from garmrec.settings import field_of
 lazy from garmrec.workspace import catalogs, runs
@@ -149,7 +149,7 @@ def _carry_out(
         if request.slurm:
             run: runs.Run | None = _follow_on_slurm(claim(), bar)
         else:
-            run = foreground.run_here(partial(claim, here=True), request.device, bar)
+            run = control.run_here(partial(claim, here=True), request.device, bar)
     if run:
         _report(run, json)
 

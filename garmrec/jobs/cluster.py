@@ -16,7 +16,7 @@ lazy from submitit.core.utils import FailedJobError, FailedSubmissionError
 from garmrec import slurm, workspace
 from garmrec.errors import GarmrecError
 from garmrec.evaluation.sweeps import steps
-from garmrec.jobs import failures, placement, processes, team, worker
+from garmrec.jobs import placement, processes, worker
 from garmrec.slurm import SlurmError, partitions, queue
 from garmrec.workspace import atomic, formats, runs, slurm_jobs
 from garmrec.workspace.runs import Run
@@ -98,7 +98,7 @@ def task(run_id: str, share: list[int]) -> None:
 
     try:
         with worker.reserve(run, _task_id()):
-            finished = team.carry_out(run, share, should_stop=should_stop)
+            finished = worker.launch(run, share, should_stop=should_stop)
         if finished:
             _finish(run)
         elif _is_wanted(run_id) and _has_to_requeue(signals.received()):
@@ -109,7 +109,7 @@ def task(run_id: str, share: list[int]) -> None:
     except Exception as error:
         with atomic.lock("records"):
             if _is_wanted(run_id):
-                runs.update(run_id, error=failures.explain(error))
+                runs.update(run_id, error=worker.explain(error))
         raise
 
 
@@ -127,7 +127,7 @@ def _shares(run: Run) -> list[list[int]]:
 def _parameters(run: Run, job: SlurmJob) -> dict[str, Any]:
     """One task on one node, which starts the run's processes itself."""
     cpus = min(job.cpus * run.processes, partitions.named(job.partition, job.cluster).cpus)
-    log = str(run.folder / "log.txt")
+    log = str(run.log)
     variables = processes.workspace_variables() | {"PYTHONSAFEPATH": "1"}
     gpus = f"{job.gpu_type}:{run.processes}" if job.gpu_type else run.processes
     clusters = {"clusters": job.cluster} if job.cluster else {}

@@ -1,8 +1,9 @@
-"""Start, cancel, resume and delete runs. Nothing here loads torch."""
+"""The life cycle of every run: start, follow, cancel, resume and delete."""
 
 import os
 import shutil
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,12 +12,14 @@ import psutil
 from garmrec import workspace
 from garmrec.errors import GarmrecError
 from garmrec.evaluation.sweeps import steps
-from garmrec.jobs import cluster, placement, processes, snapshots
+from garmrec.jobs import cluster, placement, processes, snapshots, worker
 from garmrec.jobs.placement import Resources
 from garmrec.progress import Progress, silent
 from garmrec.slurm import SlurmError
 from garmrec.workspace import atomic, catalogs, runs
 from garmrec.workspace.runs import Run
+lazy from garmrec.jobs import distributed
+lazy from garmrec.training.session import Callback
 
 
 def start(run: Run, *, here: bool = False) -> Run:
@@ -96,6 +99,26 @@ def follow(run_id: str, progress: Progress = silent) -> Run:
         raise
 
 
+def run_here(claim: Callable[[], Run], device: str, echo: Progress) -> Run | None:
+    """Carry out a run in this very process, as the command line does unless told to detach.
+
+    `claim` records the run. Under torchrun only the first process calls it, and has a result.
+    """
+    if not placement.under_torchrun():
+        run = claim()
+        return worker.execute(run, echo) if run.pid == os.getpid() else wait(run.id, echo)
+    distributed.join(device)
+    try:
+        if distributed.rank() == 0:
+            run = claim()
+            distributed.from_first(run.id)
+            return worker.execute(run, echo)
+        worker.train(runs.get(distributed.from_first("")), Callback())
+        return None
+    finally:
+        distributed.leave()
+
+
 def rename(run_id: str, name: str) -> None:
     """Give a run another name."""
     runs.update(run_id, name=runs.checked_name(name))
@@ -142,10 +165,6 @@ def _own(run: Run, here: bool) -> Run:
     run.folder.mkdir(parents=True, exist_ok=True)
     if run.slurm:
         return runs.save(replace(run, slurm=cluster.submit(run, run.slurm)))
-    pid = os.getpid() if here else _spawn(run)
+    # The worker waits for the records lock, so it finds its record written.
+    pid = os.getpid() if here else processes.spawn("garmrec.jobs.worker", run.id, run.log)
     return runs.save(replace(run, pid=pid, process_birth=runs.birth(psutil.Process(pid))))
-
-
-def _spawn(run: Run) -> int:
-    """The worker waits for the records lock, so it finds its record written."""
-    return processes.spawn("garmrec.jobs.worker", run.id, run.folder / "log.txt")

@@ -10,7 +10,7 @@ from garmrec.catalog import builder
 from garmrec.catalog.catalog import Catalog
 from garmrec.catalog.drawn import wardrobe
 from garmrec.errors import GarmrecError
-from garmrec.jobs import failures
+from garmrec.jobs import worker
 from garmrec.progress import Progress, silent
 from garmrec.recommender import trained
 from garmrec.training import pipeline
@@ -76,5 +76,5 @@ def _trial(catalog: Catalog, session: Session) -> str:
         if not trained.of_model(catalog, model).recommend(top).outfits:
             raise GarmrecError("The model gave no outfits.")
     except Exception as error:  # one device's failure must not keep the others from their trial
-        return failures.cause(error) or f"{type(error).__name__}: {error}"
+        return worker.cause(error) or f"{type(error).__name__}: {error}"
     return ""

@@ -13,7 +13,7 @@ from garmrec.catalog import archives, downloads, sources, web
 from garmrec.catalog.importers.options import Choices
 from garmrec.errors import GarmrecError
 from garmrec.jobs import catalogs as catalog_jobs
-from garmrec.jobs import control, failures, getting, requests
+from garmrec.jobs import control, getting, requests, worker
 from garmrec.jobs.getting import Job
 from garmrec.progress import Progress
 from garmrec.workspace import atomic, catalogs, runs
@@ -34,7 +34,7 @@ def main(name: str) -> None:
             _train(job)
         getting.update(name, state="done", pid=None)
     except Exception as error:
-        getting.update(name, state="failed", error=failures.explain(error), pid=None)
+        getting.update(name, state="failed", error=worker.explain(error), pid=None)
         traceback.print_exc()
 
 

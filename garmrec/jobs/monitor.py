@@ -82,7 +82,7 @@ class Monitor(Callback):
             atomic.write_bytes(self.run.folder / "previews" / f"{epoch:05}.webp", file.getvalue())
 
     def log(self, line: str) -> None:
-        with (self.run.folder / "log.txt").open("a", encoding="utf-8") as file:
+        with self.run.log.open("a", encoding="utf-8") as file:
             file.write(f"{time.strftime('%H:%M:%S')} {line}\n")
 
     @property
@@ -134,6 +134,6 @@ def previews(run: runs.Run) -> dict[int, Path]:
 def log(run: runs.Run, lines: int = 200) -> str:
     """The end of the log."""
     with suppress(FileNotFoundError):
-        text = (run.folder / "log.txt").read_text(encoding="utf-8", errors="replace")
+        text = run.log.read_text(encoding="utf-8", errors="replace")
         return "\n".join(text.splitlines()[-lines:])
     return ""

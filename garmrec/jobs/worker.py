@@ -1,22 +1,38 @@
 """The process that carries out a run: python -m garmrec.jobs.worker RUN"""
 
+import errno
 import os
 import shutil
 import sys
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
 
 from filelock import FileLock
 
-from garmrec.errors import GarmrecError
+from garmrec import gpu_faults, parts
+from garmrec.errors import GarmrecError, NoPhotosError
 from garmrec.evaluation.sweeps import steps
-from garmrec.jobs import failures, placement, snapshots, team
+from garmrec.jobs import placement, snapshots
+from garmrec.jobs.requests import OTHER_DATA
 from garmrec.progress import Progress, silent
+from garmrec.settings import Settings
 from garmrec.workspace import atomic, catalogs, runs
 from garmrec.workspace.runs import Run
-lazy from garmrec.jobs import work
+lazy from garmrec.catalog.catalog import Catalog
+lazy from garmrec.evaluation import headline
+lazy from garmrec.evaluation.held_out import NothingHeldOutError
+lazy from garmrec.evaluation.sweeps import runner
+lazy from garmrec.jobs import distributed
+lazy from garmrec.jobs.monitor import Monitor, SharedMonitor
+lazy from garmrec.model import stored_model
+lazy from garmrec.model.model import Model
+lazy from garmrec.recommender import trained
+lazy from garmrec.training import pipeline
+lazy from garmrec.training.session import Callback, Session
 
 
 def execute(run: Run, echo: Progress = silent) -> Run:
@@ -28,18 +44,19 @@ def execute(run: Run, echo: Progress = silent) -> Run:
                     echo(f"Waiting for the run before on {run.where}", 0, 1)
                     time.sleep(0.3)
                 runs.update(run.id, state="running", stage="Starting")
-                _carry_out(run, echo)
+                if run.processes > 1 and not placement.under_torchrun():
+                    launch(run, steps.unfinished(run) if run.sweep else [], echo)
+                else:
+                    carry_out(run, echo)
             return finish(run)
     except KeyboardInterrupt:
         runs.update(run.id, state="cancelled", seconds_left=None, pid=None)
         raise
     except Exception as error:
-        runs.update(
-            run.id, state="failed", error=failures.explain(error), seconds_left=None, pid=None
-        )
-        with suppress(OSError), (run.folder / "log.txt").open("a", encoding="utf-8") as log:
+        runs.update(run.id, state="failed", error=explain(error), seconds_left=None, pid=None)
+        with suppress(OSError), run.log.open("a", encoding="utf-8") as log:
             traceback.print_exc(file=log)
-        raise GarmrecError(failures.explain(error)) from error
+        raise GarmrecError(explain(error)) from error
 
 
 @contextmanager
@@ -66,11 +83,110 @@ def finish(run: Run) -> Run:
     return done
 
 
-def _carry_out(run: Run, echo: Progress) -> None:
-    if run.processes > 1 and not placement.under_torchrun():
-        team.carry_out(run, steps.unfinished(run) if run.sweep else [], echo)
-        return
-    work.carry_out(run, echo)
+def carry_out(run: Run, echo: Progress = silent) -> None:
+    """Train and store a model, or run a whole sweep."""
+    monitor = Monitor(run, echo)
+    if run.sweep:
+        _sweep(run, steps.of(run), monitor)
+    else:
+        catalog, model = train(run, monitor)
+        token = stored_model.write(model, run.folder)
+        method = trained.of_model(catalog, model, run=run, token=token, progress=monitor.progress)
+        with suppress(NothingHeldOutError, NoPhotosError):
+            headline.measure(method, monitor.progress)
+    runs.update(run.id, seconds=monitor.seconds)
+
+
+def launch(
+    run: Run,
+    share: list[int],
+    echo: Progress = silent,
+    should_stop: Callable[[], bool] = lambda: False,
+) -> bool:
+    """In processes of their own, train together or do these steps of a sweep side by side.
+
+    Returns:
+        True if the work is done, and False if `should_stop` ended it.
+    """
+
+    def look() -> bool:
+        if should_stop():
+            return True
+        echo(run.name, runs.as_stored(run.id).progress, 1)
+        return False
+
+    size = min(run.processes, len(share)) if run.sweep else run.processes
+    if not size:  # the sweep was stopped after its last step
+        return True
+    return distributed.launch(partial(_take_part, run, share), size, run.log, look)
+
+
+def train(run: Run, callback: Callback) -> tuple[Catalog, Model]:
+    """This process's share of a training."""
+    catalog, given, wanted = Catalog(snapshots.of(run)), None, list(parts.PARTS)
+    if run.base:
+        given, _ = stored_model.read(runs.get(run.base).folder)
+        wanted = parts.of_models(run.models)
+        if given.metadata.fingerprint != catalog.fingerprint:
+            raise GarmrecError(OTHER_DATA)
+    session = Session(
+        distributed.device(run.device),
+        run.folder / "stages",
+        callback,
+        rank=distributed.rank(),
+        world=distributed.world(),
+    )
+    return catalog, pipeline.train(
+        catalog, Settings.stored(run.settings), session, parts=wanted, given=given
+    )
+
+
+def explain(error: BaseException) -> str:
+    """What to tell the owner of a run that ended with this error."""
+    return cause(error) or (
+        f"The run stopped on an unexpected error ({type(error).__name__}: {error}). Its log has "
+        "more."
+    )
+
+
+def cause(error: BaseException) -> str | None:
+    """A known cause. Libraries report the same mishap under many types, so the text decides."""
+    text = str(error).casefold()
+    if isinstance(error, GarmrecError):
+        return str(error)
+    if isinstance(error, MemoryError) or "out of memory" in text or "can't allocate memory" in text:
+        return (
+            "The device ran out of memory. Lower the batch size (fhn.batch, autoencoder.batch), "
+            "close other programs, or choose another device."
+        )
+    full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+    if full or "disk is full" in text or "no space left" in text:
+        return "The disk is full. Free some space, for example by deleting old runs, and resume."
+    if fault := gpu_faults.cause(error):
+        return f"{fault} The device cpu works without a GPU."
+    return None
+
+
+def _take_part(run: Run, share: list[int], rank: int, rendezvous: Path) -> None:
+    """What one of the processes of `launch` does."""
+    try:
+        if run.sweep:
+            every = steps.of(run)
+            own = [every[number] for number in share[rank :: run.processes]]
+            _sweep(run, own, SharedMonitor(run, len(every)))
+            return
+        if run.processes > 1:
+            distributed.join(run.device, rendezvous)
+        if rank == 0:
+            carry_out(run)
+        else:
+            train(run, Callback())
+    except Exception as error:
+        raise GarmrecError(explain(error)) from error
+
+
+def _sweep(run: Run, own: list[steps.Step], monitor: Monitor) -> None:
+    runner.sweep(run, own, Catalog(snapshots.of(run)), distributed.device(run.device), monitor)
 
 
 def _is_first_model(run: Run) -> bool:

@@ -104,6 +104,10 @@ class Run:
         return self.slurm.waiting if self.slurm else f"Waiting for {self.where}"
 
     @property
+    def log(self) -> Path:
+        return self.folder / "log.txt"
+
+    @property
     def worker_lock(self) -> Path:
         """Its process holds this, which tells other machines that share the workspace."""
         return self.folder / "worker.lock"

@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 
 import garmrec
 from garmrec.errors import GarmrecError
-from garmrec.jobs import control, failures, monitor, requests, work, worker
+from garmrec.jobs import control, monitor, requests, worker
 from garmrec.workspace import cases, runs
 
 QUICK = {"preset": "quick", "device": "cpu"}
@@ -78,11 +78,11 @@ def test_a_failure_has_a_plain_cause(tiny, monkeypatch, error, words):
     def fail(*_):
         raise error
 
-    monkeypatch.setattr(work, "carry_out", fail)
+    monkeypatch.setattr(worker, "carry_out", fail)
     run = control.start(requests.training("tiny", **QUICK), here=True)
     with pytest.raises(GarmrecError, match=words):
         worker.execute(run)
-    assert (runs.get(run.id).state, runs.get(run.id).error) == ("failed", failures.explain(error))
+    assert (runs.get(run.id).state, runs.get(run.id).error) == ("failed", worker.explain(error))
 
 
 def test_a_missing_gpu_is_refused_before_a_run_exists(tiny):

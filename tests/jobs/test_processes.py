@@ -1,13 +1,14 @@
 """A run's several processes on this machine, and machines that share a workspace."""
 
 import errno
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-import psutil
 import pytest
 import torch
+from fake_slurm import has_ended
 from filelock import FileLock
 from helpers import until
 from ranges import SMALL, Range, queued
@@ -15,7 +16,7 @@ from ranges import SMALL, Range, queued
 import garmrec
 from garmrec import GarmrecError, devices
 from garmrec.catalog.catalog import Catalog
-from garmrec.jobs import requests, worker
+from garmrec.jobs import distributed, requests, worker
 from garmrec.jobs.placement import Resources
 from garmrec.presets import preset
 from garmrec.training import loop, pipeline
@@ -29,22 +30,36 @@ def shop(tmp_path):
     garmrec.import_catalog(Range(tmp_path / "shop").write(), "shop")
 
 
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
-@pytest.mark.parametrize("victim", [0, 2], ids=["the leader", "a member"])
-def test_no_process_outlives_a_killed_one(victim):
+@pytest.mark.parametrize(
+    ("victim", "is_training"),
+    [(0, False), (0, True), (-1, True)],
+    ids=["the leader while they load", "the leader", "a member"],
+)
+def test_no_process_outlives_a_killed_one(victim, is_training):
     run = garmrec.train("shop", preset="quick", epochs=5000, device="cpu", gpus=2, detach=True)
     leader = run.process()
-    until(lambda: len(leader.children()) == 2)
-    family = [leader, *leader.children()]
+    until(lambda: len(leader.children()) == 3)  # the first is Python's resource tracker
+    if is_training:
+        until(lambda: runs.get(run.id).stage != "Starting")
+    family = [leader, *sorted(leader.children(), key=lambda child: child.create_time())]
     family[victim].kill()
     until(lambda: all(map(has_ended, family)))
     assert (runs.get(run.id).state, runs.get(run.id).error) == ("failed", runs.KILLED)
+
+
+def test_the_first_process_that_fails_gives_the_cause():
+    run = queued("shop", resources=Resources(gpus=2))
+    with pytest.raises(GarmrecError, match="^There is no run 'gone'"):
+        worker.execute(replace(run, base="gone"))
+    assert runs.get(run.id).state == "failed" and "_take_part" in run.log.read_text()
+
+
+@pytest.mark.parametrize(("bound_to", "said", "threads"), [(4, "16", "2"), (16, "6", "3")])
+def test_the_processes_share_the_cores_that_slurm_gives(monkeypatch, bound_to, said, threads):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", said)
+    monkeypatch.setattr(os, "process_cpu_count", lambda: bound_to)
+    assert distributed._environment(2)["OMP_NUM_THREADS"] == threads
 
 
 def test_several_gpus_are_checked_and_wait_for_a_run_on_any_of_them(monkeypatch):

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
-from fake_slurm import FakeSlurm, forget_answers
+from fake_slurm import FakeSlurm, forget_answers, has_ended
 from helpers import until, write
 from ranges import SMALL, Range, trained
 from streamlit.testing.v1 import AppTest
@@ -16,7 +16,7 @@ import garmrec
 from garmrec import GarmrecError
 from garmrec.cli import main
 from garmrec.evaluation.sweeps import definitions, results, runner
-from garmrec.jobs import cluster, control, placement, requests, team, work
+from garmrec.jobs import cluster, control, placement, requests, worker
 from garmrec.model.item_reader import ItemReader
 from garmrec.slurm import partitions, queue
 from garmrec.workspace import runs
@@ -36,15 +36,15 @@ def slurm(tmp_path, monkeypatch):
 def on_node(slurm, monkeypatch):
     """Do a job's task in this process, as if these signals had come."""
 
-    def carry_out(run, share, should_stop):
+    def launch(run, share, should_stop):
         if should_stop():
             return False
-        work.sweep_beside_others(run, share) if run.sweep else work.carry_out(run)
+        worker._take_part(run, share, 0, None)
         return True
 
     def do(run, *signals, index=None, share=()):
         with monkeypatch.context() as patch:
-            patch.setattr(team, "carry_out", carry_out)
+            patch.setattr(worker, "launch", launch)
             patch.setattr(cluster, "_Signals", lambda: SimpleNamespace(received=lambda: {*signals}))
             patch.setenv("SLURM_JOB_ID", run.slurm.id)
             if index is not None:
@@ -251,11 +251,12 @@ def test_the_script_trains_in_two_processes_after_a_requeue_and_packs(slurm, tmp
     run = sent(device="cpu", gpus=2)
     job = slurm.start(run)
     family = psutil.Process(job.pid).children
-    until(lambda: len(family(recursive=True)) == 3)
+    until(lambda: len(family(recursive=True)) == 4)  # the task, its resource tracker and the two
     warned = family(recursive=True)
     for process in warned:
         os.kill(process.pid, signal.SIGUSR2)
-    assert job.wait(60) == 0 and not any(process.is_running() for process in warned)
+    assert job.wait(60) == 0
+    until(lambda: all(map(has_ended, warned)))
     assert slurm.calls("scontrol requeue") == ["scontrol requeue 1"]
     slurm.set("1", "PENDING", "BeginTime")
     assert runs.get(run.id).waiting.startswith("Queued on Slurm: BeginTime")
@@ -278,7 +279,7 @@ def test_a_sweep_is_an_array_and_a_resume_sends_only_what_failed(slurm, on_node,
     monkeypatch.setattr(
         ItemReader, "_seen", lambda self, rows, view: [] if not len(rows) else 1 / 0
     )
-    with monkeypatch.context() as patch, pytest.raises(MemoryError):
+    with monkeypatch.context() as patch, pytest.raises(GarmrecError, match="out of memory"):
         patch.setitem(runner.MEASURES, "codes", lambda trial: bytearray(2**62))
         on_node(run, index=1, share=[1])
     slurm.set("1_2", "COMPLETED")
