@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from garmrec.progress import Progress, silent
-lazy from garmrec.jobs import control, getting, placement, requests
+lazy from garmrec.jobs import control, data_sets, placement, requests
 lazy from garmrec.jobs.doctor import Finding, examine
-lazy from garmrec.jobs.getting import Job
 lazy from garmrec.workspace import catalogs, runs
 
 
@@ -24,10 +23,11 @@ def get(
     device: str | None = None,
     detach: bool = False,
     progress: Progress = silent,
-) -> Job:
+) -> data_sets.Outcome:
     """Download a public data set from its publisher, import it, and train on it.
 
-    Calling it again resumes a job that failed or was cancelled, with the options that it had.
+    Calling it again follows the job, or resumes it with the options that it had. Options that
+    a running job or an existing catalog cannot take are refused.
 
     Args:
         data_set: `mango`.
@@ -40,20 +40,16 @@ def get(
     Returns:
         The job, with its `state`, the name of its `catalog` and the id of its `run`.
     """
-    request = getting.request(
+    request = requests.get(
         data_set,
         source=source,
-        catalog=name,
+        name=name,
         preset=preset,
         changes=changes_of(settings, epochs=epochs),
         device=device,
     )
-    job = getting.start(request)
-    try:
-        return job if detach else getting.wait(job.data_set, progress)
-    except KeyboardInterrupt:
-        getting.cancel(job.data_set)
-        raise
+    run = _followed(control.get(request), detach, progress)
+    return data_sets.Outcome(run.state, data_sets.catalog_name(run), run.id)
 
 
 def train(
@@ -189,18 +185,18 @@ def resume(
     """Go on with a failed or cancelled run from its last epoch.
 
     Args:
-        run: The run's id.
+        run: The run's id, or the name of the data set that it gets.
         partition: For a run on Slurm, another partition. So too `time`, `cpus` and `gpu_type`.
         detach: Return at once, and leave the run going.
         progress: Is called with a label, the work done and the total.
     """
     resources = placement.Resources(partition=partition, time=time, cpus=cpus, gpu_type=gpu_type)
-    return _followed(control.resume(run, resources=resources), detach, progress)
+    return _followed(control.resume(data_sets.run_id(run), resources=resources), detach, progress)
 
 
-def cancel(run: str) -> runs.Run | Job:
+def cancel(run: str) -> runs.Run:
     """End a queued or running run or, given a data set's name, the job that gets it."""
-    return getting.cancel(run) if run in getting.DATA_SETS else control.cancel(run)
+    return control.cancel(data_sets.run_id(run))
 
 
 def activate(run: str) -> None:

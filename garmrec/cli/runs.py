@@ -16,10 +16,9 @@ from garmrec.api import runs as api
 from garmrec.api.answers import serve
 from garmrec.cli import printing
 from garmrec.cli.options import Json, Options, command
-from garmrec.errors import GarmrecError
 lazy from garmrec import devices, presets
 lazy from garmrec.evaluation.sweeps import results
-lazy from garmrec.jobs import control, getting, monitor, requests
+lazy from garmrec.jobs import control, data_sets, monitor, requests
 lazy from garmrec.jobs.placement import Resources
 lazy from garmrec.settings import field_of
 lazy from garmrec.workspace import catalogs, runs
@@ -41,9 +40,7 @@ def sweep(options: Options, *, json: Json = False) -> None:
 
 @command("resume", api.resume)
 def resume(options: Options) -> None:
-    run, detach = options.pop("run"), options.pop("detach")
-    if run in getting.DATA_SETS:
-        raise GarmrecError(f"To go on with it, run: garmrec get {run}")
+    run, detach = data_sets.run_id(options.pop("run")), options.pop("detach")
     claim = partial(control.resume, run, resources=Resources(**options))
     _carry_out(claim, runs.get(run), detach=detach, json=False)
 
@@ -67,7 +64,7 @@ def get(
     *,
     no_open: Annotated[bool, Parameter(help="Do not open the app afterwards.")] = False,
 ) -> int:
-    data_set = getting.data_set(options["data_set"])
+    data_set = data_sets.named(options["data_set"])
     print(data_set.about, file=sys.stderr)
     try:
         with progress.terminal() as bar:
@@ -75,7 +72,7 @@ def get(
     except KeyboardInterrupt:
         print(f"garmrec: Stopped. To go on: garmrec get {data_set.name}", file=sys.stderr)
         return 130
-    if options["detach"]:
+    if job.state != "done":
         print(
             f"It goes on in the background. `garmrec get {data_set.name}` follows it, and "
             f"`garmrec cancel {data_set.name}` stops it."

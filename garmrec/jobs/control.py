@@ -12,7 +12,7 @@ import psutil
 from garmrec import workspace
 from garmrec.errors import GarmrecError
 from garmrec.evaluation.sweeps import steps
-from garmrec.jobs import cluster, placement, processes, snapshots, worker
+from garmrec.jobs import cluster, data_sets, placement, processes, requests, snapshots, worker
 from garmrec.jobs.placement import Resources
 from garmrec.progress import Progress, silent
 from garmrec.slurm import SlurmError
@@ -30,13 +30,43 @@ def start(run: Run, *, here: bool = False) -> Run:
     with atomic.lock("records"):
         catalog = catalogs.by_uid(run.catalog)
         for other in runs.listed(catalog):
-            if other.live and _request(other) == _request(run) and runs.is_current(other, catalog):
+            if other.live and _serves(other, run) and runs.is_current(other, catalog):
                 return other
         try:
             return _own(run, here)
         except SlurmError:
             shutil.rmtree(run.folder, ignore_errors=True)
             raise
+
+
+def get(request: Run) -> Run:
+    """Start a run that has an origin, unless one can be followed or resumed, or is done."""
+    assert request.origin
+    origin = request.origin
+    with atomic.lock("records"):
+        earlier, catalog = data_sets.unfinished(origin.data_set), data_sets.existing(origin)
+        if earlier and earlier.origin:
+            had = replace(earlier.origin, catalog=data_sets.catalog_name(earlier))
+            if had == origin and _serves(earlier, request):
+                return earlier if earlier.live else resume(earlier.id)
+            if earlier.live:
+                raise GarmrecError(
+                    f"garmrec is getting {origin.data_set} already, with other options. Wait for "
+                    f"that, or stop it: garmrec cancel {origin.data_set}"
+                )
+            if had.source != origin.source:
+                data_sets.discard_download(origin.data_set)
+        _forget_origins(origin.data_set)
+        if catalog is None:
+            return _own(request, here=False)
+        if models := runs.current_models(catalog):
+            return models[0]
+        for other in runs.listed(catalog):  # such as one that the Train page started
+            if _serves(other, request) and runs.is_current(other, catalog):
+                adopted = runs.update(other.id, origin=origin)
+                return adopted if other.live else resume(other.id)
+        requests.require_outfits(catalog)
+        return _own(replace(request, catalog=catalog.uid), here=False)
 
 
 def resume(run_id: str, *, here: bool = False, resources: Resources | None = None) -> Run:
@@ -81,7 +111,7 @@ def cancel(run_id: str) -> Run:
 def wait(run_id: str, progress: Progress = silent) -> Run:
     """Follow a run to its end, and raise its error if it did not finish."""
     while (run := runs.get(run_id)).live:
-        progress(run.waiting if run.state == "queued" else run.name, run.progress, 1)
+        progress(run.activity, run.progress, run.total)
         time.sleep(0.2)
     with atomic.lock("records"):  # the worker holds it until the run is on show and tidied up
         run = runs.get(run_id)
@@ -145,7 +175,22 @@ def _resumable(run_id: str) -> Run:
     return run
 
 
-def _request(run: Run) -> tuple:
+def _forget_origins(data_set: str) -> None:
+    """A stopped run that has its catalog stays, as a plain training."""
+    for run in runs.listed():
+        if run.origin and run.origin.data_set == data_set:
+            if run.catalog:
+                runs.update(run.id, origin=None)
+            else:
+                delete(run.id)
+
+
+def _serves(run: Run, request: Run) -> bool:
+    """Whether the run does all that is requested."""
+    return _work(run) == _work(request) and (run.name == request.name or not request.has_own_name)
+
+
+def _work(run: Run) -> tuple:
     return (
         run.settings,
         run.device,
@@ -161,7 +206,8 @@ def _request(run: Run) -> tuple:
 
 
 def _own(run: Run, here: bool) -> Run:
-    run = replace(run, fingerprint=snapshots.take(run).fingerprint)
+    if run.catalog:
+        run = replace(run, fingerprint=snapshots.take(run).fingerprint)
     run.folder.mkdir(parents=True, exist_ok=True)
     if run.slurm:
         return runs.save(replace(run, slurm=cluster.submit(run, run.slurm)))

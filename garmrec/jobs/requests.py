@@ -1,18 +1,19 @@
 """Check what the user asked for, and make a run's record of it."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from garmrec import parts, presets, workspace
 from garmrec.errors import GarmrecError
-from garmrec.jobs import placement
-from garmrec.jobs.placement import Resources
+from garmrec.jobs import data_sets, placement
+from garmrec.jobs.placement import Placement, Resources
 from garmrec.settings import Settings
 from garmrec.workspace import catalogs, runs
 from garmrec.workspace.catalogs import Manifest
-from garmrec.workspace.runs import Run
+from garmrec.workspace.runs import Origin, Run
 lazy from garmrec.evaluation.sweeps import definitions
 lazy from garmrec.vision import backbones
 
@@ -44,45 +45,69 @@ def training(
         activate: Whether its model goes on show when it is done.
         here: Whether this process will carry it out, and so may try the GPUs itself.
     """
-    manifest = catalogs.manifest(catalog)
-    settings = presets.preset(preset).changed(changes or {})
-    settings = settings.changed({"backbone": backbones.checked(settings.backbone)})
-    if not manifest.has_photos:  # the blend's weights are fitted on valid, so nothing else may be
-        settings = settings.changed({"fit_valid": False})
-    every = parts.models()
-    chosen = [model for model in every if models is None or model in models]
+    manifest, changes = catalogs.manifest(catalog), changes or {}
+    settings, every = _settings(preset, changes), parts.models()
+    if settings.fit_valid and not manifest.has_photos:
+        raise GarmrecError(
+            "fit_valid does not go with a catalog of ids only, whose score is fitted on valid."
+        )
     if models is not None and (not models or set(models) - set(every)):
         raise GarmrecError(f"Choose the models to train from: {', '.join(every)}.")
-    if not manifest.counts["train"]:
-        raise GarmrecError(
-            f"The catalog {catalog!r} has no training outfits. It can borrow another "
-            "catalog's model."
-        )
-    base = ""
+    require_outfits(manifest)
+    base, chosen = "", [model for model in every if models is None or model in models]
     if len(chosen) < len(every):
         on_show = _run_to_copy_from(manifest)
         kept = Settings.stored(on_show.settings)
-        if "backbone" in (changes or {}) and settings.backbone != kept.backbone:
-            raise GarmrecError(
-                f"The model on show has the backbone {kept.backbone}, and all models share one. "
-                "To change it, train all the models."
-            )
-        base, settings = on_show.id, _over(kept, settings, chosen)
+        base, settings = on_show.id, _over(kept, settings, chosen, asked=changes)
     place = placement.place(device, resources or Resources(), here=here)
-    return Run(
-        id=workspace.new_id(),
+    return replace(
+        _record(preset, settings, place),
         name=(name or "").strip() or preset,
         catalog=manifest.uid,
-        preset=preset,
-        settings=settings.model_dump(),
-        device=place.device,
-        device_note=place.device_note,
-        processes=place.processes,
-        slurm=place.slurm,
         models=chosen,
         base=base,
         activate=activate,
     )
+
+
+def get(
+    data_set: str,
+    *,
+    source: str | Path | None = None,
+    name: str | None = None,
+    preset: str | None = None,
+    changes: dict[str, Any] | None = None,
+    device: str | None = None,
+) -> Run:
+    """A training that first gets its catalog, checked but not started.
+
+    What is not given is as an unfinished one had it, or else the default. What is given, but
+    would have no effect on a catalog that is there already, is refused.
+    """
+    wanted = data_sets.named(data_set)
+    origin, earlier = (
+        Origin(wanted.name, wanted.url, wanted.name),
+        data_sets.unfinished(wanted.name),
+    )
+    if earlier and earlier.origin:
+        origin = replace(earlier.origin, catalog=data_sets.catalog_name(earlier))
+        preset, device = preset or earlier.preset, device or earlier.device
+        changes = changes or differences(earlier)
+    usual = origin
+    origin = replace(
+        usual,
+        source=usual.source if source is None else data_sets.checked_source(str(source)),
+        catalog=name or usual.catalog,
+    )
+    settings = _settings(preset or "default", changes or {})
+    if catalog := data_sets.existing(origin):
+        is_resumed = earlier is not None and origin == usual
+        if source is not None and not is_resumed:
+            _refuse_another_source(catalog, origin.source)
+        if (preset or changes) and not is_resumed:
+            _refuse_another_model(catalog, settings)
+    place = placement.place(device or "auto", Resources())
+    return replace(_record(preset or "default", settings, place), origin=origin)
 
 
 def sweep(
@@ -116,7 +141,6 @@ def sweep(
     if split not in ("valid", "test"):
         raise GarmrecError("A sweep is judged on the valid or the test split.")
     split = "valid" if name == "folds" else split
-    changes = (changes or {}) | ({"fit_valid": False} if split == "valid" else {})
     run = training(
         catalog,
         preset=preset,
@@ -126,7 +150,18 @@ def sweep(
         name=experiment.title,
         here=here,
     )
+    if split == "valid" and run.settings["fit_valid"]:
+        raise GarmrecError("fit_valid does not go with a sweep that is judged on the valid split.")
     return replace(run, sweep=name, split=split, seeds=seeds or experiment.seeds)
+
+
+def require_outfits(catalog: Manifest) -> None:
+    """Refuse a catalog that there is nothing to learn from."""
+    if not catalog.counts["train"]:
+        raise GarmrecError(
+            f"The catalog {catalog.name!r} has no training outfits. It can borrow another "
+            "catalog's model."
+        )
 
 
 def command(run: Run) -> str:
@@ -134,6 +169,8 @@ def command(run: Run) -> str:
     words = ["garmrec", "sweep" if run.sweep else "train", catalogs.name_of(run.catalog)]
     words += [run.sweep, "--split", run.split, "--seeds", str(run.seeds)] if run.sweep else []
     words += ["--preset", run.preset, *placement.options(run)]
+    if run.has_own_name:
+        words += [f"--name={run.name}"]
     if run.base:
         words += ["--models", ",".join(run.models)]
     for name, value in differences(run).items():
@@ -147,6 +184,41 @@ def differences(run: Run) -> dict[str, Any]:
     return {name: v for name, v in Settings.stored(run.settings).flat().items() if v != usual[name]}
 
 
+def _settings(preset: str, changes: dict[str, Any]) -> Settings:
+    settings = presets.preset(preset).changed(changes)
+    return settings.changed({"backbone": backbones.checked(settings.backbone)})
+
+
+def _record(preset: str, settings: Settings, place: Placement) -> Run:
+    """A training of all models, as yet without a catalog."""
+    return Run(
+        id=workspace.new_id(),
+        name=preset,
+        catalog="",
+        preset=preset,
+        settings=settings.model_dump(),
+        models=list(parts.models()),
+        **place._asdict(),
+    )
+
+
+def _refuse_another_source(catalog: Manifest, source: str) -> None:
+    if source != data_sets.imported_from(catalog):
+        raise GarmrecError(
+            f"The catalog {catalog.name!r} is there already, so --from would not be read. Leave "
+            "it out, give this copy another name (--name), or use `garmrec import --replace`."
+        )
+
+
+def _refuse_another_model(catalog: Manifest, settings: Settings) -> None:
+    trained_with = [Settings.stored(run.settings) for run in runs.current_models(catalog)]
+    if trained_with and settings not in trained_with:
+        raise GarmrecError(
+            f"The catalog {catalog.name!r} has a model already, with other settings. To train "
+            f"another: garmrec train {shlex.quote(catalog.name)}"
+        )
+
+
 def _run_to_copy_from(manifest: Manifest) -> Run:
     if runs.active_id(manifest) is None:
         raise GarmrecError("A catalog's first run must train all the models.")
@@ -156,7 +228,18 @@ def _run_to_copy_from(manifest: Manifest) -> Run:
     return on_show
 
 
-def _over(base: Settings, wanted: Settings, models: list[str]) -> Settings:
-    """The base's settings, with the wanted ones for what is trained anew."""
-    sections = {"seed", "ranking", *parts.of_models(models)}
-    return base.changed({n: v for n, v in wanted.flat().items() if n.partition(".")[0] in sections})
+def _over(base: Settings, wanted: Settings, models: list[str], asked: Collection[str]) -> Settings:
+    """The base's settings, with the wanted ones for what is trained anew.
+
+    A setting that was `asked` for by name, and would stay the base's, is refused.
+    """
+    sections, kept, taken = {"seed", "ranking", *parts.of_models(models)}, base.flat(), {}
+    for name, value in wanted.flat().items():
+        if name.partition(".")[0] in sections:
+            taken[name] = value
+        elif name in asked and value != kept[name]:
+            raise GarmrecError(
+                f"The model on show has {name} {kept[name]}, which the models that are left out "
+                "keep. To change it, choose its model too, or train all the models."
+            )
+    return base.changed(taken)

@@ -8,6 +8,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -16,12 +17,11 @@ from filelock import FileLock
 from garmrec import gpu_faults, parts
 from garmrec.errors import GarmrecError, NoPhotosError
 from garmrec.evaluation.sweeps import steps
-from garmrec.jobs import placement, snapshots
-from garmrec.jobs.requests import OTHER_DATA
-from garmrec.progress import Progress, silent
+from garmrec.jobs import data_sets, placement, requests, snapshots
+from garmrec.progress import UNKNOWN, Progress, silent
 from garmrec.settings import Settings
 from garmrec.workspace import atomic, catalogs, runs
-from garmrec.workspace.runs import Run
+from garmrec.workspace.runs import Origin, Run
 lazy from garmrec.catalog.catalog import Catalog
 lazy from garmrec.evaluation import headline
 lazy from garmrec.evaluation.held_out import NothingHeldOutError
@@ -34,12 +34,16 @@ lazy from garmrec.recommender import trained
 lazy from garmrec.training import pipeline
 lazy from garmrec.training.session import Callback, Session
 
+_SECONDS_BETWEEN_REPORTS = 0.25
+
 
 def execute(run: Run, echo: Progress = silent) -> Run:
-    """Wait for the device, do the work, and record how it ended."""
+    """Get any missing catalog, wait for the device, do the work, and record how it ended."""
     try:
         with FileLock(run.worker_lock):
             with reserve(run):
+                if run.origin and not run.catalog:
+                    run = _with_catalog(run, run.origin, echo)
                 while _someone_is_ahead(run):
                     echo(f"Waiting for the run before on {run.where}", 0, 1)
                     time.sleep(0.3)
@@ -74,7 +78,14 @@ def finish(run: Run) -> Run:
     """Record that the work is done, put the model on show if it is due, and tidy up."""
     with atomic.lock("records"):
         done = runs.update(
-            run.id, state="done", stage="", error="", progress=1.0, seconds_left=None, pid=None
+            run.id,
+            state="done",
+            stage="",
+            error="",
+            progress=1.0,
+            seconds_left=None,
+            pid=None,
+            origin=None,
         )
         if not run.sweep and (run.activate or _is_first_model(done)):
             runs.activate(run.id)
@@ -128,7 +139,7 @@ def train(run: Run, callback: Callback) -> tuple[Catalog, Model]:
         given, _ = stored_model.read(runs.get(run.base).folder)
         wanted = parts.of_models(run.models)
         if given.metadata.fingerprint != catalog.fingerprint:
-            raise GarmrecError(OTHER_DATA)
+            raise GarmrecError(requests.OTHER_DATA)
     session = Session(
         distributed.device(run.device),
         run.folder / "stages",
@@ -167,6 +178,33 @@ def cause(error: BaseException) -> str | None:
     return None
 
 
+def _with_catalog(run: Run, origin: Origin, echo: Progress) -> Run:
+    """Download and import the run's catalog, and then queue the run like any other."""
+    due = 0.0
+
+    def report(label: str, done: float, total: float) -> None:
+        nonlocal due
+        echo(label, done, total)
+        if time.monotonic() >= due:
+            due = time.monotonic() + _SECONDS_BETWEEN_REPORTS
+            done, total = (done, UNKNOWN) if total == UNKNOWN else (done / total, 1)
+            runs.update(run.id, stage=label, progress=done, total=total)
+
+    runs.update(run.id, state="running", stage="Starting")
+    catalog = data_sets.fetch(origin, report)
+    requests.require_outfits(catalog)
+    with atomic.lock("records"):
+        return runs.update(
+            run.id,
+            catalog=catalog.uid,
+            fingerprint=snapshots.take(replace(run, catalog=catalog.uid)).fingerprint,
+            state="queued",
+            queued=time.time(),
+            progress=0.0,
+            total=1.0,
+        )
+
+
 def _take_part(run: Run, share: list[int], rank: int, rendezvous: Path) -> None:
     """What one of the processes of `launch` does."""
     try:
@@ -192,11 +230,7 @@ def _sweep(run: Run, own: list[steps.Step], monitor: Monitor) -> None:
 def _is_first_model(run: Run) -> bool:
     """Whether the catalog has no model on show, or no other model of its present data."""
     catalog = catalogs.by_uid(run.catalog)
-    current = [
-        other.id
-        for other in runs.listed(catalog)
-        if other.has_model and runs.is_current(other, catalog)
-    ]
+    current = [other.id for other in runs.current_models(catalog)]
     return runs.active_id(catalog) is None or current == [run.id]
 
 
@@ -207,9 +241,10 @@ def _devices(run: Run) -> set[str]:
 
 
 def _someone_is_ahead(run: Run) -> bool:
-    """Only this machine's runs count. One on Slurm has no process here."""
+    """Only this machine's runs count. One that is still getting its catalog needs no device."""
     return any(
         other.live
+        and other.catalog
         and other.process()
         and _devices(other) & _devices(run)
         and (other.state == "running" or (other.queued, other.id) < (run.queued, run.id))

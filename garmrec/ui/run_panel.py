@@ -56,7 +56,7 @@ def status(run: runs.Run) -> None:
             widgets.literal(f"{run.stage} · {run.progress:.0%}{left}"),
         )
     elif run.state == "queued":
-        st.progress(0.0, widgets.literal(run.waiting))
+        st.progress(0.0, widgets.literal(run.activity))
     elif run.state == "cancelled":
         partly = " Its charts show only the variants that had finished." * bool(run.sweep)
         st.warning(f"This run was cancelled at {run.progress:.0%}.{partly}")

@@ -23,11 +23,23 @@ KILLED = (
 
 
 @dataclass(frozen=True)
+class Origin:
+    """The public data set that a run downloads and imports before it trains."""
+
+    data_set: str
+    #: The address of the archive, or the path of a copy.
+    source: str
+    #: The name that the catalog is imported under.
+    catalog: str
+
+
+@dataclass(frozen=True)
 class Run:
     """A training that leaves a model, a sweep that leaves a table, or outside predictions."""
 
     id: str
     name: str
+    #: Its catalog's uid; empty until a run with an `origin` has imported it.
     catalog: str
     preset: str
     settings: dict[str, Any]
@@ -37,6 +49,7 @@ class Run:
     #: How many processes work on it. On the device `cuda`, each has a GPU of its own.
     processes: int = 1
     slurm: SlurmJob | None = None
+    origin: Origin | None = None
     #: The sweep's name, or empty for a training.
     sweep: str = ""
     split: str = "valid"
@@ -53,7 +66,9 @@ class Run:
     predictions: dict[str, Any] | None = None
     state: State = "queued"
     stage: str = ""
+    #: Out of `total`. That is 1, but for a download of unknown size, whose progress is bytes.
     progress: float = 0.0
+    total: float = 1.0
     seconds_left: float | None = None
     seconds: float = 0.0
     error: str = ""
@@ -82,6 +97,11 @@ class Run:
         return "training" if self.predictions is None else "predictions"
 
     @property
+    def has_own_name(self) -> bool:
+        """Whether someone named it. Otherwise it is called after its preset or its experiment."""
+        return not self.sweep and self.name != self.preset
+
+    @property
     def answers(self) -> bool:
         """Whether it can be shown and scored."""
         return self.state == "done" and not self.sweep
@@ -99,9 +119,13 @@ class Run:
         return f"Slurm, {devices}" if self.slurm else devices
 
     @property
-    def waiting(self) -> str:
-        """What a queued run waits for."""
-        return self.slurm.waiting if self.slurm else f"Waiting for {self.where}"
+    def activity(self) -> str:
+        """What a live run does or waits for, as the label of its progress."""
+        if not self.catalog:
+            return self.stage or "Starting"
+        if self.state == "queued":
+            return self.slurm.waiting if self.slurm else f"Waiting for {self.where}"
+        return "Training (step 3 of 3)" if self.origin else self.name
 
     @property
     def log(self) -> Path:
@@ -138,8 +162,7 @@ def birth(process: psutil.Process) -> float:
     shifts it by each step of the clock since the asking process started.
     """
     if psutil.MACOS:
-        with suppress(TypeError):  # a psutil without this option shifts nothing
-            return float(process._proc.create_time(monotonic=True))
+        return float(process._proc.create_time(monotonic=True))
     return float(process.create_time() - (psutil.boot_time() if psutil.LINUX else 0))
 
 
@@ -166,8 +189,9 @@ def as_stored(run_id: str) -> Run:
         try:
             with suppress(FileNotFoundError):
                 fields = formats.read(path)
-                job = fields.pop("slurm", None)
-                return Run(**fields, slurm=SlurmJob(**job) if job else None)
+                for name, record in (("slurm", SlurmJob), ("origin", Origin)):
+                    fields[name] = record(**fields[name]) if fields.get(name) else None
+                return Run(**fields)
         except (formats.DamagedError, TypeError) as error:
             raise formats.DamagedError(path, "Activate another run, or train anew.") from error
     raise GarmrecError(f"There is no run {run_id!r}. `garmrec list runs` shows them.")
@@ -197,6 +221,11 @@ def unreadable() -> list[str]:
 def is_current(run: Run, catalog: Manifest) -> bool:
     """Whether a run was made on the data that the catalog has now. A borrowed model was not."""
     return run.catalog == catalog.uid and run.fingerprint == catalog.fingerprint
+
+
+def current_models(catalog: Manifest) -> list[Run]:
+    """The finished trainings on the data that the catalog has now, newest first."""
+    return [run for run in listed(catalog) if run.has_model and is_current(run, catalog)]
 
 
 def checked_name(name: str) -> str:

@@ -12,6 +12,7 @@ from safetensors.torch import load_file
 import garmrec
 from garmrec.errors import GarmrecError
 from garmrec.jobs import control, monitor, requests, worker
+from garmrec.report import replay
 from garmrec.workspace import cases, runs
 
 QUICK = {"preset": "quick", "device": "cpu"}
@@ -106,9 +107,27 @@ def test_models_left_out_come_from_the_run_on_show(tiny):
     assert garmrec.load("tiny", run=request.id).recommend("t001").ranked
 
 
-def test_deleting_a_run_loses_no_note(tiny):
-    from garmrec.report import replay
+def test_a_setting_that_would_have_no_effect_is_refused(tiny):
+    for changes in ({"autoencoder.epochs": 3}, {"mirror": True}, {"backbone": "dinov2"}):
+        with pytest.raises(GarmrecError, match=f"has {next(iter(changes))} .*choose its model too"):
+            requests.training("tiny", changes=changes, models=["fhn"], **QUICK)
+    as_on_show = {"autoencoder.epochs": 8, "epochs": 2}
+    assert requests.training("tiny", changes=as_on_show, models=["fhn"], **QUICK).base
+    with pytest.raises(GarmrecError, match="fit_valid does not go"):
+        requests.sweep("tiny", "bits", changes={"fit_valid": True}, **QUICK)
 
+
+def test_a_second_name_is_a_second_run(tiny):
+    def started(name):
+        return control.start(requests.training("tiny", name=name, **QUICK), here=True)
+
+    first, second = started("First"), started("Second one")
+    assert (first.name, second.name) == ("First", "Second one")
+    assert started("First").id == first.id and started(None).id in (first.id, second.id)
+    assert "'--name=Second one'" in requests.command(second)
+
+
+def test_deleting_a_run_loses_no_note(tiny):
     case = cases.save(
         cases.Case(tiny.catalog.manifest.uid, tiny.run_id, "Title", item="t001", note="Keep me")
     )

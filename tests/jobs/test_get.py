@@ -6,6 +6,7 @@ import threading
 import pandas as pd
 import pytest
 from helpers import command, until, write
+from ranges import SMALL, queued
 from servers import asked, redirect, serving
 
 import garmrec
@@ -13,11 +14,12 @@ from garmrec.catalog import downloads, web
 from garmrec.catalog.archives import Room
 from garmrec.errors import GarmrecError
 from garmrec.jobs import catalogs as catalog_jobs
-from garmrec.jobs import getting
+from garmrec.jobs import data_sets
 from garmrec.progress import UNKNOWN, silent
 from garmrec.workspace import catalogs, runs
 
 BODY = bytes(range(256)) * 1000
+ARCHIVE = "getting/mango/download/archive"
 
 
 @pytest.fixture
@@ -101,7 +103,19 @@ def test_what_cannot_work_is_refused_before_the_download(server, source):
     assert not server.requests
 
 
-def test_one_job_is_cancelled_and_resumed_at_each_step(server, datathon, tmp_path):
+def test_a_download_and_a_training_that_no_job_owns_are_taken_up(server, datathon, home):
+    """Release 0.2 leaves them so."""
+    write(home / ARCHIVE, datathon[:50_000])
+    write(home / f"{ARCHIVE}.version", '"1"')
+    server.answers["/"] = with_ranges(datathon, '"1"')
+    data_sets.fetch(runs.Origin("mango", server.url, "mango"), silent)
+    assert [headers["Range"] for _, headers in server.requests] == ["bytes=49999-"]
+    stopped = runs.update(queued("mango").id, state="cancelled", pid=None)
+    job = garmrec.get("mango", preset="quick", settings=SMALL, device="cpu", detach=True)
+    assert job.run == garmrec.cancel("mango").id == stopped.id
+
+
+def test_one_job_is_cancelled_and_resumed_at_each_step(server, datathon, home, tmp_path):
     # Without a stated size, a cut connection shows only when the archive is read.
     server.answers["/"] = lambda handler: handler.answer(datathon, sized=False, cut_at=50_000)
     options = {"source": server.url, "preset": "quick", "epochs": 1, "device": "cpu"}
@@ -115,26 +129,41 @@ def test_one_job_is_cancelled_and_resumed_at_each_step(server, datathon, tmp_pat
         cancelled.wait(60)
 
     server.answers["/"] = stall
-    job = garmrec.get("mango", source=server.url, detach=True)
-    assert garmrec.get("mango", source=server.url, detach=True).pid == job.pid
-    until(lambda: job.download.exists() and job.download.stat().st_size)
+    job, archive = garmrec.get("mango", source=server.url, detach=True), home / ARCHIVE
+    process = runs.get(job.run).process()
+    assert garmrec.get("mango", source=server.url, detach=True).run == job.run
+    for other in ({"source": tmp_path}, {"name": "second"}, {"settings": {"fhn.bits": 16}}):
+        with pytest.raises(GarmrecError, match="already, with other options"):
+            garmrec.get("mango", detach=True, **other)
+    until(lambda: archive.exists() and archive.stat().st_size)
     assert garmrec.cancel("mango").state == "cancelled"
     cancelled.set()
-    until(lambda: job.process() is None)
+    until(lambda: not process.is_running())
 
     server.answers["/"] = with_ranges(datathon, '"1"')
-    garmrec.get("mango", source=server.url, detach=True)
-    run = until(lambda: getting.status("mango").run)
-    assert server.requests[-1][1]["Range"]
-    assert command("cancel", "mango").returncode == 0
-    assert runs.get(run).state == "cancelled"
+    run = garmrec.get("mango", source=server.url, detach=True).run
+    until(lambda: runs.get(run).catalog)
+    assert run == job.run and server.requests[-1][1]["Range"]
+    assert garmrec.cancel("mango").state == "cancelled"
+
+    # The worker is the training, so nothing works on once it is killed.
+    garmrec.resume("mango", detach=True).process().kill()
+    until(lambda: not any(one.live for one in runs.listed()))
+    with pytest.raises(GarmrecError, match="is failed, so there is nothing to cancel"):
+        garmrec.cancel("mango")
 
     server.requests.clear()
     result = command("get", "mango", "--from", server.url)
     assert result.returncode == 0 and "trained and ready" in result.stdout
-    assert not server.requests and not job.download.exists()
+    assert not server.requests and not archive.parent.exists()
     (listed,) = garmrec.list_runs("mango")
     assert (listed["id"], listed["active"], runs.get(run).preset) == (run, True, "quick")
+    assert server.url not in (runs.get(run).folder / "run.json").read_text()
+
+    assert garmrec.get("mango") == garmrec.get("mango", **options) == ("done", "mango", run)
+    for other, words in (({"source": tmp_path}, "--from"), ({"epochs": 2}, "garmrec train mango")):
+        with pytest.raises(GarmrecError, match=words):
+            garmrec.get("mango", **other)
 
     # The model that saw photos is now the one that is lent, and a loan does not take its place.
     write(tmp_path / "mine" / "tops" / "a.jpg", garmrec.load("mango").catalog.photo(0))

@@ -259,7 +259,7 @@ def test_the_script_trains_in_two_processes_after_a_requeue_and_packs(slurm, tmp
     until(lambda: all(map(has_ended, warned)))
     assert slurm.calls("scontrol requeue") == ["scontrol requeue 1"]
     slurm.set("1", "PENDING", "BeginTime")
-    assert runs.get(run.id).waiting.startswith("Queued on Slurm: BeginTime")
+    assert runs.get(run.id).activity.startswith("Queued on Slurm: BeginTime")
     assert slurm.start(run).wait(120) == 0
     assert state(run) == "done" and garmrec.load("shop").run_id == run.id
     garmrec.pack("shop", out=tmp_path / "shop.garmrec")

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from servers import serving
 
 from garmrec.catalog.catalog import Catalog
-from garmrec.jobs import getting
+from garmrec.jobs import data_sets
 
 
 def test_a_table_is_corrected_imported_and_filtered_by_price(serve, visit, source, tmp_path):
@@ -69,4 +69,4 @@ def test_real_photos_are_offered_cancelled_and_resumed(serve, visit, monkeypatch
         del publisher.answers["/"]
         button(page, "Resume").click()
         expect(page.get_by_text("get a copy of the archive")).to_be_visible()
-        assert getting.status("mango").source == publisher.url
+        assert data_sets.unfinished("mango").origin.source == publisher.url
