@@ -8,9 +8,9 @@ from garmrec.progress import Progress, silent
 lazy from garmrec.catalog.importers.options import Choices
 lazy from garmrec.jobs import catalogs as importing
 lazy from garmrec.jobs import undoing
-lazy from garmrec.jobs.packs import packing, unpacking
-lazy from garmrec.jobs.packs.packing import Packed
-lazy from garmrec.jobs.packs.unpacking import Unpacked
+lazy from garmrec.jobs.packs import arrival, departure
+lazy from garmrec.jobs.packs.arrival import Unpacked
+lazy from garmrec.jobs.packs.departure import Packed
 lazy from garmrec.workspace import catalogs
 
 
@@ -97,7 +97,7 @@ def pack(
     Returns:
         What went into the pack. Its `notes` say what stayed behind.
     """
-    return packing.pack(catalog, Path(out).expanduser(), run_id=run, progress=progress)
+    return departure.pack(catalog, Path(out).expanduser(), run_id=run, progress=progress)
 
 
 def unpack(
@@ -116,4 +116,4 @@ def unpack(
         The catalog's name, the ids that the pack's runs have here, and what was added.
     """
     path = Path(file).expanduser()
-    return unpacking.unpack(path, name=name, max_gigabytes=max_gb, progress=progress)
+    return arrival.unpack(path, name=name, max_gigabytes=max_gb, progress=progress)

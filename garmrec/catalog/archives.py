@@ -9,6 +9,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
+from compression import zstd
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO, NamedTuple
@@ -19,13 +20,20 @@ from garmrec.progress import Progress
 #: The most that is downloaded, and the most that an archive may unpack to.
 MAX_GIGABYTES = 50.0
 MAX_FILES = 5_000_000
-SUFFIXES = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".tbz2", ".xz", ".txz")
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 _GZIP = b"\x1f\x8b"
-#: How a zip, and a tar under gzip, bzip2 or xz, begins.
-_SIGNATURES = (b"PK\x03\x04", _GZIP, b"BZh", b"\xfd7zXZ")
+#: How a zip, and a tar under gzip, bzip2, xz or Zstandard, begins.
+_SIGNATURES = (b"PK\x03\x04", _GZIP, b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 _ENCRYPTED = 0x1
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error, lzma.LZMAError, OSError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    zstd.ZstdError,
+    OSError,
+)
 
 
 class DamagedArchiveError(GarmrecError):
@@ -62,7 +70,8 @@ def is_archive(path: Path) -> bool:
     start = _start(path)
     if start.startswith(_SIGNATURES) or start.endswith(b"ustar"):
         return True
-    return zipfile.is_zipfile(path) or tarfile.is_tarfile(path)
+    with _explained():
+        return zipfile.is_zipfile(path) or tarfile.is_tarfile(path)
 
 
 def unpack(archive: Path, target: Path, room: Room, progress: Progress) -> None:
@@ -147,6 +156,9 @@ def _members(archive: Path, room: Room) -> Iterator[_Member]:
             for entry in tarred:
                 if entry.isfile() and (file := tarred.extractfile(entry)):
                     yield _Member(entry.name, entry.size, file, packed.tell() / size)
+            # tarfile takes a garbled header for the end. A checksum comes only after the last byte.
+            while tarred.fileobj.read(1 << 20):
+                room.check(tarred.fileobj.tell())
 
 
 def _open_zip(archive: Path) -> zipfile.ZipFile:

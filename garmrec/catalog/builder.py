@@ -13,7 +13,6 @@ from garmrec.arrays import ABSENT, gather
 from garmrec.catalog import identity, photos, splits, styles
 from garmrec.catalog.catalog import SPLITS
 from garmrec.catalog.draft import Draft, Key, Outfit, Report
-from garmrec.catalog.packing import pack_items
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
 from garmrec.slots import PIECES, SLOTS
@@ -121,9 +120,9 @@ def assemble(
     draft: Draft, folder: Path, *, layout: str, token: str = "", progress: Progress = silent
 ) -> Contents:
     """Check the photos and pack them into a folder, and make the tables of what is usable."""
-    token = token or secrets.token_hex(4)
+    token = token or secrets.token_hex(6)
     pack = _pack(folder, token)
-    items = pack_items(draft, pack, progress)
+    items = photos.pack_items(draft, pack, progress)
     if items.empty:
         raise GarmrecError(
             f"The source has no usable tops, bottoms or shoes. {draft.report.main_causes()}".strip()

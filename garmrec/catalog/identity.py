@@ -68,5 +68,20 @@ def following(old: Catalog, new: Manifest, items: pd.DataFrame, rows: np.ndarray
     )
 
 
+def data_key(catalog: Catalog) -> str:
+    """The same for any two imports of the same data, whatever format they are stored in.
+
+    A wardrobe has no outfits to tell it from another, so it goes by its items.
+    """
+    if len(catalog.outfits):
+        return fingerprint(catalog.items, catalog.outfits, catalog.users)
+    return formats.digest(sorted(garments(catalog)))
+
+
+def garments(catalog: Catalog) -> pd.Index:
+    """Each item's id with its photo."""
+    return pd.Index(catalog.items["id"] + "#" + catalog.items["digest"])
+
+
 def _keys(items: pd.DataFrame, *columns: str) -> pd.MultiIndex:
     return pd.MultiIndex.from_frame(items[list(columns)])

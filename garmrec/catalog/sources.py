@@ -12,6 +12,7 @@ from garmrec.catalog import archives
 from garmrec.catalog.archives import MAX_GIGABYTES, Room
 from garmrec.catalog.importers import tables
 from garmrec.catalog.importers.options import Source
+from garmrec.catalog.importers.photo_cells import ZIP_KEEPS_FOLDERS
 from garmrec.catalog.links import is_web_address
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
@@ -59,12 +60,14 @@ def writing() -> Iterator[None]:
 
 def gathered(files: list[tuple[str, bytes]], folder: Path) -> Path:
     """Write uploads into a folder. Returns the source: the folder, or a lone archive or table."""
+    has_table = any(name.casefold().endswith(_TABLES) for name, _ in files)
     for number, (name, data) in enumerate(files):
         path = folder / (PureWindowsPath(name).name.strip(". ")[-120:] or "file")
+        if path.exists() and has_table:
+            raise GarmrecError(f"Several files are called {path.name!r}. {ZIP_KEEPS_FOLDERS}")
         path = path.with_stem(f"{path.stem}-{number}") if path.exists() else path
         path.write_bytes(data)
-    lone = len(files) == 1 and path.suffix.casefold() in (*archives.SUFFIXES, *_TABLES)
-    return path if lone else folder
+    return path if len(files) == 1 and (has_table or archives.is_archive(path)) else folder
 
 
 def _of_table(path: Path) -> Source:

@@ -12,8 +12,8 @@ from garmrec.ui import access, question, widgets
 from garmrec.ui.question import Question
 from garmrec.workspace import atomic, runs
 from garmrec.workspace.catalogs import Manifest
-lazy from garmrec.jobs.packs import archive, packing, unpacking
-lazy from garmrec.jobs.packs.unpacking import Unpacked
+lazy from garmrec.jobs.packs import archive, arrival, departure
+lazy from garmrec.jobs.packs.arrival import Unpacked
 
 #: A download passes through the server's memory. The command has no such limit.
 _MOST_BYTES = 1024**3
@@ -21,15 +21,15 @@ _MOST_BYTES = 1024**3
 
 def show(manifest: Manifest) -> None:
     """The two halves of a move."""
-    packing, unpacking = st.columns(2, gap="large")
-    with packing, widgets.plainly():
+    left, right = st.columns(2, gap="large")
+    with left, widgets.plainly():
         st.subheader("Pack", anchor=False)
         finished = [run for run in runs.listed(manifest) if run.state == "done"]
         choices = {"": f"All of {manifest.name}"}
         choices |= {run.id: f"One run: {run.name} · {run.id}" for run in finished}
         run_id = st.selectbox("What to pack", **widgets.by_id(choices))
         download(manifest, run_id or None)
-    with unpacking, widgets.plainly():
+    with right, widgets.plainly():
         st.subheader("Unpack", anchor=False)
         _unpack_form()
 
@@ -41,7 +41,9 @@ def download(manifest: Manifest, run_id: str | None) -> None:
 
     def pack() -> bytes:
         with atomic.scratch() as folder:
-            return packing.pack(manifest.name, folder / file_name, run_id=run_id).file.read_bytes()
+            return departure.pack(
+                manifest.name, folder / file_name, run_id=run_id
+            ).file.read_bytes()
 
     st.write(
         "The run alone. It joins any catalog that holds the same data."
@@ -49,7 +51,7 @@ def download(manifest: Manifest, run_id: str | None) -> None:
         else "The photos and outfits, with the finished runs, the profiles, the cases and the "
         "flags. Votes and unfinished runs stay here."
     )
-    size = packing.size(manifest, run_id)
+    size = departure.size(manifest, run_id)
     if size > _MOST_BYTES:
         st.info(f"At about {size / 1024**3:.1f} GB this is too large to download. Use the command.")
     else:
@@ -100,4 +102,4 @@ def _unpack(upload: Any, path: str, name: str | None) -> Unpacked:
         if upload:
             with sources.writing():
                 file.write_bytes(upload.getvalue())
-        return unpacking.unpack(file, name=name, progress=progress)
+        return arrival.unpack(file, name=name, progress=progress)

@@ -58,5 +58,5 @@ def checked_name(text: str) -> str:
 
 
 def new_id() -> str:
-    """An id that sorts by the time of its making."""
-    return f"{time.strftime('%y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
+    """An id that sorts by the time of its making. Those of one second differ in 48 random bits."""
+    return f"{time.strftime('%y%m%d-%H%M%S')}-{secrets.token_hex(6)}"

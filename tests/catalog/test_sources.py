@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 import tarfile
+import tempfile
 import threading
 import unicodedata
 import zipfile
@@ -14,6 +15,7 @@ import pytest
 from helpers import swatch, write
 
 import garmrec
+from garmrec.catalog import sources
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
 from garmrec.workspace import catalogs
@@ -180,3 +182,38 @@ def test_each_failure_to_unpack_has_its_own_cause(archive, tmp_path, monkeypatch
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
     with pytest.raises(GarmrecError, match="disk is too full"):
         garmrec.import_catalog(archive, "range")
+
+
+@pytest.mark.parametrize("kind", ["zstdtar", "gztar", "bztar", "xztar"])
+def test_a_compressed_tar_is_imported_unless_it_is_damaged(source, tmp_path, kind):
+    tar = Path(shutil.make_archive(tmp_path / "range", kind, source))
+    assert garmrec.import_catalog(tar, "range", dry_run=True).counts["outfits"]
+    whole = tar.read_bytes()
+    middle = len(whole) // 2
+    for damaged in (whole[:20], whole[:middle], whole[:middle] + bytes(middle), whole[:-3]):
+        with pytest.raises(GarmrecError, match="cut off or damaged"):
+            garmrec.import_catalog(write(tar, damaged), "range")
+
+
+def test_a_pack_is_not_imported(tiny, tmp_path):
+    pack = garmrec.pack("tiny", out=tmp_path / "tiny.garmrec").file
+    shutil.unpack_archive(pack, tmp_path / "downloads" / "tiny", "zip")
+    for given in (pack, tmp_path / "downloads"):
+        with pytest.raises(GarmrecError, match="use unpack"):
+            garmrec.import_catalog(given, "other")
+
+
+def test_uploaded_photos_are_found_without_their_folders_unless_that_is_ambiguous(tmp_path):
+    def upload(cells, names):
+        rows = "".join(f"{number},top,{cell}\n" for number, cell in enumerate(cells))
+        files = [(name, swatch(number)) for number, name in enumerate(names)]
+        folder = Path(tempfile.mkdtemp(dir=tmp_path))
+        given = sources.gathered([("items.csv", f"id,slot,image\n{rows}".encode()), *files], folder)
+        return Catalog(garmrec.import_catalog(given, "range", replace=True))
+
+    catalog = upload(["photos/a.jpg", "C:\\Shoot\\B.JPG", "photos/a.jpg"], ["a.jpg", "b.jpg"])
+    assert [catalog.photo(row) for row in range(3)] == [swatch(0), swatch(1), swatch(0)]
+    with pytest.raises(GarmrecError, match="either of blue/a.jpg and red/a.jpg"):
+        upload(["red/a.jpg", "blue/a.jpg"], ["a.jpg"])
+    with pytest.raises(GarmrecError, match="Several files are called 'a.jpg'"):
+        upload(["red/a.jpg"], ["a.jpg", "a.jpg"])

@@ -7,7 +7,7 @@ from helpers import swatch, write
 
 import garmrec
 from garmrec.catalog.catalog import Catalog
-from garmrec.catalog.importers import decoding, tables
+from garmrec.catalog.importers import encodings, tables
 from garmrec.errors import GarmrecError
 
 ITEMS = """id,slot,image,text,colour
@@ -173,7 +173,7 @@ CAPTIONS = [
 @pytest.mark.parametrize(("word", "encoding"), [("Crêpe", "cp1252"), ("靴", "shift_jis")])
 def test_one_short_word_is_not_guessed_at(word, encoding):
     with pytest.raises(GarmrecError, match="--encoding"):
-        decoding.decoded("items.csv", f"id,text\n1,{word}\n".encode(encoding), None)
+        encodings.decoded("items.csv", f"id,text\n1,{word}\n".encode(encoding), None)
 
 
 @pytest.mark.parametrize(("encoding", "name", "captions"), CAPTIONS)
@@ -183,8 +183,8 @@ def test_a_code_page_is_read_right_and_named(encoding, name, captions, plain_row
     table = "id,slot,image,text\n" + "".join(
         f't{n},top,t{n}.jpg,"{t}"\n' for n, t in enumerate(texts)
     )
-    assert decoding.decoded("items.csv", table.encode(encoding), None) == (table, name)
-    assert decoding.decoded("items.csv", table.encode(), None) == (table, "UTF-8")
+    assert encodings.decoded("items.csv", table.encode(encoding), None) == (table, name)
+    assert encodings.decoded("items.csv", table.encode(), None) == (table, "UTF-8")
 
 
 def test_an_encoding_that_cannot_be_told_stops_the_import(folder):

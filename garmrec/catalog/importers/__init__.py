@@ -21,7 +21,7 @@ from garmrec.catalog.importers import (
     tables,
 )
 from garmrec.catalog.importers.options import Options, folders, visible
-from garmrec.catalog.importers.products import finding
+from garmrec.catalog.importers.products import exports
 from garmrec.catalog.importers.products.exports import SHOPS
 from garmrec.errors import GarmrecError
 
@@ -45,6 +45,8 @@ def read(options: Options, layout: str | None = None) -> tuple[str, Draft]:
         raise GarmrecError(f"There is no format {layout!r}. There are: {known}.")
     name, source = layout or "its", options.source.folder.resolve()
     try:
+        if not options.source.table:
+            _refuse_a_pack(source)
         if options.source.table and layout not in LAYOUTS:
             return products.read([options.source.table], options, layout)
         located = None if layout in SHOPS else _locate(source, layout)
@@ -65,6 +67,16 @@ def read(options: Options, layout: str | None = None) -> tuple[str, Draft]:
     except OSError as error:
         file = Path(error.filename or source).name
         raise GarmrecError(f"{file} cannot be read: {error.strerror}.") from error
+
+
+def _refuse_a_pack(source: Path) -> None:
+    """It would pass for a folder of photos, because it holds the previews of its trainings."""
+    for label in (root / "pack.json" for level in _levels(source) for root in level):
+        if label.is_file() and b'"checksums"' in label.read_bytes():
+            raise GarmrecError(
+                "The source is a pack, so use unpack: `garmrec unpack FILE`, or Move on the Data "
+                "page."
+            )
 
 
 def _report_surroundings(draft: Draft, source: Path) -> None:
@@ -96,7 +108,7 @@ def _locate(source: Path, layout: str | None) -> tuple[str, Path] | None:
 
 def _export(source: Path, options: Options) -> list[Path]:
     for level in _levels(source):
-        if found := [paths for root in level if (paths := finding.in_folder(root, options))]:
+        if found := [paths for root in level if (paths := exports.in_folder(root, options))]:
             _refuse_several([paths[0].parent for paths in found])
             return found[0]
     return []

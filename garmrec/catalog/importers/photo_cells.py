@@ -4,31 +4,32 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
 from functools import cache, cached_property
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from urllib.parse import urljoin
 
 from garmrec.catalog.draft import Draft
-from garmrec.catalog.importers.options import Options
-lazy from garmrec.catalog import fetching
+from garmrec.catalog.importers.options import Options, folders
+from garmrec.errors import GarmrecError
+lazy from garmrec.catalog import web_photos
 
 #: A source is searched for a misplaced photo among this many files, so that a table which lies in
 #: a home folder does not cause a walk of the whole disk.
 _MAX_SEARCHED = 500_000
+ZIP_KEEPS_FOLDERS = "Give the table and the photos as a zip, which keeps their folders."
 _ADDRESS = re.compile(r"https?://", re.IGNORECASE)
 
 
 class PhotoCells:
     """Making it fetches all the addresses among the cells."""
 
-    def __init__(self, draft: Draft, options: Options, cells: Iterable[str]) -> None:
-        self._draft, self._base = draft, options.source.url
+    def __init__(self, draft: Draft, options: Options, cells: list[str]) -> None:
+        self._draft, self._base, self._cells = draft, options.source.url, cells
         self._listing = cache(_listing)
         self._fetched: dict[str, Path | str] = {}
         if urls := dict.fromkeys(filter(None, map(self._address, cells))):
             trusted = options.source.trusted
-            self._fetched = fetching.fetch(urls, trusted=trusted, progress=options.progress)
+            self._fetched = web_photos.fetch(urls, trusted=trusted, progress=options.progress)
             draft.fetched += [path for path in self._fetched.values() if isinstance(path, Path)]
 
     def photo(self, cell: str, item_id: str) -> str | Path | None:
@@ -74,7 +75,30 @@ class PhotoCells:
             return found[depths.index(min(depths))]
         if os.path.lexists(path):
             return str(path)
-        return str(self._draft.root.joinpath(*parts))
+        return str(self._uploaded(parts[-1]) or self._draft.root.joinpath(*parts))
+
+    def _uploaded(self, name: str) -> Path | None:
+        """Uploads lose their folders. So in a source without any, a photo goes by its name."""
+        found = self._listing(self._draft.root).get(_folded(name))
+        if found is None or self._has_folders:
+            return None
+        if len(paths := self._paths_by_name[_folded(name)]) > 1:
+            both = " and ".join(sorted(paths)[:2])
+            raise GarmrecError(f"{found} could be either of {both}. {ZIP_KEEPS_FOLDERS}")
+        return self._draft.root / found
+
+    @cached_property
+    def _has_folders(self) -> bool:
+        return any(folders(self._draft.root))
+
+    @cached_property
+    def _paths_by_name(self) -> dict[str, set[str]]:
+        paths = defaultdict(set)
+        for cell in self._cells:
+            if not self._address(cell):
+                path = PureWindowsPath(_folded(cell))  # it splits at either kind of slash
+                paths[path.name].add(path.as_posix())
+        return paths
 
     @cached_property
     def _files_by_ending(self) -> dict[str, list[str]]:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from garmrec.catalog.draft import Report
-from garmrec.catalog.importers import decoding, spreadsheets
+from garmrec.catalog.importers import encodings, spreadsheets
 from garmrec.catalog.importers.spreadsheets import Cells, Sheet
 from garmrec.errors import GarmrecError
 
@@ -229,7 +229,7 @@ def _tidy(cell: str) -> str:
 
 
 def _text(path: Path, encoding: str | None) -> tuple[str, str]:
-    text, encoding = decoding.decoded(path.name, _bytes(path), encoding)
+    text, encoding = encodings.decoded(path.name, _bytes(path), encoding)
     if max(text.count("\n"), text.count("\r")) > MAX_ROWS + _HEADER_WITHIN:
         raise _too_long(path.name)
     return text, encoding

@@ -44,7 +44,7 @@ class Label:
     uid: str
     #: The catalog's own fingerprint, which its current runs have.
     fingerprint: str
-    #: The `matching.data_key` of the catalog.
+    #: The `identity.data_key` of the catalog.
     data: str
     #: Whether the catalog is in the pack. If not, there is one run.
     has_catalog: bool

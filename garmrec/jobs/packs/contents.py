@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from garmrec import workspace
+from garmrec.catalog import identity
 from garmrec.catalog.catalog import Catalog
 from garmrec.evaluation.sweeps import results
-from garmrec.jobs.packs import archive, matching
+from garmrec.jobs.packs import archive
 from garmrec.jobs.packs.archive import BadPackError, Label
 from garmrec.model import stored_model
 from garmrec.query import Profile
@@ -71,8 +72,8 @@ def _catalog(label: Label, folder: Path) -> Catalog:
         raise BadPackError("its catalog does not have the files that it names")
     try:
         catalog = Catalog(manifest)
-        _ = catalog.questions, catalog.sources, catalog.text_vectors, manifest.has_photos
-        is_as_labelled = matching.data_key(catalog) == label.data
+        _ = catalog.questions, catalog.sources, catalog.text_vectors, manifest.counts["photos"]
+        is_as_labelled = identity.data_key(catalog) == label.data
     except (formats.DamagedError, *_MALFORMED) as error:
         raise BadPackError("its catalog cannot be read") from error
     if not is_as_labelled:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from garmrec.catalog.importers.options import Choices, Findings
-from garmrec.catalog.importers.products import roles, slotting
+from garmrec.catalog.importers.products import product_types, roles
 from garmrec.ui import widgets
 
 _AS_FOUND = ""
@@ -65,7 +65,7 @@ def _slots(findings: Findings, choices: Choices, key: str) -> dict[str, str]:
     for name, counts in sorted(largest[:_MOST_TYPES]):
         went = ", ".join(f"{n:,} {_SLOT_NAMES.get(slot, slot)}" for slot, n in counts.items())
         names = {_AS_FOUND: f"As found: {went or 'no photo'}" if name not in slots else "As found"}
-        names |= {choice: _SLOT_NAMES.get(choice, choice) for choice in slotting.CHOICES}
+        names |= {choice: _SLOT_NAMES.get(choice, choice) for choice in product_types.CHOICES}
         slots[name] = st.selectbox(
             widgets.literal(name),
             index=list(names).index(slots.get(name, _AS_FOUND)),

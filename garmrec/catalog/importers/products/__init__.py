@@ -15,7 +15,7 @@ from garmrec.catalog.importers import outfit_table, tables
 from garmrec.catalog.importers.offers import OfferReader
 from garmrec.catalog.importers.options import Options
 from garmrec.catalog.importers.photo_cells import PhotoCells
-from garmrec.catalog.importers.products import colourways, exports, roles, slotting
+from garmrec.catalog.importers.products import colourways, exports, product_types, roles
 from garmrec.catalog.importers.products.colourways import Colourway, Variant
 from garmrec.catalog.importers.products.exports import SHOPS, Export
 from garmrec.catalog.importers.products.shop import PAGE, Shop
@@ -81,21 +81,21 @@ def _text(cell: str) -> str:
 
 def _add_items(draft: Draft, found: list[Colourway], options: Options) -> set[str]:
     """Add the tops, bottoms and shoes, and return the ids of all else."""
-    chosen = slotting.checked(options.slots, map(slotting.type_of, found))
-    kinds = [slotting.by_words(colourway, chosen) for colourway in found]
+    chosen = product_types.checked(options.slots, map(product_types.type_of, found))
+    kinds = [product_types.by_words(colourway, chosen) for colourway in found]
     wanted = [one.photo for one, kind in zip(found, kinds, strict=True) if kind != "none"]
     photos, others, guessed = PhotoCells(draft, options, wanted), set(), 0
     spellings: dict[str, str] = {}
     for done, (colourway, kind) in enumerate(zip(found, kinds, strict=True), 1):
         options.progress("Finding slots", done, len(found))
-        name = slotting.type_of(colourway)
+        name = product_types.type_of(colourway)
         name = spellings.setdefault(name.casefold(), name)
         counts = options.findings.types.setdefault(name, {})
         photo = "" if kind == "none" else photos.photo(colourway.photo, colourway.id)
         if photo is None:
             continue
         try:
-            slot = kind or slotting.by_photo(photo, draft.root, options)
+            slot = kind or product_types.by_photo(photo, draft.root, options)
         except (PhotoError, ValueError) as error:
             draft.report.skip(f"items with an unusable photo: {error}", colourway.id)
             continue
@@ -111,7 +111,7 @@ def _add_items(draft: Draft, found: list[Colourway], options: Options) -> set[st
             colourway.id,
             photo=photo,
             text=colourway.name,
-            category="" if name == slotting.NO_TYPE else name,
+            category="" if name == product_types.NO_TYPE else name,
             colour=spellings.setdefault(colourway["colour"].casefold(), colourway["colour"]),
             group=colourway["group"],
             model=colourway.model,

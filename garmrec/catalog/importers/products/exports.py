@@ -1,4 +1,4 @@
-"""Open a table of products: find its header, and tell which shop wrote it."""
+"""A table of products: where it lies, its header, and which shop wrote it."""
 
 import re
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from garmrec.catalog.draft import Report
 from garmrec.catalog.importers import tables
-from garmrec.catalog.importers.options import Options
+from garmrec.catalog.importers.options import Options, visible
 from garmrec.catalog.importers.products import google, magento, roles, shopify, woocommerce
 from garmrec.catalog.importers.products.shop import Shop
 from garmrec.catalog.importers.tables import Row, Table
@@ -18,6 +18,8 @@ ANY = Shop("products", marks=((),), unfold=lambda rows, _: rows)
 SHOPS = {
     shop.name: shop for shop in (shopify.SHOP, woocommerce.SHOP, magento.SHOP, google.SHOP, ANY)
 }
+#: A folder with more files of these kinds holds something else, such as a label for each photo.
+_MOST_TABLES = 50
 
 
 @dataclass(frozen=True)
@@ -69,3 +71,44 @@ def _header(table: Table, options: Options) -> list[str]:
 
     filled = ([cell for cell in cells if cell] for cells in table.first_rows())
     return max(filled, key=evidence, default=[])
+
+
+def in_folder(folder: Path, options: Options) -> list[Path]:
+    """The files of the folder's one export. A shop may split a large one into several."""
+    paths = [
+        tables.inside(path, folder)
+        for path in visible(folder, folder.iterdir())
+        if path.suffix.casefold() in (*tables.SUFFIXES, ".xml")
+        and path.stem.casefold() != "outfits"
+        and path.is_file()
+    ]
+    by_header: dict[frozenset[str], list[Path]] = {}
+    from_a_shop = set()
+    for path in paths if len(paths) <= _MOST_TABLES else ():
+        if export := _if_of_products(path, options):
+            by_header.setdefault(frozenset(export.headers), []).append(path)
+            if export.shop is not ANY:
+                from_a_shop.add(frozenset(export.headers))
+    found = [own for header, own in by_header.items() if header in from_a_shop or not from_a_shop]
+    if len(found) > 1:
+        raise GarmrecError(
+            f"The source holds several tables of products ({found[0][0].name} and "
+            f"{found[1][0].name}). Import one of them by its path."
+        )
+    return found[0] if found else []
+
+
+def _if_of_products(path: Path, options: Options) -> Export | None:
+    """The table, if it is a shop's or has a column of photos."""
+    try:
+        export = read(path, Report(), options)
+    except GarmrecError:
+        if path.suffix.casefold() in (".csv", ".tsv") and path.stat().st_size:
+            raise
+        return None  # text and XML files are seldom meant as tables
+    if export.shop is not ANY:
+        return export
+    if named := roles.checked(options.columns).get("image"):
+        return export if roles.key(named) in export.headers else None
+    columns = roles.assign(export.headers, export.rows, known={}, chosen={})
+    return export if "image" in columns and len(export.headers) > 1 else None

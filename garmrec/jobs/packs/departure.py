@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from garmrec.catalog import archives
+from garmrec.catalog import archives, identity
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
 from garmrec.evaluation import headline
 from garmrec.evaluation.sweeps import results
 from garmrec.jobs import monitor
-from garmrec.jobs.packs import archive, folder_backbones, matching
+from garmrec.jobs.packs import archive, folder_backbones
 from garmrec.model import item_index, stored_model
 from garmrec.progress import Progress, silent
 from garmrec.recommender import predictions, trained
@@ -60,7 +60,7 @@ def pack(name: str, out: Path, *, run_id: str | None = None, progress: Progress 
         name=manifest.name,
         uid=manifest.uid,
         fingerprint=manifest.fingerprint,
-        data=matching.data_key(catalog),
+        data=identity.data_key(catalog),
         has_catalog=run_id is None,
         on_show=next((run.id for run in finished if run.id == shown and run.answers), ""),
     )

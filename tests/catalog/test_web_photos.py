@@ -8,7 +8,7 @@ from helpers import swatch, write
 from servers import asked, redirect, serving
 
 import garmrec
-from garmrec.catalog import fetching, web
+from garmrec.catalog import web, web_photos
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
 from garmrec.vision import decode
@@ -108,7 +108,7 @@ def test_an_interrupted_import_does_not_fetch_again(server, tmp_path, home):
 
 
 def test_a_server_that_is_down_is_given_up(server, tmp_path, monkeypatch):
-    monkeypatch.setattr(fetching, "GIVE_UP_AFTER", 2)
+    monkeypatch.setattr(web_photos, "GIVE_UP_AFTER", 2)
     server.answers.update({f"/{n}": lambda handler: handler.answer(status=500) for n in range(60)})
     path = write(tmp_path / "shop.csv", table(*(f"{server.url}/{n}" for n in range(60))))
     with pytest.raises(GarmrecError, match="kept failing"):

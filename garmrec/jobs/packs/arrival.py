@@ -5,16 +5,19 @@ profiles and flags go first, where nothing lists them until the catalog follows.
 """
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, field, replace
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 from garmrec import workspace
+from garmrec.catalog import identity
 from garmrec.catalog.archives import MAX_GIGABYTES
+from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
-from garmrec.jobs.packs import archive, contents, folder_backbones, matching
+from garmrec.jobs.packs import archive, contents, folder_backbones
+from garmrec.jobs.packs.archive import Label
 from garmrec.jobs.packs.contents import Contents
 from garmrec.model import stored_model
 from garmrec.progress import Progress, silent
@@ -81,11 +84,72 @@ def _target(packed: Contents, name: str | None) -> tuple[Manifest, bool]:
     """The catalog to unpack into, and whether it has yet to be made."""
     label = packed.label
     if packed.catalog is None:
-        return matching.for_run(label, packed.runs[0], name), False
-    if existing := matching.for_catalog(label, packed.catalog, name):
+        return _catalog_for_run(label, packed.runs[0], name), False
+    if existing := _catalog_with(label, packed.catalog, name):
         return existing, False
     folder = catalogs.free_folder(name or label.name)
     return replace(packed.catalog.manifest, folder=folder, uid=_free_uid(label.uid)), True
+
+
+def _catalog_with(label: Label, packed: Catalog, name: str | None) -> Manifest | None:
+    """The catalog that has all of the packed one already. With None, the name is free.
+
+    Without a name, the packed catalog is also found if it has been renamed here.
+    """
+
+    def has_it_all(manifest: Manifest) -> bool:
+        own = Catalog(manifest)
+        has_garments = identity.garments(packed).isin(identity.garments(own)).all()
+        return identity.data_key(own) == label.data and bool(has_garments)
+
+    if name is None:
+        for manifest in catalogs.listed():
+            if manifest.uid == label.uid and has_it_all(manifest):
+                return manifest
+    wanted = workspace.checked_name(label.name if name is None else name).casefold()
+    taken = next((other for other in catalogs.names() if other.casefold() == wanted), None)
+    if taken is None:
+        return None
+    if not has_it_all(manifest := catalogs.manifest(taken)):
+        raise GarmrecError(
+            f"A catalog named {taken!r} exists already, with other data, and unpacking overwrites "
+            "nothing. Give the pack's catalog another name (--name)."
+        )
+    return manifest
+
+
+def _catalog_for_run(label: Label, run: Run, name: str | None) -> Manifest:
+    """The catalog with the data that the run was made on, or was shown with when it was packed."""
+
+    def has_its_data(manifest: Manifest) -> bool:
+        if manifest.counts["outfits"] and manifest.fingerprint == run.fingerprint:
+            return True
+        return identity.data_key(Catalog(manifest)) == label.data
+
+    if name is not None:
+        if not has_its_data(manifest := catalogs.manifest(name)):
+            raise GarmrecError(
+                f"The catalog {name!r} holds other data than {label.name!r}, which this run "
+                "belongs to. Import the same data, or pack the whole catalog."
+            )
+        return manifest
+    fitting = []
+    for manifest in catalogs.listed():
+        with suppress(GarmrecError):  # a damaged catalog hides no other
+            if has_its_data(manifest):
+                fitting.append(manifest)
+    if not fitting:
+        raise GarmrecError(
+            f"This pack holds a run alone, and no catalog here has the data of {label.name!r}. "
+            "Import the same data first, or pack the whole catalog."
+        )
+    same_uid = [manifest for manifest in fitting if manifest.uid == label.uid]
+    same_name = [manifest for manifest in fitting if manifest.name == label.name]
+    best = same_uid or same_name or fitting
+    if len(best) > 1:
+        names = ", ".join(manifest.name for manifest in best)
+        raise GarmrecError(f"Several catalogs have this run's data: {names}. Name one (--name).")
+    return best[0]
 
 
 def _free_uid(uid: str) -> str:
