@@ -27,6 +27,8 @@ def png(figure: go.Figure) -> bytes:
     axes, layout = picture.add_subplot(), figure.layout
     for trace in figure.data:
         _draw(axes, trace)
+    for shape in layout.shapes:  # the line at no difference
+        axes.axvline(shape.x0, color=shape.line.color, linewidth=shape.line.width)
     axes.set(xlabel=_plain(layout.xaxis.title.text), ylabel=_plain(layout.yaxis.title.text))
     if layout.xaxis.type == "log":
         axes.set_xscale("log")

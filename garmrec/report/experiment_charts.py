@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import pandas as pd
+import plotly.graph_objects as go
 
 from garmrec.evaluation.sweeps import results
 from garmrec.evaluation.sweeps.definitions import REFERENCE_BACKBONE
@@ -11,6 +12,8 @@ from garmrec.report import metric_names
 from garmrec.report.charts import PALETTE, Chart, dots, lines
 
 _INTERVAL = ("low", "high")
+_BARS = "Bars are 95% intervals; where they overlap, the gap may be chance."
+_PAIRED_BARS = "Bars are paired 95% intervals; where one crosses zero, the gap may be chance."
 NAMES = {
     **metric_names.MEANINGS,
     "pool_recall": "The bottom really worn is among the candidates",
@@ -41,15 +44,30 @@ def _only(table: pd.DataFrame, metric: str, *methods: str) -> pd.DataFrame:
     return table[(table["metric"] == metric) & (table["method"].isin(methods) if methods else True)]
 
 
+def _cases(rows: pd.DataFrame) -> str:
+    """How many cases the rows rest on, if they were counted."""
+    fewest, most = rows["cases"].min(), rows["cases"].max()
+    if not most > 0:
+        return ""
+    span = f"{fewest:,.0f} to " if fewest < most else ""
+    return f" Of {span}{most:,.0f} {'case' if most == 1 else 'cases'}."
+
+
+def _estimates(
+    title: str, reading: str, figure: go.Figure, rows: pd.DataFrame, bars: str = _BARS
+) -> Chart:
+    """A chart that says what it rests on, and speaks only of the bars that it has."""
+    missing = rows["low"].isna()
+    if missing.all():
+        bars = "There are too few independent cases for intervals, so any gap may be chance."
+    elif missing.any():
+        bars += " A point without a bar has too few independent cases for one."
+    return Chart(title, f"{reading}{_cases(rows)} {bars}", figure, rows)
+
+
 def _compared(table: pd.DataFrame, metric: str, label: str, reading: str) -> Chart:
     own = _only(table, metric)
-    counted = f" Of {own['cases'].max():,.0f} cases." if own["cases"].max() > 0 else ""
-    return Chart(
-        NAMES[metric],
-        f"{reading}{counted} Bars are 95% intervals; where they overlap, the gap may be chance.",
-        dots(own, label, _axis(metric)),
-        own,
-    )
+    return _estimates(NAMES[metric], reading, dots(own, label, _axis(metric)), own)
 
 
 def _ranking(table: pd.DataFrame) -> list[Chart]:
@@ -75,14 +93,8 @@ def _ranking(table: pd.DataFrame) -> list[Chart]:
     for metric, (title, reading) in readings.items():
         own = shown[shown["metric"].str.startswith(f"{metric}@")]
         own = own.assign(k=own["metric"].str.split("@").str[-1].astype(int))
-        found.append(
-            Chart(
-                title,
-                reading,
-                lines(own, "k", "value", "method", titles=("K", title), band=_INTERVAL),
-                own,
-            )
-        )
+        figure = lines(own, "k", "value", "method", titles=("K", title), band=_INTERVAL)
+        found.append(_estimates(title, reading, figure, own))
     reading = (
         "Each `no-` row is the product without that part, so its distance from the top row is "
         "what the part adds."
@@ -124,10 +136,10 @@ def _memory(table: pd.DataFrame) -> list[Chart]:
     sizes = _only(table, "entries")[["series", "x", "value"]].rename(columns={"value": "entries"})
     reading = (
         "How much more often the true bottom reaches the pool than with a random memory of the "
-        "same size. Bars are paired 95% intervals; one above zero is a lead."
+        "same size. Above zero is a lead."
     )
     title = "The controller's lead"
-    found.append(Chart(title, reading, dots(lead, "size", title), lead))
+    found.append(_estimates(title, reading, dots(lead, "size", title), lead, _PAIRED_BARS))
     for metric in ("pool_recall", "accuracy@5", "recall@10"):
         own = _only(table, metric).merge(sizes).round({"entries": 0})
         figure = lines(
@@ -139,15 +151,10 @@ def _memory(table: pd.DataFrame) -> list[Chart]:
             band=_INTERVAL,
             log=True,
         )
-        found.append(
-            Chart(
-                f"{NAMES[metric]}, by memory size",
-                "The controller earns its place where it lies above a random memory of the "
-                "same size.",
-                figure,
-                own,
-            )
+        reading = (
+            "The controller earns its place where it lies above a random memory of the same size."
         )
+        found.append(_estimates(f"{NAMES[metric]}, by memory size", reading, figure, own))
     return found
 
 
@@ -174,14 +181,12 @@ def _bits(table: pd.DataFrame) -> list[Chart]:
             band=("least", "most"),
             log=True,
         )
-        found.append(
-            Chart(
-                NAMES[metric],
-                f"{reading} Bars span the seeds.",
-                figure.update_layout(showlegend=False, height=280),
-                own,
-            )
-        )
+        if metric != "bytes_per_item":
+            has_bars = own["seeds"].max() > 1
+            spread = "Bars span the seeds." if has_bars else "One seed, so any gap may be chance."
+            reading += f"{_cases(own)} {spread}"
+        figure.update_layout(showlegend=False, height=280)
+        found.append(Chart(NAMES[metric], reading, figure, own))
     return found
 
 
@@ -254,24 +259,11 @@ def _likes(table: pd.DataFrame) -> list[Chart]:
         own = pd.concat([built, *level]).rename(columns={"x": "likes"})
         reading = (
             "For users left out of training: how often their held-out choices outscore other "
-            "users'. Full training knows all their outfits."
+            "users'. Full training knows all their outfits. A case is a user."
         )
-        found.append(
-            Chart(
-                NAMES[metric],
-                reading,
-                lines(
-                    own,
-                    "likes",
-                    "value",
-                    "series",
-                    titles=("Likes", "AUC"),
-                    band=_INTERVAL,
-                    log=True,
-                ),
-                own,
-            )
-        )
+        titles = ("Likes", "AUC")
+        figure = lines(own, "likes", "value", "series", titles=titles, band=_INTERVAL, log=True)
+        found.append(_estimates(NAMES[metric], reading, figure, own))
     return found
 
 
@@ -288,17 +280,15 @@ def _backbones(table: pd.DataFrame) -> list[Chart]:
         figure.update_traces(mode="markers", marker_size=11)
         reading = (
             "Higher is better, and further left is cheaper. Each backbone has a model trained on "
-            "it in the same way. Bars are 95% intervals."
+            "it in the same way."
         )
-        found.append(Chart(f"{NAMES[metric]}, against cost", reading, figure, own))
+        found.append(_estimates(f"{NAMES[metric]}, against cost", reading, figure, own))
         gaps, title = _only(table, metric, "difference"), f"Difference from {REFERENCE_BACKBONE}"
-        reading = (
-            f"Each backbone less {REFERENCE_BACKBONE}, on the same cases. Bars are paired 95% "
-            "intervals; where one crosses zero, the gap may be chance."
-        )
+        reading = f"Each backbone less {REFERENCE_BACKBONE}, on the same cases."
         figure = dots(gaps, "series", title).update_traces(marker_color=PALETTE[1])
         figure.add_vline(0, line_width=1, line_color=PALETTE[5])
-        found.append(Chart(f"{NAMES[metric]}, beside {REFERENCE_BACKBONE}", reading, figure, gaps))
+        title = f"{NAMES[metric]}, beside {REFERENCE_BACKBONE}"
+        found.append(_estimates(title, reading, figure, gaps, _PAIRED_BARS))
     return found
 
 

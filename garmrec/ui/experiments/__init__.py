@@ -46,16 +46,20 @@ def show() -> None:
 
 def _experiment(manifest: Manifest, name: str) -> None:
     definitions.for_catalog(name, manifest)
-    sweeps = {run.id: run for run in results.sweeps(manifest, name)}
+    own = [run for run in runs.listed(manifest) if run.sweep == name]
+    current = [run for run in own if runs.is_current(run, manifest)]
+    sweeps = {run.id: run for run in (*current, *own)}  # those of the present data come first
     labels = {
-        key: f"{key} · {run.preset} · {run.split} split" + f" · {run.state}" * (run.state != "done")
+        key: f"{key} · {run.preset} · {run.split} split"
+        + f" · {run.state}" * (run.state != "done")
+        + " · earlier data" * (run not in current)
         for key, run in sweeps.items()
     }
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        chosen = _PLACE.select("Source run", "source", labels, 340) if sweeps else None
+        chosen = _PLACE.select("Source run", "source", labels, 400) if sweeps else None
         if access.is_owner():
             with widgets.plainly():  # a mistake in the form hides no chart
-                _starter(manifest, name, list(sweeps.values()))
+                _starter(manifest, name, current)
     if not chosen:
         st.info(
             "This sweep has not been run on this catalog. It is judged on the valid split, "
@@ -70,10 +74,16 @@ def _experiment(manifest: Manifest, name: str) -> None:
     simulated = name == "likes" and not Catalog(manifest).has_real_users
     source = (
         f"Run {run.id} on {manifest.name}, {run.split} split, seeds: {run.seeds}"
+        + ", earlier data" * (run not in current)
         + ", drawn garments" * manifest.drawn
         + ", simulated users" * (simulated or manifest.drawn)
         + f". Incomplete: the sweep is {run.state}" * (run.state != "done")
     )
+    if run not in current:
+        st.warning(
+            "This sweep was run before the catalog's outfits changed, so its charts are of the "
+            "earlier data. Run it again for the present data."
+        )
     if len(table) and table["cases"].isna().all():
         st.warning(
             "An earlier garmrec made this sweep. Its figures include held-out outfits that overlap "
