@@ -239,7 +239,7 @@ def _over(base: Settings, wanted: Settings, models: list[str], asked: Collection
             taken[name] = value
         elif name in asked and value != kept[name]:
             raise GarmrecError(
-                f"The model on show has {name} {kept[name]}, which the models that are left out "
-                "keep. To change it, choose its model too, or train all the models."
+                f"The change of {name} would have no effect: a model that is copied from the run "
+                f"on show was made with {kept[name]}. Choose that one too, or train all the models."
             )
     return base.changed(taken)

@@ -1,8 +1,11 @@
 """A run as it goes, and the list of runs. Both refresh themselves and nothing else."""
 
+from collections.abc import Callable
+from functools import partial
+
 import streamlit as st
 
-from garmrec.jobs import control, monitor, requests
+from garmrec.jobs import control, monitor
 from garmrec.report import charts, html, pictures
 from garmrec.ui import access, adding_runs, pack_forms, views, widgets
 from garmrec.ui.place import Place
@@ -14,7 +17,7 @@ _DIALOGS = ("rename", "pack", "delete")
 
 
 @st.fragment(run_every=1.5)
-def live(manifest: Manifest) -> None:
+def live(manifest: Manifest, repeat: Callable[[runs.Run], None]) -> None:
     """The watched run, by default the newest that is not a finished sweep, above the list."""
     with widgets.plainly():
         widgets.tell_pending()
@@ -38,7 +41,7 @@ def live(manifest: Manifest) -> None:
             of_other_data={run.id for run in listed[shown] if not runs.is_current(run, manifest)},
             duration=widgets.duration,
         )
-        views.paged(markup, "runs", shown, len(listed), _handle)
+        views.paged(markup, "runs", shown, len(listed), partial(_handle, repeat))
     if st.session_state.pop("whole_page", False):
         st.rerun()
 
@@ -125,7 +128,7 @@ def _watch(run: runs.Run, manifest: Manifest) -> None:
         st.code(monitor.log(run) or "Nothing yet.", language=None, height=200)
 
 
-def _handle(act: views.Act) -> None:
+def _handle(repeat: Callable[[runs.Run], None], act: views.Act) -> None:
     access.require_owner()
     run = runs.get(str(act["run"]))
     direct = {"activate": runs.activate, "cancel": control.cancel, "resume": control.resume}
@@ -133,14 +136,7 @@ def _handle(act: views.Act) -> None:
     if act["do"] in direct:
         direct[act["do"]](run.id)
     elif act["do"] == "repeat":
-        number = st.session_state.get("form", {}).get("number", 0) + 1
-        st.session_state["form"] = {
-            "number": number,
-            "preset": run.preset,
-            "changes": requests.differences(run),
-            "models": run.models,
-        }
-        widgets.tell("Its settings are in the form. Change what you like, and start.")
+        repeat(run)
     elif act["do"] in _DIALOGS:
         st.session_state["run_dialog"] = act
     st.session_state["whole_page"] = act["do"] in ("repeat", *_DIALOGS)
@@ -149,7 +145,7 @@ def _handle(act: views.Act) -> None:
 @st.dialog("Rename the run")
 def _rename(run: runs.Run) -> None:
     with st.form("rename", border=False), widgets.plainly():
-        name = st.text_input("Name", run.name, max_chars=80)
+        name = st.text_input("Name", run.name, max_chars=runs.MAX_NAME)
         if st.form_submit_button("Rename", type="primary"):
             control.rename(run.id, name)
             st.rerun()

@@ -109,7 +109,7 @@ def test_models_left_out_come_from_the_run_on_show(tiny):
 
 def test_a_setting_that_would_have_no_effect_is_refused(tiny):
     for changes in ({"autoencoder.epochs": 3}, {"mirror": True}, {"backbone": "dinov2"}):
-        with pytest.raises(GarmrecError, match=f"has {next(iter(changes))} .*choose its model too"):
+        with pytest.raises(GarmrecError, match=f"{next(iter(changes))} would have no effect"):
             requests.training("tiny", changes=changes, models=["fhn"], **QUICK)
     as_on_show = {"autoencoder.epochs": 8, "epochs": 2}
     assert requests.training("tiny", changes=as_on_show, models=["fhn"], **QUICK).base

@@ -30,45 +30,46 @@ def show() -> None:
             st.html(_IN_VIEW)
             st.container(key="problem").error(widgets.literal(error))
     with right:
-        run_panel.live(manifest)
+        run_panel.live(manifest, _repeat)
     run_panel.dialogs()
 
 
 def _form(manifest: Manifest) -> None:
-    start = st.session_state.get(
-        "form", {"number": 0, "preset": "default", "changes": {}, "models": list(_MODELS)}
-    )
-    key = f"form{start['number']}"
-    preset = st.selectbox(
-        "Preset", list(PRESETS), list(PRESETS).index(start["preset"]), key=f"{key}_preset"
-    )
-    st.caption(
-        PRESETS[preset][0]
-        if manifest.has_photos
-        else "This catalog has ids only, so only the id-based models are trained."
-    )
-    earlier = start["changes"] if preset == start["preset"] else {}
-    changes = settings_form.backbone(preset, earlier, key) if manifest.has_photos else {}
+    form = st.session_state.setdefault("form", settings_form.Form())
+    key, presets = f"form{form.id}", list(PRESETS)
+    form.preset = st.selectbox("Preset", presets, presets.index(form.preset), key=f"{key}_preset")
+    if manifest.has_photos:
+        st.caption(PRESETS[form.preset][0])
+        changes = settings_form.backbone(form.preset, form.changes, key)
+    else:
+        st.caption("This catalog has ids only, so only the id-based models are trained.")
+        changes = {}
     device, resources = device_form.choose()
     first = runs.active_id(manifest) is None
-    models = st.pills(
+    form.models = st.pills(
         "Models to train",
         list(_MODELS),
         selection_mode="multi",
-        default=start["models"],
+        default=list(_MODELS) if first else form.models,
         format_func=_MODELS.__getitem__,
         disabled=first,
         help="Those left out are taken from the model on show.",
         key=f"{key}_models_{manifest.uid}",
     )
-    name = st.text_input("Name", placeholder=preset, max_chars=80)
-    with st.expander("Settings", expanded=bool(start["changes"])):
-        changes |= settings_form.changes(preset, earlier, key)
+    name = st.text_input(
+        "Name",
+        placeholder=form.preset,
+        max_chars=runs.MAX_NAME,
+        key="run_name",
+        persist_state="session",
+    )
+    with st.expander("Settings", expanded=form.opens_settings):
+        form.changes = changes | settings_form.changes(form.preset, form.changes, key)
     request = requests.training(
         manifest.name,
-        preset=preset,
-        changes=changes,
-        models=None if first else models,
+        preset=form.preset,
+        changes=form.changes,
+        models=None if first else form.models,
         device=device,
         resources=resources,
         name=name,
@@ -77,3 +78,9 @@ def _form(manifest: Manifest) -> None:
         st.session_state["watched"] = control.start(request).id
     st.caption("The same from a terminal")
     st.code(requests.command(request), language=None, wrap_lines=True)
+
+
+def _repeat(run: runs.Run) -> None:
+    changes = requests.differences(run)
+    st.session_state["form"] = settings_form.Form(run.preset, changes, run.models, bool(changes))
+    widgets.tell("Its settings are in the form. Change what you like, and start.")
