@@ -75,7 +75,8 @@ def test_a_job_is_cancelled_from_outside_resumed_and_cancelled_from_here():
     assert runs.get(run.id).state == "cancelled"
 
 
-def test_an_array_gives_the_table_of_a_local_sweep(home):
+def test_an_array_that_exports_nothing_gives_the_table_of_a_local_sweep(home, monkeypatch):
+    monkeypatch.setenv("SBATCH_EXPORT", "NONE")
     options = ON_CPU | {"settings": SMALL, "seeds": 1}
     array = garmrec.sweep("shop", "bits", on="slurm", **options)
     assert len(queue.present(array.slurm.in_queue(array.folder))) == 5
