@@ -63,7 +63,7 @@ class Inputs:
         )
         arrays["codes"][new] += self.rng.normal(0, 0.15, arrays["codes"][new].shape)
         bottoms, shoes = large.catalog.rows("bottom"), large.catalog.rows("shoes")
-        weighted = large.index.hashes(bottoms) * large.outfitter.bits.match
+        weighted = large.index.hashes(bottoms) * large.stages.outfitter.bits.match
         arrays["best"][bottoms], arrays["best"][shoes] = products.maxima(
             weighted, large.index.hashes(shoes)
         )

@@ -164,7 +164,7 @@ def questions(inputs, count=100):
     """Tops, each with a user's code or nobody's."""
     recommender = inputs.recommender
     users = inputs.rng.integers(-1, len(recommender.catalog.users), count)
-    tops = [recommender.encoded(recommender.item(top)) for top in inputs.tops(count)]
+    tops = [recommender.stages.encoded(recommender.item(top)) for top in inputs.tops(count)]
     return list(zip(tops, recommender.tastes.of_users(users).code, strict=True))
 
 

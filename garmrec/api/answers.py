@@ -31,7 +31,7 @@ def load(catalog: str = SAMPLE, *, run: str | None = None, progress: Progress = 
         progress: Is called with a label, the work done and the total.
     """
     Answer.as_html = _as_board
-    return opening.shared(catalog, run, progress)
+    return opening.method(catalog, run, progress)
 
 
 def recommend(
@@ -107,8 +107,8 @@ def evaluate(
     Returns:
         A list of scores, with `to_frame()`. The evaluated run's method is `garmrec`.
     """
-    method = load(catalog, run=run, progress=progress).ranked_by(settings or {})
-    other = load(catalog, run=against, progress=progress) if against else None
+    method = opening.shared(catalog, run, progress).ranked_by(settings or {})
+    other = opening.shared(catalog, against, progress) if against else None
     scores = protocol.evaluate(method, split=split, against=other, full=full, progress=progress)
     if photos:
         scores += uploads.evaluate(method, split=split, progress=progress)

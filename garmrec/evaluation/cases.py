@@ -19,8 +19,8 @@ from garmrec.model.item_index import ItemIndex
 from garmrec.progress import Progress, silent
 from garmrec.recommender import explain, wear
 from garmrec.recommender.method import Method
-from garmrec.recommender.recommender import Recommender
 from garmrec.settings import RankingSettings
+lazy from garmrec.recommender.stages import Stages
 
 Row = Literal["outfits", "bottoms"]
 ROWS: tuple[Row, ...] = ("outfits", "bottoms")
@@ -54,7 +54,7 @@ def scored(held: HeldOut, row: Row) -> HeldOut:
 
 def faults(method: Method, row: Row) -> tuple[str, ...]:
     """What can become of the true bottom, other than being shown."""
-    if not isinstance(method, Recommender):
+    if method.stages is None:
         return _NOT_LISTED, _NO_LIST
     return (_LOOK_ALIKE, _OUTSCORED) if row == "outfits" else explain.FAULTS
 
@@ -127,15 +127,17 @@ def _name(held: HeldOut, row: Row) -> str:
 
 
 def _chunk_size(method: Method, held: HeldOut, row: Row) -> int:
-    if not isinstance(method, Recommender):
+    if method.stages is None:
         return _READY_CHUNK
     return _SEARCHED_CHUNK if row == "outfits" and held.is_large else CHUNK
 
 
 def _listed(method: Method, row: Row, pairs: np.ndarray) -> _Listed:
-    if not isinstance(method, Recommender):
+    if method.stages is None:
         return _finished_lists(method, pairs)
-    return (_searched_outfits if row == "outfits" else _reordered_bottoms)(method, pairs)
+    if row == "outfits":
+        return _searched_outfits(method.stages, pairs, outfit_lists.listed(method, pairs))
+    return _reordered_bottoms(method.stages, pairs)
 
 
 def _finished_lists(method: Method, pairs: np.ndarray) -> _Listed:
@@ -145,23 +147,22 @@ def _finished_lists(method: Method, pairs: np.ndarray) -> _Listed:
     return _Listed(lists, np.select([found, has_list], [explain.SHOWN, _NOT_LISTED], _NO_LIST))
 
 
-def _searched_outfits(recommender: Recommender, pairs: np.ndarray) -> _Listed:
+def _searched_outfits(stages: Stages, pairs: np.ndarray, lists: np.ndarray) -> _Listed:
     def stage(truth: int, shown: np.ndarray) -> str:
         if truth in shown:
             return explain.SHOWN
-        resembled = explain.look_alikes(recommender, truth, shown[shown != ABSENT]).any()
+        resembled = explain.look_alikes(stages, truth, shown[shown != ABSENT]).any()
         return _LOOK_ALIKE if resembled else _OUTSCORED
 
-    lists = outfit_lists.listed(recommender, pairs)
     return _Listed(lists, np.array(list(map(stage, pairs["bottom"], lists["bottom"], strict=True))))
 
 
-def _reordered_bottoms(recommender: Recommender, pairs: np.ndarray) -> _Listed:
-    settings = recall.settings_of(recommender.ranking)
-    tops, pool = _pool(recommender.index, recommender.recall, tuple(pairs["top"]), settings)
-    whole = recommender.reordered(tops, pool, pairs["user"], max(K, pool.rows.shape[1]))
-    stages = explain.faults(recommender, pool.entries, whole, pairs["bottom"], K)
-    return _Listed(records.of_columns(bottom=whole[:, :K]), stages)
+def _reordered_bottoms(stages: Stages, pairs: np.ndarray) -> _Listed:
+    settings = recall.settings_of(stages.ranking)
+    tops, pool = _pool(stages.index, stages.recall, tuple(pairs["top"]), settings)
+    whole = stages.reordered(tops, pool, pairs["user"], max(K, pool.rows.shape[1]))
+    lost_at = explain.faults(stages, pool.entries, whole, pairs["bottom"], K)
+    return _Listed(records.of_columns(bottom=whole[:, :K]), lost_at)
 
 
 @lru_cache(8)

@@ -13,8 +13,7 @@ from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import LEAST_UNITS, Figures, Resampler, Score
 from garmrec.evaluation.leads import HEADLINE, LEAD
 from garmrec.progress import Progress, silent
-from garmrec.recommender.ids_only import PairScorer
-from garmrec.recommender.method import Method
+from garmrec.recommender.method import Method, Scorer
 
 #: The metrics that say how the lists spread over the catalog. They get no verdict.
 SPREAD = ("exposure@10", "shoes_exposure@10", "outfit_coverage@10", "outfit_variety@10")
@@ -139,13 +138,13 @@ def of(first: Method, second: Method, held: HeldOut, progress: Progress = silent
 
 
 def headline(
-    first: Method, second: Method, held: HeldOut, progress: Progress = silent
+    first: Scorer, second: Scorer, held: HeldOut, progress: Progress = silent
 ) -> list[Paired]:
     """The figures that get a verdict, also for a model that scores pairs and lists nothing."""
-    if isinstance(first, PairScorer) or isinstance(second, PairScorer):
-        scores = protocol.evaluate(first, split=held.split, against=second, progress=progress)
-        return paired(scores, protocol.name_of_other(second))
-    return of(first, second, held, progress).figures()
+    if first.lists_outfits and second.lists_outfits:
+        return of(first.as_method(), second.as_method(), held, progress).figures()
+    scores = protocol.evaluate(first, split=held.split, against=second, progress=progress)
+    return paired(scores, protocol.name_of_other(second))
 
 
 def of_a_try(tried: Method, unchanged: Method) -> Comparison:

@@ -9,8 +9,7 @@ from garmrec.evaluation import cache, cases, held_out
 from garmrec.evaluation.intervals import Outcomes
 from garmrec.progress import Progress, silent
 from garmrec.query import FHN_ALONE
-from garmrec.recommender.method import Method
-from garmrec.recommender.recommender import Recommender
+from garmrec.recommender.method import Method, Scorer
 from garmrec.workspace import formats, runs
 
 #: The file that holds them in the folder of a run that ships with the sample, or was unpacked.
@@ -30,18 +29,19 @@ def stored(method: Method) -> Headline | None:
     return None
 
 
-def measure(method: Method, progress: Progress = silent) -> dict[str, Headline]:
+def measure(method: Scorer, progress: Progress = silent) -> dict[str, Headline]:
     """By token, the test figures of a method, and of a model's FHN alone. They are kept."""
     return {own.token: stored(own) or _measured(own, progress) for own in _variants(method)}
 
 
-def portable(method: Method) -> dict[str, Headline]:
+def portable(method: Scorer) -> dict[str, Headline]:
     """What has been measured, as the file `SHIPPED` of a run that moves to another workspace."""
     return {_portable_key(own): found for own in _variants(method) if (found := stored(own))}
 
 
-def _variants(method: Method) -> list[Method]:
-    return [method, method.ranked_by(FHN_ALONE)] if isinstance(method, Recommender) else [method]
+def _variants(scorer: Scorer) -> list[Method]:
+    method = scorer.as_method()
+    return [method, method.ranked_by(FHN_ALONE)] if method.stages else [method]
 
 
 def _portable_key(method: Method) -> str:

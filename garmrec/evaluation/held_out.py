@@ -13,7 +13,7 @@ from garmrec.errors import GarmrecError
 from garmrec.evaluation.intervals import Resampler, Score
 from garmrec.recommender import baselines, wear
 from garmrec.recommender.baselines import Baseline
-from garmrec.recommender.method import Method
+from garmrec.recommender.method import Scorer
 from garmrec.slots import PIECES
 
 #: A search reads the whole catalog. Outfits are listed for as many pairs as take this many reads
@@ -46,7 +46,7 @@ class HeldOut:
         whole: The whole split, which is this one unless it is a sample.
     """
 
-    def __init__(self, method: Method, split: str = "test") -> None:
+    def __init__(self, method: Scorer, split: str = "test") -> None:
         self.catalog, self.split, self._learned_splits = (
             method.catalog,
             split,
@@ -63,7 +63,7 @@ class HeldOut:
         self.outfits = records.distinct(records.of_table(kept), *records.COLUMNS)
         self.wear, self.whole = wear.of(self.catalog, method.learned_splits), self
 
-    def check(self, method: Method) -> None:
+    def check(self, method: Scorer) -> None:
         """Refuse a method for which these outfits are not held out."""
         if refusal := method.why_not_scored(self.split):
             raise GarmrecError(refusal)
@@ -193,6 +193,6 @@ class HeldOut:
 
 
 @lru_cache(8)
-def of(method: Method, split: str) -> HeldOut:
+def of(method: Scorer, split: str) -> HeldOut:
     """The same, made once, for pages that ask again on every click."""
     return HeldOut(method, split)

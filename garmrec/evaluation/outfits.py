@@ -1,7 +1,5 @@
 """How well true outfits are told from made-up ones."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 
@@ -10,29 +8,25 @@ from garmrec.evaluation import metrics, negatives
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Figures, Outcomes, Resampler
 from garmrec.progress import Progress, silent
-from garmrec.recommender.method import Method
-from garmrec.recommender.recommender import Recommender
-from garmrec.recommender.trained_base import Trained
-
-#: Scores outfits, given as records.
-Scorer = Callable[[np.ndarray], np.ndarray]
+from garmrec.recommender.method import Method, ScoreFunction, Scorer
+from garmrec.recommender.stages import Stages
 
 
-def scorer(method: Method, held: HeldOut) -> Scorer:
+def scorer(method: Scorer, held: HeldOut) -> ScoreFunction:
     """The method's own score of an outfit, with the profile that it is asked with."""
     return lambda outfits: method.score(held.asked(outfits))
 
 
-def scorers(method: Method, held: HeldOut, *, stages: bool = True) -> dict[str, Scorer]:
-    """The method as `garmrec`, then with `stages` a trained model's terms, then the baselines."""
+def scorers(method: Method, held: HeldOut, *, ablated: bool = True) -> dict[str, ScoreFunction]:
+    """The method as `garmrec`, then if `ablated` a trained model's terms, then the baselines."""
     found = {"garmrec": scorer(method, held)}
-    if stages and isinstance(method, Recommender):
-        found |= _terms_apart(method, held)
+    if ablated and method.stages:
+        found |= _terms_apart(method.stages, held)
     return found | {baseline.name: baseline.score for baseline in held.baselines}
 
 
 def figures(
-    held: HeldOut, methods: dict[str, Scorer], progress: Progress = silent
+    held: HeldOut, methods: dict[str, ScoreFunction], progress: Progress = silent
 ) -> dict[str, Figures]:
     """AUC, NDCG and fill-in-the-blank, and how often the first method's NDCG beats each other's."""
     true, lists = held.complete, negatives.lists_of(held)
@@ -67,18 +61,12 @@ def figures(
     return found
 
 
-def pair_scorers(model: Trained, held: HeldOut) -> dict[str, Scorer]:
-    """A model's score of a bottom for a user and top, then its MF's alone, then the baselines'."""
-
-    def factors_alone(outfits: np.ndarray) -> np.ndarray:
-        tastes = model.tastes.of_users(outfits["user"]).vector
-        return (tastes * model.tastes.factors(outfits["bottom"])).sum(1)
-
-    own = {"garmrec": model.score_pairs, "mf-only": factors_alone}
-    return own | {baseline.name: baseline.score for baseline in held.baselines}
+def pair_scorers(model: Scorer, held: HeldOut) -> dict[str, ScoreFunction]:
+    """A model's score of a bottom for a user and top, then its parts', then the baselines'."""
+    return model.pair_scores() | {baseline.name: baseline.score for baseline in held.baselines}
 
 
-def pairwise(held: HeldOut, methods: dict[str, Scorer]) -> dict[str, Figures]:
+def pairwise(held: HeldOut, methods: dict[str, ScoreFunction]) -> dict[str, Figures]:
     """GP-BPR's AUC on a source's fixed negatives: all rows, and pairs that training never had."""
     candidates = held.official("pairwise")
     true = candidates[::2]
@@ -96,14 +84,14 @@ def pairwise(held: HeldOut, methods: dict[str, Scorer]) -> dict[str, Figures]:
     return found
 
 
-def _terms_apart(recommender: Recommender, held: HeldOut) -> dict[str, Scorer]:
-    found: dict[str, Scorer] = {}
-    if recommender.ranking.outfits == "all":
-        found["fhn-alone"] = lambda outfits: recommender.fhn_score(held.asked(outfits))
-    if recommender.model.metadata.users:
+def _terms_apart(stages: Stages, held: HeldOut) -> dict[str, ScoreFunction]:
+    found: dict[str, ScoreFunction] = {}
+    if stages.ranking.outfits == "all":
+        found["fhn-alone"] = lambda outfits: stages.fhn_score(held.asked(outfits))
+    if stages.model.metadata.users:
         taste_only = "taste-only" if held.personal else "simulated-taste-only"
-        found[held.other_profile] = lambda own: recommender.score(held.with_other_profile(own))
-        found[taste_only] = lambda outfits: recommender.fhn_score(outfits, without="match")
+        found[held.other_profile] = lambda own: stages.score(held.with_other_profile(own))
+        found[taste_only] = lambda outfits: stages.fhn_score(outfits, without="match")
     return found
 
 
@@ -111,5 +99,5 @@ def _places_by_list(lists: np.ndarray) -> dict[int, np.ndarray]:
     return pd.Series(lists).groupby(lists).indices
 
 
-def _scored(score: Scorer, outfits: np.ndarray) -> np.ndarray:
+def _scored(score: ScoreFunction, outfits: np.ndarray) -> np.ndarray:
     return np.concatenate([score(part) for part in chunks(outfits, 4096)])

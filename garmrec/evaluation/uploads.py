@@ -14,13 +14,13 @@ from garmrec.model.item_reader import ItemReader
 from garmrec.progress import Progress, silent
 from garmrec.query import HELD_OUT
 from garmrec.recommender.limits import Limits
-from garmrec.recommender.method import Method
-from garmrec.recommender.recommender import Recommender
+from garmrec.recommender.method import Scorer
+from garmrec.recommender.stages import Stages
 from garmrec.vision import clutter, decode
 
 
 def evaluate(
-    method: Method,
+    scorer: Scorer,
     *,
     split: str = "test",
     scenery: list[np.ndarray] | None = None,
@@ -29,30 +29,31 @@ def evaluate(
     """Both rows' metrics for each top's own photo (`as-photo`), and pasted `on-clutter`.
 
     Args:
-        method: A model that was trained on photos.
+        scorer: A model that was trained on photos.
         split: `valid` or `test`.
         scenery: RGB photos to use as backdrops, in turn with made-up ones.
         progress: Is told how many tops are done.
     """
-    if not isinstance(method, Recommender):
+    method = scorer.as_method()
+    if (stages := method.stages) is None:
         raise GarmrecError("Only a model that was trained on photos can be given uploads.")
     held = HeldOut(method, split).sample
     tops, places = np.unique(held.pairs["top"], return_inverse=True)
     seen: dict[str, list[Encoded]] = {"as-photo": [], "on-clutter": []}
-    for done, photos in enumerate(_photos(method, tops, scenery or [], progress), 1):
+    for done, photos in enumerate(_photos(stages, tops, scenery or [], progress), 1):
         for garments, photo in zip(seen.values(), photos, strict=True):
-            garments.append(method.encoded(method.photo(photo)))
+            garments.append(stages.encoded(method.photo(photo)))
         progress("Uploading held-out tops", done, len(tops))
     scores, users = Scores(), held.asked(held.pairs)["user"]
-    codes = method.tastes.of_users(users).code
+    codes = stages.tastes.of_users(users).code
     for name, garments in seen.items():
         encoded = Encoded.joined(garments).take(places)
-        (lists,) = method.outfitter.lists(
-            encoded, codes, Limits(held.catalog, HELD_OUT), [method.ranking]
+        (lists,) = stages.outfitter.lists(
+            encoded, codes, Limits(held.catalog, HELD_OUT), [stages.ranking]
         )
         reordered = [
-            method.reordered(own, pool, users[batch], bottoms.KS[-1])
-            for batch, own, pool in method.pools(encoded)
+            stages.reordered(own, pool, users[batch], bottoms.KS[-1])
+            for batch, own, pool in stages.pools(encoded)
         ]
         scores += outfit_lists.figures(held, lists.outfits).scores(name)
         scores += bottoms.figures(held, np.concatenate(reordered)).scores(name)
@@ -60,11 +61,11 @@ def evaluate(
 
 
 def _photos(
-    recommender: Recommender, tops: np.ndarray, scenery: list[np.ndarray], progress: Progress
+    stages: Stages, tops: np.ndarray, scenery: list[np.ndarray], progress: Progress
 ) -> Iterator[tuple[bytes, bytes]]:
     """Each top's photo, and its cut-out on a busy backdrop."""
-    catalog, rng = recommender.catalog, np.random.default_rng(1)
-    reader = ItemReader.of(catalog, recommender.model)
+    catalog, rng = stages.catalog, np.random.default_rng(1)
+    reader = ItemReader.of(catalog, stages.model)
     reader.prepare_view(tops, "plain", progress)
     for number, row in enumerate(tops):
         backdrop = clutter.busy_backdrop(rng, 400, 320)

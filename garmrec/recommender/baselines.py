@@ -40,6 +40,7 @@ class Baseline(Listed):
 
     def __init_subclass__(cls) -> None:
         BASELINES[cls.name] = cls
+        cls.origin = f"Simple rule: {cls.description}"
 
     def __init__(self, catalog: Catalog, learned_splits: tuple[str, ...] = ("train",)) -> None:
         token = formats.digest(self.name, learned_splits)
@@ -47,9 +48,13 @@ class Baseline(Listed):
         self.learned_splits, self.wear = learned_splits, wear.of(catalog, learned_splits)
         self.groups = catalog.classes["group"]
 
-    @classmethod
-    def title(cls) -> str:
-        return f"Simple rule: {cls.description}"
+    @property
+    def title(self) -> str:
+        return self.origin
+
+    @property
+    def mention(self) -> str:
+        return f"the simple rule “{self.description}”"
 
     def ranking(self, slot: Slot, tops: np.ndarray, users: np.ndarray, k: int) -> np.ndarray:
         """(tops, k) rows of the slot's first items. The slot has at least k."""

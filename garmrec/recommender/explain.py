@@ -9,7 +9,7 @@ from garmrec.arrays import ABSENT, gather
 from garmrec.recommender.answer import Outfit
 from garmrec.recommender.method import Answer
 from garmrec.recommender.outfitter import Part
-from garmrec.recommender.recommender import Recommender
+from garmrec.recommender.stages import Stages
 from garmrec.slots import Slot
 
 #: Where a bottom can be lost, in the order of the stages.
@@ -37,29 +37,25 @@ class Verdict:
     text: str
 
 
-def outfit_parts(recommender: Recommender, answer: Answer, outfit: Outfit) -> OutfitParts:
+def outfit_parts(stages: Stages, answer: Answer, outfit: Outfit) -> OutfitParts:
     """Split a score by term and piece. The weakest piece adds least; the start is exempt."""
-    found = recommender.parts(
-        answer.start, recommender.tastes.of(answer.query.profile), [outfit.rows]
-    )
+    found = stages.parts(answer.start, stages.tastes.of(answer.query.profile), [outfit.rows])
     parts = {part: float(values[0]) for part, values in found.items()}
     weakest = min(
         (slot for slot in outfit.rows if slot != answer.start.slot),
         key=lambda slot: sum(value for (_, slots), value in parts.items() if slot in slots),
     )
-    return OutfitParts(
-        parts, weakest, next(iter(swaps(recommender, answer, outfit, weakest, 1)), None)
-    )
+    return OutfitParts(parts, weakest, next(iter(swaps(stages, answer, outfit, weakest, 1)), None))
 
 
-def look_alikes(recommender: Recommender, bottom: int, others: np.ndarray) -> np.ndarray:
+def look_alikes(stages: Stages, bottom: int, others: np.ndarray) -> np.ndarray:
     """Which of these bottoms' rows are too like one bottom's to stand in a list with it."""
-    outfitter = recommender.outfitter
-    variety = outfitter.variety(recommender.ranking)
+    outfitter = stages.outfitter
+    variety = outfitter.variety(stages.ranking)
     return variety.resemble(outfitter.bottom_places[[bottom]], outfitter.bottom_places[others])[0]
 
 
-def why_unlisted(recommender: Recommender, answer: Answer, outfit: Outfit, slot: Slot) -> str:
+def why_unlisted(stages: Stages, answer: Answer, outfit: Outfit, slot: Slot) -> str:
     """Why the answer has no outfit with the item in one slot of this one, which is its best."""
     row = outfit.rows[slot]
     if slot in answer.limits.pins:
@@ -72,29 +68,25 @@ def why_unlisted(recommender: Recommender, answer: Answer, outfit: Outfit, slot:
     if slot == "bottom":
         shown, places = (
             np.array([o.rows[slot] for o in ahead], int),
-            recommender.outfitter.bottom_places,
+            stages.outfitter.bottom_places,
         )
-        if (alike := look_alikes(recommender, row, shown)).any():
+        if (alike := look_alikes(stages, row, shown)).any():
             return (
                 f"Its bottom is skipped as near-identical to that of outfit {alike.argmax() + 1}."
             )
-        if recommender.outfitter.variety(recommender.ranking).crowded(places[[row]], places[shown])[
-            0
-        ]:
+        if stages.outfitter.variety(stages.ranking).crowded(places[[row]], places[shown])[0]:
             return "Its bottom is skipped, as enough of its category and colour are shown."
     return (
         f"A better outfit has taken one of its pieces, and with others the {slot} does not get in."
     )
 
 
-def swaps(
-    recommender: Recommender, answer: Answer, outfit: Outfit, slot: Slot, k: int
-) -> list[Outfit]:
+def swaps(stages: Stages, answer: Answer, outfit: Outfit, slot: Slot, k: int) -> list[Outfit]:
     """The best outfits that differ from this one in that slot alone."""
     kept = {s: row for s, row in outfit.rows.items() if s not in (slot, answer.start.slot)}
-    found = recommender.complete(
+    found = stages.complete(
         answer.start,
-        recommender.tastes.of(answer.query.profile),
+        stages.tastes.of(answer.query.profile),
         kept,
         k + 1,
         answer.limits,
@@ -103,10 +95,10 @@ def swaps(
 
 
 def faults(
-    recommender: Recommender, entries: np.ndarray, ranked: np.ndarray, wanted: np.ndarray, k: int
+    stages: Stages, entries: np.ndarray, ranked: np.ndarray, wanted: np.ndarray, k: int
 ) -> np.ndarray:
     """For many queries, the stage that lost the wanted row. `ranked` is each whole pool."""
-    remembered = recommender.recall.remembered
+    remembered = stages.recall.remembered
     found = ranked == wanted[:, None]
     recalled = (gather(remembered, entries, ABSENT) == wanted[:, None]).any(1)
     return np.select(
@@ -116,16 +108,16 @@ def faults(
     )
 
 
-def why_not(recommender: Recommender, answer: Answer, bottom_id: str) -> Verdict:
+def why_not(stages: Stages, answer: Answer, bottom_id: str) -> Verdict:
     """What became of any bottom of the catalog in this answer."""
-    catalog, recall = recommender.catalog, recommender.recall
+    catalog, recall = stages.catalog, stages.recall
     row, total = catalog.row("bottom", bottom_id, follow=False), len(recall.bottoms)
     if reason := answer.limits.why_left_out(row, [answer.start.row]):
         return Verdict("filtered out", 0, total, reason)
     pool = sorted(answer.pool, key=lambda bottom: bottom.rank)
     entries = np.array([[b.entry for b in pool if b.entry is not None]])
     rows = np.array([[b.row for b in pool]])
-    stage = str(faults(recommender, entries, rows, np.array([row]), answer.query.k)[0])
+    stage = str(faults(stages, entries, rows, np.array([row]), answer.query.k)[0])
     if stage in (SHOWN, "pushed down"):
         own = next(bottom for bottom in pool if bottom.row == row)
         came = (
@@ -141,9 +133,9 @@ def why_not(recommender: Recommender, answer: Answer, bottom_id: str) -> Verdict
             text += f" It lost most on {against}."
         return Verdict(stage, own.rank, len(pool), text)
     if stage == "not recalled":
-        memory = recommender.model.memory
+        memory = stages.model.memory
         _, order = memory.read(
-            torch.from_numpy(recommender.encoded(answer.start).keys).float(), len(memory)
+            torch.from_numpy(stages.encoded(answer.start).keys).float(), len(memory)
         )
         rank = int(np.argmax(recall.remembered[order[0]] == row)) + 1
         text = (
@@ -158,7 +150,7 @@ def why_not(recommender: Recommender, answer: Answer, bottom_id: str) -> Verdict
         )
     own_entries = entries[0][recall.remembered[entries[0]] == row]
     sketches = own_entries if stage == "sketch far off" else entries[0]
-    rank = recall.best_rank(recommender.encoded(answer.start).codes[0], sketches, row)
+    rank = recall.best_rank(stages.encoded(answer.start).codes[0], sketches, row)
     start = (
         "Memory recalled it, but of the"
         if len(own_entries)

@@ -15,19 +15,25 @@ import pandas as pd
 
 from garmrec.catalog import prices
 from garmrec.catalog.catalog import Catalog
-from garmrec.errors import GarmrecError
+from garmrec.errors import GarmrecError, NoPhotosError
 from garmrec.progress import Progress, silent
 from garmrec.query import HELD_OUT, Photo, Piece, Profile, Query
 from garmrec.recommender.answer import Bottom, Garment, Lists, Outfit
 from garmrec.recommender.limits import Limits
 from garmrec.slots import COMPLETING, SLOTS, Slot
+from garmrec.workspace import runs
 from garmrec.workspace.profiles import Profiles
+lazy from garmrec.recommender.stages import Stages
 
 _OUTFITS_IN_A_REPR = 3
+#: Scores outfits, given as records, each for its own user.
+type ScoreFunction = Callable[[np.ndarray], np.ndarray]
 
 
-class Method(ABC):
-    """It holds nothing of any question, so threads can share it.
+class Scorer:
+    """What can be judged on held-out outfits: any method, or the model of a catalog of ids.
+
+    It holds nothing of any question, so threads can share it.
 
     Attributes:
         catalog: The catalog that it answers for.
@@ -38,12 +44,82 @@ class Method(ABC):
 
     #: The splits that it has learned from. Baselines beside it may know as much.
     learned_splits: tuple[str, ...] = ("train",)
+    #: Whether it is a `Method`.
+    lists_outfits = False
     #: Whether `score` works. A table of predictions knows only the outfits that it lists.
     can_score = False
+    #: What must be said wherever its figures are shown.
+    caveat = ""
 
     def __init__(self, catalog: Catalog, *, run_id: str, token: str, fingerprint: str) -> None:
         self.catalog, self.run_id = catalog, run_id
         self.token, self.fingerprint = token, fingerprint
+
+    @property
+    def title(self) -> str:
+        """What to call it in a list. A run that has been deleted has only its id."""
+        try:
+            return runs.as_stored(self.run_id).name
+        except GarmrecError:
+            return self.run_id
+
+    @property
+    def mention(self) -> str:
+        """What to call it within a sentence."""
+        title = self.title
+        return f"run {title}" if title == self.run_id else f"run “{title}” ({self.run_id})"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Those that it was trained with, by their dotted names."""
+        return {}
+
+    def as_method(self) -> Method:
+        """Itself, for a caller that needs outfits."""
+        raise NoPhotosError(self.catalog.name)
+
+    def score(self, outfits: np.ndarray) -> np.ndarray:
+        """The score of any outfits, given as records, each for its own user."""
+        raise NotImplementedError
+
+    def pair_scores(self) -> dict[str, ScoreFunction]:
+        """How it scores a bottom for a user and a top, as `garmrec`, and how its parts do."""
+        return {"garmrec": self.score} if self.can_score else {}
+
+    def ranked_by(self, changes: Mapping[str, Any]) -> Self:
+        """The same method under other ranking settings, such as `{"ranking.outfits": "fhn"}`."""
+        if changes:
+            raise GarmrecError("Only a model that was trained on photos has ranking settings.")
+        return self
+
+    def prepare(self) -> None:
+        """Build now what the first answer from each slot would have to."""
+
+    def why_not_scored(self, split: str) -> str | None:
+        """Why the method cannot be scored on that split, if it cannot."""
+        if split not in ("valid", "test"):
+            return f"A model is scored on the valid or the test split, not on {split!r}."
+        if self.fingerprint != self.catalog.fingerprint:
+            return (
+                f"This run was made on other outfits than those of {self.catalog.name!r}, so "
+                "nothing is known to be held out. Make a run on this catalog to evaluate it."
+            )
+        if split in self.learned_splits:
+            return f"This run was trained on the {split} split too. Score it on test."
+        return None
+
+
+class Method(Scorer, ABC):
+    """It lists outfits."""
+
+    lists_outfits = True
+    #: The stages before the outfits, which only a trained model has.
+    stages: Stages | None = None
+    #: Where the lists come from, as a board without stages says it.
+    origin = ""
+
+    def as_method(self) -> Self:
+        return self
 
     def answer(self, query: Query) -> Answer:
         """The outfits for one question, and whichever earlier stages the method has."""
@@ -85,10 +161,6 @@ class Method(ABC):
         lists = self.best_outfits(tops, replace(HELD_OUT, k=k), users=users, progress=progress)
         return lists.outfits["bottom"]
 
-    def score(self, outfits: np.ndarray) -> np.ndarray:
-        """The score of any outfits, given as records, each for its own user."""
-        raise NotImplementedError
-
     def garment(self, piece: Piece) -> Garment:
         """A piece to start from. An item is in its present slot, if that has been corrected."""
         if piece.photo:
@@ -108,31 +180,9 @@ class Method(ABC):
         """That piece of a photo, or else the piece that it does show. `look` is as in `Photo`."""
         return self.garment(Piece(slot, photo=replace(Photo.of(source), **look)))
 
-    def ranked_by(self, changes: Mapping[str, Any]) -> Self:
-        """The same method under other ranking settings, such as `{"ranking.outfits": "fhn"}`."""
-        if changes:
-            raise GarmrecError("Only a model that was trained on photos has ranking settings.")
-        return self
-
     def within_reach(self, query: Query) -> Query:
         """A question that was put to another method, without settings that this one lacks."""
         return replace(query, ranking=frozendict())
-
-    def prepare(self) -> None:  # noqa: B027
-        """Build now what the first answer from each slot would have to."""
-
-    def why_not_scored(self, split: str) -> str | None:
-        """Why the method cannot be scored on that split, if it cannot."""
-        if split not in ("valid", "test"):
-            return f"A model is scored on the valid or the test split, not on {split!r}."
-        if self.fingerprint != self.catalog.fingerprint:
-            return (
-                f"This run was made on other outfits than those of {self.catalog.name!r}, so "
-                "nothing is known to be held out. Make a run on this catalog to evaluate it."
-            )
-        if split in self.learned_splits:
-            return f"This run was trained on the {split} split too. Score it on test."
-        return None
 
     @abstractmethod
     def _answer(self, start: Garment, limits: Limits) -> tuple[list[Bottom], list[Outfit]]:

@@ -6,7 +6,7 @@ from collections import OrderedDict
 from garmrec.catalog.catalog import Catalog
 from garmrec.progress import Progress, silent
 from garmrec.recommender import baselines
-from garmrec.recommender.method import Method
+from garmrec.recommender.method import Method, Scorer
 from garmrec.recommender.predictions import Predictions
 from garmrec.workspace import catalogs, runs
 from garmrec.workspace.catalogs import Manifest
@@ -14,7 +14,7 @@ lazy from garmrec.recommender import trained
 
 #: How many methods that hold a model or a table stay loaded. Baselines are counted apart.
 _KEPT = 3
-_loaded: OrderedDict[tuple[str, str], Method] = OrderedDict()
+_loaded: OrderedDict[tuple[str, str], Scorer] = OrderedDict()
 _loading = threading.Lock()
 
 
@@ -31,7 +31,7 @@ def titles(manifest: Manifest) -> dict[str, str]:
     finished = [run for run in runs.listed(manifest) if run.answers]
     finished.sort(key=lambda run: run.id != on_show)
     named = {r.id: f"{r.name} · {'on show' if r.id == on_show else r.id}" for r in finished}
-    return named | {name: own.title() for name, own in baselines.for_catalog(manifest).items()}
+    return named | {name: own.origin for name, own in baselines.for_catalog(manifest).items()}
 
 
 def usual_pair(manifest: Manifest) -> tuple[str, str]:
@@ -47,7 +47,7 @@ def usual_pair(manifest: Manifest) -> tuple[str, str]:
     return first, second
 
 
-def opened(catalog: Catalog, wanted: str | None = None, progress: Progress = silent) -> Method:
+def opened(catalog: Catalog, wanted: str | None = None, progress: Progress = silent) -> Scorer:
     """A new copy of a method."""
     method_id = checked_id(catalog.manifest, wanted)
     if method_id in baselines.BASELINES:
@@ -58,7 +58,7 @@ def opened(catalog: Catalog, wanted: str | None = None, progress: Progress = sil
     return trained.read(catalog, run, progress)
 
 
-def loaded(catalog: str, wanted: str | None = None) -> Method | None:
+def loaded(catalog: str, wanted: str | None = None) -> Scorer | None:
     """What `shared` would return, if that needs no loading."""
     manifest = catalogs.manifest(catalog)
     key = (str(manifest.folder), checked_id(manifest, wanted))
@@ -66,7 +66,7 @@ def loaded(catalog: str, wanted: str | None = None) -> Method | None:
     return found if found and _is_current(found.catalog, manifest) else None
 
 
-def shared(catalog: str, wanted: str | None = None, progress: Progress = silent) -> Method:
+def shared(catalog: str, wanted: str | None = None, progress: Progress = silent) -> Scorer:
     """The process's one copy of a method, on the catalog as it is now."""
     if found := loaded(catalog, wanted):
         return found
@@ -78,9 +78,14 @@ def shared(catalog: str, wanted: str | None = None, progress: Progress = silent)
         return found
 
 
+def method(catalog: str, wanted: str | None = None, progress: Progress = silent) -> Method:
+    """The same, for a caller that needs outfits. The model of a catalog of ids is refused."""
+    return shared(catalog, wanted, progress).as_method()
+
+
 def _open_catalog(manifest: Manifest) -> Catalog:
     """Methods of one catalog share its tables."""
-    in_use = (method.catalog for method in _loaded.values())
+    in_use = (own.catalog for own in _loaded.values())
     return next((own for own in in_use if _is_current(own, manifest)), None) or Catalog(manifest)
 
 
@@ -90,11 +95,11 @@ def _is_current(catalog: Catalog, manifest: Manifest) -> bool:
     return same_tables and (opened.folder, opened.uid) == (manifest.folder, manifest.uid)
 
 
-def _keep(method: Method) -> None:
-    key = (str(method.catalog.manifest.folder), method.run_id)
-    _loaded[key] = method
+def _keep(scorer: Scorer) -> None:
+    key = (str(scorer.catalog.manifest.folder), scorer.run_id)
+    _loaded[key] = scorer
     _loaded.move_to_end(key)
-    is_baseline = isinstance(method, baselines.Baseline)
-    alike = [k for k, own in _loaded.items() if isinstance(own, baselines.Baseline) == is_baseline]
+    is_baseline = scorer.run_id in baselines.BASELINES
+    alike = [own for own in _loaded if (own[1] in baselines.BASELINES) == is_baseline]
     for oldest in alike[:-_KEPT]:
         del _loaded[oldest]

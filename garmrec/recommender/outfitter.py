@@ -5,6 +5,7 @@ match of each two pieces, plus terms of each piece alone beside the garment that
 from. Each term is rounded to a whole number of steps, so every path breaks ties alike.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from itertools import combinations
 from typing import NamedTuple
@@ -132,7 +133,7 @@ class Outfitter:
         tops: Encoded,
         users: np.ndarray,
         limits: Limits,
-        rankings: list[RankingSettings],
+        rankings: Sequence[RankingSettings],
         progress: Progress = silent,
         *,
         rows: np.ndarray | None = None,

@@ -30,6 +30,9 @@ class Predictions(Listed):
     A rank whose bottom the catalog lacks stays empty, so no later outfit moves up.
     """
 
+    origin = "Outside predictions"
+    caveat = "The figures of outside predictions hold only if their maker never saw these outfits."
+
     def __init__(self, catalog: Catalog, run: Run) -> None:
         super().__init__(catalog, run_id=run.id, token=run.id, fingerprint=run.fingerprint)
         try:

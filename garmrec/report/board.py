@@ -1,6 +1,6 @@
 """The board: every stage of one answer, in pictures."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -10,12 +10,9 @@ from markupsafe import Markup
 
 from garmrec.arrays import ABSENT
 from garmrec.catalog.catalog import Catalog
-from garmrec.errors import GarmrecError
 from garmrec.query import LABEL_FILTERS, Profile, Query
 from garmrec.recommender.answer import Garment
-from garmrec.recommender.baselines import Baseline
-from garmrec.recommender.method import Answer, Method
-from garmrec.recommender.recommender import Recommender
+from garmrec.recommender.method import Answer, Method, Scorer
 from garmrec.report import honesty, html, people, pictures
 from garmrec.slots import COMPLETING, SLOTS, Slot
 from garmrec.workspace import runs
@@ -60,17 +57,16 @@ def board(
     }
     if large:
         return html.render("large_outfits", **values)
-    if not isinstance(method, Recommender):
-        source = method.title() if isinstance(method, Baseline) else "Outside predictions"
-        return html.render("listed_board", **values, source=f"{source}.")
+    if (stages := method.stages) is None:
+        return html.render("listed_board", **values, source=f"{method.origin}.")
     shown = {bottom.row: bottom for bottom in answer.nearest + answer.ranked}
     traced = [bottom for bottom in shown.values() if bottom.entry is not None]
-    sketches = zip(traced, method.sketches(answer, traced), strict=True)
+    sketches = zip(traced, stages.sketches(answer.start, traced), strict=True)
     return html.render(
         "board",
         **values,
         sketches={bottom.row: pictures.on_paper(sketch) for bottom, sketch in sketches},
-        fhn_alone=method.ranking.outfits == "fhn",
+        fhn_alone=stages.ranking.outfits == "fhn",
     )
 
 
@@ -130,26 +126,9 @@ def start_card(answer: Answer) -> Markup:
     )
 
 
-def run_name(method: Method) -> str:
-    """A run by its name and id; by its id alone once it has been deleted."""
-    if isinstance(method, Baseline):
-        return f"the simple rule “{method.description}”"
-    try:
-        return f"run “{runs.get(method.run_id).name}” ({method.run_id})"
-    except GarmrecError:
-        return f"run {method.run_id}"
-
-
-def short_names(methods: list[Method]) -> list[str]:
+def short_names(methods: Sequence[Scorer]) -> list[str]:
     """What to call methods in a sentence. Runs of one name are told apart by their ids."""
-    names = []
-    for method in methods:
-        try:
-            names.append(
-                method.title() if isinstance(method, Baseline) else runs.get(method.run_id).name
-            )
-        except GarmrecError:
-            names.append(method.run_id)
+    names = [method.title for method in methods]
     if len(set(names)) < len(names):
         return [f"{name} ({own.run_id})" for name, own in zip(names, methods, strict=True)]
     return names
@@ -159,14 +138,14 @@ def run_notice(method: Method) -> Markup:
     """A line that names the method, unless it is the run on show."""
     if method.run_id == runs.active_id(method.catalog.manifest):
         return Markup()
-    return html.render("run_notice", run=run_name(method))
+    return html.render("run_notice", run=method.mention)
 
 
 def _standing(method: Method, start: Garment) -> str:
     if start.slot != "top":
         return ""
-    if isinstance(method, Recommender):
-        return "Trained on" if start.row in method.top_rows else "New to the model"
+    if method.stages:
+        return "Trained on" if start.row in method.stages.top_rows else "New to the model"
     learned = method.catalog.split(*method.learned_splits)["top"]
     return "A training top" if (learned == start.row).any() else "Not a training top"
 
@@ -237,7 +216,7 @@ def _common(*answers: Answer) -> dict[str, Any]:
         "limits": _limits(catalog, answers[0]),
         "why_none": "" if all(a.outfits for a in answers) else _why_none(answers[0]),
         "truth": set(_worn_with(catalog, start)),
-        "trained": isinstance(answers[0].method, Recommender),
+        "trained": answers[0].method.stages is not None,
         # A bar runs from zero, which is not at the edge when some part is negative.
         "bar": lambda v: (
             f"left:{100 * (min(v, 0) - low) / span:.1f}%;width:{100 * abs(v) / span:.1f}%"

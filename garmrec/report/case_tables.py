@@ -7,8 +7,8 @@ from markupsafe import Markup
 from garmrec.arrays import ABSENT, gather
 from garmrec.catalog.catalog import Catalog
 from garmrec.evaluation.cases import SHOES, SHOWN
-from garmrec.recommender.recommender import Recommender
-from garmrec.report import html, pictures, trace
+from garmrec.recommender.stages import Stages
+from garmrec.report import html, pictures
 
 
 def cases(catalog: Catalog, tables: list[tuple[str, pd.DataFrame]]) -> Markup:
@@ -62,22 +62,22 @@ def readable(catalog: Catalog, table: pd.DataFrame) -> pd.DataFrame:
     return table.drop(columns=["unit", "user"]).assign(**named)
 
 
-def entries_matching(recommender: Recommender, words: str) -> np.ndarray:
+def entries_matching(stages: Stages, words: str) -> np.ndarray:
     """For each memory entry, whether its top or its bottom is found by the words."""
-    catalog = recommender.catalog
-    tops = recommender.top_rows[recommender.model.memory.outfits[:, 0].numpy()]
+    catalog = stages.catalog
+    tops = stages.top_rows[stages.model.memory.outfits[:, 0].numpy()]
     by_top = np.isin(tops, catalog.matching("top", words))
-    return by_top | np.isin(recommender.recall.remembered, catalog.matching("bottom", words))
+    return by_top | np.isin(stages.recall.remembered, catalog.matching("bottom", words))
 
 
-def entries(recommender: Recommender, places: np.ndarray, reads: np.ndarray) -> Markup:
+def entries(stages: Stages, places: np.ndarray, reads: np.ndarray) -> Markup:
     """Memory entries: the remembered outfit, and how often each is read."""
     shown = [
         {
-            "pieces": pictures.items(recommender.catalog, trace.remembered(recommender, entry)),
+            "pieces": pictures.items(stages.catalog, stages.remembered(entry)),
             "number": entry,
             "reads": reads[entry],
-            "strength": int(recommender.model.memory.strength[entry]),
+            "strength": int(stages.model.memory.strength[entry]),
         }
         for entry in places
     ]

@@ -10,10 +10,8 @@ from garmrec.catalog.catalog import Catalog
 from garmrec.evaluation import cases, comparison, mistakes
 from garmrec.evaluation.comparison import Comparison, Paired
 from garmrec.evaluation.held_out import HeldOut
-from garmrec.recommender.method import Method
-from garmrec.recommender.predictions import Predictions
-from garmrec.recommender.trained_base import Trained
-from garmrec.report import honesty, html, metric_names, pictures, verdicts
+from garmrec.recommender.method import Scorer
+from garmrec.report import html, metric_names, pictures, verdicts
 
 
 class Names(NamedTuple):
@@ -48,7 +46,7 @@ def verdict(figures: list[Paired], names: Names, *, foot: str, remark: str = "")
     )
 
 
-def basis(held: HeldOut, *methods: Method) -> str:
+def basis(held: HeldOut, *methods: Scorer) -> str:
     """What the figures were measured on, and what they cannot show."""
     whose = "each user's own profile" if held.personal else "no profile"
     said = [f"Both are asked about the same held-out tops, with {whose}.", held.described()]
@@ -58,18 +56,17 @@ def basis(held: HeldOut, *methods: Method) -> str:
         said.append(f"Outfits are listed for a random {len(held.sample.pairs):,} of the rest.")
     if len({method.learned_splits for method in methods}) > 1:
         said.append("One of the two has learned from the valid split too.")
-    if any(isinstance(method, Predictions) for method in methods):
-        said.append(honesty.OUTSIDE)
+    said += dict.fromkeys(method.caveat for method in methods if method.caveat)
     if held.catalog.manifest.drawn:
         said.append("These garments are drawn: no evidence of real quality.")
     return " ".join(said)
 
 
-def differing_settings(first: Method, second: Method) -> str:
+def differing_settings(first: Scorer, second: Scorer) -> str:
     """The settings in which two trained runs differ, in a sentence."""
-    if not (isinstance(first, Trained) and isinstance(second, Trained)):
+    ours, theirs = first.settings, second.settings
+    if not (ours and theirs):
         return ""
-    ours, theirs = first.model.settings.flat(), second.model.settings.flat()
     differing = [f"{n} {ours[n]} against {theirs[n]}" for n in ours if ours[n] != theirs[n]]
     return f"Settings that differ: {'; '.join(differing) or 'none'}."
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from garmrec.errors import NoPhotosError
-from garmrec.recommender.method import Answer, Method
+from garmrec.recommender.method import Answer, Scorer
 from garmrec.report import board, html
 from garmrec.workspace import atomic
 
@@ -33,9 +33,9 @@ def scene_of_methods(answers: list[Answer]) -> Scene:
     return Scene(board.start_card(answers[0]), shown, source(methods))
 
 
-def source(methods: list[Method]) -> str:
+def source(methods: Sequence[Scorer]) -> str:
     """The catalog and the methods that something comes from."""
-    return f"{methods[0].catalog.name}, {' against '.join(map(board.run_name, methods))}"
+    return f"{methods[0].catalog.name}, {' against '.join(own.mention for own in methods)}"
 
 
 def framed(

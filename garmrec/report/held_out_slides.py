@@ -1,5 +1,6 @@
 """Held-out cases as boards, under one method or two, and as cases for a review."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import pandas as pd
@@ -17,7 +18,7 @@ from garmrec.workspace.cases import Case
 MOST = 30
 
 
-def answers(methods: list[Method], line: pd.Series) -> list[Answer]:
+def answers(methods: Sequence[Method], line: pd.Series) -> list[Answer]:
     """Each method's answer for one line of a table of cases."""
     catalog = methods[0].catalog
     user = "" if line["user"] == ABSENT else catalog.users["id"].iat[line["user"]]

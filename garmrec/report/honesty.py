@@ -6,14 +6,11 @@ from garmrec.evaluation import headline
 from garmrec.evaluation.held_out import NothingHeldOutError
 from garmrec.recommender.answer import UPLOADED
 from garmrec.recommender.method import Answer
-from garmrec.recommender.predictions import Predictions
-from garmrec.recommender.recommender import Recommender
 
 _DRAWN = "These garments are drawn and the profiles simulated: no evidence of real quality."
 _BORROWED = (
     "This run was made on other outfits than this catalog's. How good it is here is unknown."
 )
-OUTSIDE = "The figures of outside predictions hold only if their maker never saw these outfits."
 
 
 def footer(answer: Answer) -> str:
@@ -21,7 +18,7 @@ def footer(answer: Answer) -> str:
     method, catalog = answer.method, answer.method.catalog
     if method.fingerprint != catalog.fingerprint:
         return _BORROWED
-    if not isinstance(method, Recommender):  # a finished list is measured at once
+    if method.stages is None:  # a finished list is measured at once
         with suppress(NothingHeldOutError):
             headline.measure(method)
     if answer.start.slot != "top":
@@ -53,14 +50,14 @@ def _measured(answer: Answer, figures: headline.Headline) -> str:
             f", and the shoes {rate(shoes)} of {figures[shoes]['cases']:,} times ({trivial(shoes)})"
         )
     text += "."
-    if isinstance(method, Recommender):
+    if method.stages:
         text += f" The ten best bottoms held it {rate('recall@10')} of the time."
-        if answer.start.row == UPLOADED and method.model.metadata.groups:
+        if answer.start.row == UPLOADED and method.stages.model.metadata.groups:
             text += (
                 " Those tops' groups were known; a photo's is guessed, so it does a little worse."
             )
-    if isinstance(method, Predictions):
-        text += f" {OUTSIDE}"
+    if method.caveat:
+        text += f" {method.caveat}"
     if catalog.sources is None:
         text += " Some of those pairs may overlap training, until the catalog is imported again."
     return text

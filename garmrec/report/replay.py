@@ -40,7 +40,7 @@ def _replayed(case: Case, run: str | None) -> Scene:
         raise GarmrecError("What this case showed is damaged.")
     catalog = catalogs.name_of(case.catalog)
     methods = [
-        opening.shared(catalog, own) for own in (run_of(case, run), *filter(None, [case.against]))
+        opening.method(catalog, own) for own in (run_of(case, run), *filter(None, [case.against]))
     ]
     if case.against:
         return export.scene_of_methods(

@@ -9,9 +9,9 @@ from garmrec.query import MAX_K, Query
 from garmrec.recommender import explain
 from garmrec.recommender.answer import Outfit
 from garmrec.recommender.method import Answer
-from garmrec.recommender.recommender import Recommender
 from garmrec.report import html, pictures
 from garmrec.slots import Slot
+lazy from garmrec.recommender.stages import Stages
 
 TERMS = {
     "memory": "Its remembered top is like this one",
@@ -45,28 +45,28 @@ def trace(
 
     Without an outfit, it takes the item's outfit on the board, or the best that it could have.
     """
-    recommender, catalog, start = answer.method, answer.method.catalog, answer.start
+    stages, catalog, start = answer.method.stages, answer.method.catalog, answer.start
     row = start.row if outfit and slot == start.slot else catalog.row(slot, item_id, follow=False)
-    if not isinstance(recommender, Recommender):
+    if stages is None:
         return _place_in_list(answer, slot, row, outfit, can_flag)
-    asked, outfit = outfit, outfit or _outfit_with(recommender, answer, slot, row)
+    asked, outfit = outfit, outfit or _outfit_with(stages, answer, slot, row)
     rank = answer.outfits.index(outfit) + 1 if outfit in answer.outfits else None
     bottom = next((bottom for bottom in answer.pool if bottom.row == row), None)
     values: dict[str, object] = {
         "bottom": bottom,
-        "verdict": explain.why_not(recommender, answer, item_id) if answer.pool else None,
+        "verdict": explain.why_not(stages, answer, item_id) if answer.pool else None,
     }
     if bottom and bottom.entry is not None:
         values |= {
-            "remembered": pictures.items(catalog, remembered(recommender, bottom.entry)),
-            "strength": int(recommender.model.memory.strength[bottom.entry]),
-            "sketch": pictures.on_paper(recommender.sketches(answer, [bottom])[0]),
+            "remembered": pictures.items(catalog, stages.remembered(bottom.entry)),
+            "strength": int(stages.model.memory.strength[bottom.entry]),
+            "sketch": pictures.on_paper(stages.sketches(start, [bottom])[0]),
         }
     if outfit:
-        parts = explain.outfit_parts(recommender, answer, outfit)
+        parts = explain.outfit_parts(stages, answer, outfit)
         values |= {"parts": parts, "lines": _lines(parts)}
         if not rank and not asked:
-            values["unlisted"] = explain.why_unlisted(recommender, answer, outfit, slot)
+            values["unlisted"] = explain.why_unlisted(stages, answer, outfit, slot)
     return html.render(
         "trace",
         **values,
@@ -102,13 +102,13 @@ def _place_in_list(
     )
 
 
-def _outfit_with(recommender: Recommender, answer: Answer, slot: Slot, row: int) -> Outfit | None:
+def _outfit_with(stages: Stages, answer: Answer, slot: Slot, row: int) -> Outfit | None:
     if listed := [outfit for outfit in answer.outfits if outfit.rows[slot] == row]:
         return listed[0]
     limits = answer.limits
     pins = limits.pins | {slot: row}
-    taste = recommender.tastes.of(answer.query.profile)
-    found = recommender.complete(answer.start, taste, pins, 1, limits)
+    taste = stages.tastes.of(answer.query.profile)
+    found = stages.complete(answer.start, taste, pins, 1, limits)
     return next(iter(found), None)
 
 
@@ -124,17 +124,11 @@ def _lines(parts: explain.OutfitParts) -> dict[str, float]:
 
 def swaps(answer: Answer, outfit: Outfit, slot: Slot) -> Markup:
     """The best stand-ins for one piece of an outfit."""
-    recommender = answer.method
-    if not isinstance(recommender, Recommender):
+    stages = answer.method.stages
+    if stages is None:
         raise GarmrecError("Only a trained model can swap a piece.")
-    others = explain.swaps(recommender, answer, outfit, slot, 8)
-    shown = [pictures.item(recommender.catalog, other.rows[slot]) for other in others]
+    others = explain.swaps(stages, answer, outfit, slot, 8)
+    shown = [pictures.item(stages.catalog, other.rows[slot]) for other in others]
     return html.render(
         "swaps", outfit=outfit, others=others, shown=shown, slot=slot, start=answer.start
     )
-
-
-def remembered(recommender: Recommender, entry: int) -> list[int]:
-    """The catalog rows of a memory entry's top and bottom; -1 under a borrowed model."""
-    top = int(recommender.model.memory.outfits[entry, 0])
-    return [int(recommender.top_rows[top]), int(recommender.recall.remembered[entry])]

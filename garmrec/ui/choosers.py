@@ -9,14 +9,14 @@ import streamlit as st
 from garmrec.errors import GarmrecError, NotTrainedError
 from garmrec.query import Profile
 from garmrec.recommender import opening
-from garmrec.recommender.method import Method
+from garmrec.recommender.method import Method, Scorer
 from garmrec.ui import access, question, widgets
 from garmrec.ui.place import Place
 from garmrec.ui.question import Question
 from garmrec.workspace import catalogs, runs
 from garmrec.workspace.catalogs import Manifest
 lazy from garmrec.catalog.catalog import Catalog
-lazy from garmrec.recommender.recommender import Recommender
+lazy from garmrec.recommender.stages import Stages
 
 
 def catalog() -> Manifest:
@@ -94,15 +94,15 @@ def run(manifest: Manifest, *, width: int, labelled: bool = False) -> None:
     )
 
 
-def split(place: Place, *methods: Method) -> str:
+def split(place: Place, *methods: Scorer) -> str:
     """The switch between the splits that all these methods can be scored on."""
     can_be_valid = not any(method.why_not_scored("valid") for method in methods)
     splits = ["test", "valid"] if can_be_valid else ["test"]
     return place.switch("Split", "split", {name: name.title() for name in splits})
 
 
-def method(wanted: str | None = None) -> Method:
-    """The method of this tab's question, or another of its catalog."""
+def scorer(wanted: str | None = None) -> Scorer:
+    """What this tab's question is put to, or another run or rule of its catalog."""
     asked = question.current()
     catalog, wanted = asked.catalog, wanted or asked.run or None
     place = st.empty()  # on every run, or what follows would move up and be built anew
@@ -115,11 +115,16 @@ def method(wanted: str | None = None) -> Method:
     return found
 
 
-def recommender() -> Recommender:
-    """This tab's method, for a page that needs a model that was trained on photos."""
-    found = method()
+def method(wanted: str | None = None) -> Method:
+    """The same, for a page that shows outfits."""
+    found = scorer(wanted)
     found.catalog.require_photos()
-    if not isinstance(found, Recommender):
+    return found.as_method()
+
+
+def stages() -> Stages:
+    """Those of this tab's method, for a page that needs a trained model."""
+    if (found := method().stages) is None:
         raise NotTrainedError("This needs a trained model. Choose one in the box of runs.")
     return found
 

@@ -42,8 +42,8 @@ def test_no_held_out_top_reaches_the_model(tiny):
     catalog = tiny.catalog
     test_tops, learned = set(catalog.split("valid", "test")["top"]), catalog.split("train")
     assert test_tops
-    assert test_tops.isdisjoint(tiny.top_rows[tiny.model.memory.outfits[:, 0]])
-    assert test_tops.isdisjoint(tiny.top_rows)
+    assert test_tops.isdisjoint(tiny.stages.top_rows[tiny.model.memory.outfits[:, 0]])
+    assert test_tops.isdisjoint(tiny.stages.top_rows)
     assert test_tops.isdisjoint(HeldOut(tiny).wear.outfits["top"])
     wears = learned.drop_duplicates(["user", "top", "bottom"])["bottom"].value_counts()
     assert tiny.index.worn[wears.index].tolist() == wears.tolist()
@@ -200,9 +200,9 @@ def test_cases_that_were_stopped_go_on_where_they_were(sample, monkeypatch, home
 
     with pytest.raises(KeyboardInterrupt):
         cases.table(sample, HeldOut(sample), "bottoms", stop)
-    asked, pools = [], sample.recall.suitable_pools
+    asked, pools = [], sample.stages.recall.suitable_pools
     monkeypatch.setattr(
-        sample.recall,
+        sample.stages.recall,
         "suitable_pools",
         lambda tops, *rest: asked.append(len(tops.keys)) or pools(tops, *rest),
     )

@@ -139,7 +139,7 @@ def test_other_starts_keep_the_rules_and_a_pin_is_exempt(shop):
             assert others and all(passes(items, {}, bool, row, *rows) for rows in others)
     gone = next(row for row in catalog.rows("bottom") if catalog.sold_out[row])
     answer = garmrec.recommend(catalog="tiny", top="t001")
-    assert explain.why_not(shop, answer, catalog.ids[gone]).text == "It is out of stock."
+    assert explain.why_not(shop.stages, answer, catalog.ids[gone]).text == "It is out of stock."
     pinned = garmrec.recommend(catalog="tiny", top="t001", pin_bottom=catalog.ids[gone])
     assert {outfit.rows["bottom"] for outfit in pinned.outfits} == {gone}
     assert "Out of stock" in board.board(pinned)

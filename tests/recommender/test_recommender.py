@@ -27,11 +27,14 @@ from garmrec.workspace.profiles import Profile, Profiles
 
 def all_scores(recommender, top, user):
     """Every bottom and shoes with one top, straight from the stored codes and weights."""
-    catalog, index, bits = recommender.catalog, recommender.index, recommender.outfitter.bits
+    catalog, index, bits = recommender.catalog, recommender.index, recommender.stages.outfitter.bits
     rows = np.array([catalog.row("top", top)]), catalog.rows("bottom"), catalog.rows("shoes")
     t, b, s = (index.hashes(own).astype(int) for own in rows)
     u = np.rint(recommender.tastes.of(user).code * bits.taste) * bits.unit
-    match, weights = bits.match * bits.unit, recommender.outfitter.weights(recommender.ranking)
+    match, weights = (
+        bits.match * bits.unit,
+        recommender.stages.outfitter.weights(recommender.ranking),
+    )
     cloth = index.part("cloth", rows[1]).astype(int) @ index.part("cloth", rows[0])[0] / UNIT**2
     own = []
     for codes, slot_rows, w in ((b, rows[1], weights.bottom), (s, rows[2], weights.shoes)):
@@ -52,7 +55,7 @@ def expected(recommender, scores, k):
     """The rows and scores that the documented rule takes from a (bottoms, shoes) table."""
     bottoms, shoes = map(recommender.catalog.rows, ("bottom", "shoes"))
     looks = recommender.index.part("appearance", bottoms) / UNIT
-    kinds = recommender.reranker.kinds[bottoms]
+    kinds = recommender.stages.reranker.kinds[bottoms]
 
     def clash(row, shown):
         if sum(kinds[row] == kinds[other] for other in shown) >= recommender.ranking.kind_repeats:
@@ -104,7 +107,9 @@ def test_the_fhn_alone_gives_the_papers_score(sample):
     alone, code = sample.ranked_by(FHN_ALONE), sample.tastes.of("sim-bold").code
     for outfit in alone.recommend("t005", "sim-bold").outfits:
         rows = np.array([outfit.rows["top"], -1, outfit.rows["bottom"], outfit.rows["shoes"]])
-        taste, match = sample.outfitter.bits.score(list(sample.index.hashes(rows[:, None])), code)
+        taste, match = sample.stages.outfitter.bits.score(
+            list(sample.index.hashes(rows[:, None])), code
+        )
         assert (outfit.taste, outfit.match) == (taste[0], match[0])
         assert outfit.terms["fhn"] == outfit.match
     with pytest.raises(GarmrecError, match="without training"):
@@ -131,7 +136,7 @@ def test_pins_and_other_starts(sample):
             tried = [best.rows | {other: row} for row in sample.catalog.rows(other)]
             assert (
                 sum(
-                    sample.parts(
+                    sample.stages.parts(
                         answer.start, sample.tastes.of(answer.query.profile), tried
                     ).values()
                 ).max()
@@ -219,7 +224,9 @@ def test_sketches_show_their_bottoms_colour_and_depend_on_the_top(sample):
         )
     assert np.mean(gaps) < 20
     entries = np.array([answer.pool[0].entry])
-    other = sample.recall.sketches(sample.encoded(sample.item("t002")).codes[0], entries)
+    other = sample.stages.recall.sketches(
+        sample.stages.encoded(sample.item("t002")).codes[0], entries
+    )
     assert (other != sample.sketches(answer)[:1]).any()
 
 
@@ -261,7 +268,7 @@ def test_the_other_half_of_a_set_is_found_though_nobody_has_worn_it(tmp_path):
         assert [(b.id, b.entry) for b in answer.pool[:100]] == [(b.id, b.entry) for b in plain]
         for bottom in answer.pool[100:]:
             assert bottom.entry is None
-            assert "for its fabric" in explain.why_not(recommender, answer, bottom.id).text
+            assert "for its fabric" in explain.why_not(recommender.stages, answer, bottom.id).text
             joined += 1
     assert joined
 
@@ -302,14 +309,14 @@ def test_a_few_likes_make_a_taste(sample):
 def test_the_parts_add_up_and_each_loss_has_a_stage(sample):
     answer = sample.recommend("t003", "sim-bold")
     for outfit in answer.outfits:
-        parts = explain.outfit_parts(sample, answer, outfit)
+        parts = explain.outfit_parts(sample.stages, answer, outfit)
         assert sum(parts.parts.values()) == outfit.score
         assert sum(v for (term, _), v in parts.parts.items() if term == "taste") == outfit.taste
         assert [s for s in outfit.rows if outfit.rows[s] != parts.replacement.rows[s]] == [
             parts.weakest
         ]
     verdicts = {
-        i: explain.why_not(sample, answer, i)
+        i: explain.why_not(sample.stages, answer, i)
         for i in sample.catalog.ids[sample.catalog.rows("bottom")]
     }
     for bottom in answer.pool:
@@ -388,7 +395,7 @@ def test_a_wardrobe_borrows_a_model_and_may_lack_shoes(tmp_path):
 def test_the_order_is_that_of_picking_the_best_bottom_again_and_again(sample):
     for top, user in (("t002", None), ("t050", "sim-beach"), ("t200", "sim-office")):
         answer = sample.recommend(top, user, k=100)
-        kind = {b.id: sample.reranker.kinds[b.row] for b in answer.pool}
+        kind = {b.id: sample.stages.reranker.kinds[b.row] for b in answer.pool}
         plain = {b.id: b.score - b.terms["variety"] for b in answer.pool}
         for rank, bottom in enumerate(answer.ranked):
             alike = [other.id for other in answer.pool if kind[other.id] == kind[bottom.id]]
@@ -398,7 +405,7 @@ def test_the_order_is_that_of_picking_the_best_bottom_again_and_again(sample):
 
 
 def test_a_bottoms_best_rank_is_its_place_among_a_sketchs_neighbours(sample):
-    recall, code = sample.recall, sample.encoded(sample.item("t004")).codes[0]
+    recall, code = sample.stages.recall, sample.stages.encoded(sample.item("t004")).codes[0]
     entries = np.array([3, 40, 77])
     _, places = recall._nearest.search(recall._seen(code, entries), len(recall.bottoms))
     for place in range(0, len(recall.bottoms), 9):

@@ -12,7 +12,7 @@ from garmrec.evaluation.intervals import Figures
 from garmrec.evaluation.sweeps.definitions import REFERENCE_BACKBONE
 from garmrec.evaluation.sweeps.trial import Row, Trial, exact, rows
 from garmrec.model.item_reader import ItemReader
-from garmrec.recommender.recommender import Recommender
+from garmrec.recommender.trained import Recommender
 from garmrec.vision import features
 
 #: With the parts that it needs, this is all that the ten outfits are ranked by.

@@ -14,7 +14,7 @@ from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Resampler, Score
 from garmrec.evaluation.sweeps.trial import Row, Trial, rows
 from garmrec.model.tastes import Taste
-from garmrec.recommender.recommender import Recommender
+from garmrec.recommender.trained import Recommender
 from garmrec.slots import PIECES
 
 LIKES = (1, 2, 3, 5, 10, 20, 40)
@@ -99,7 +99,7 @@ def _aucs(
 
     def by_fhn(outfits: np.ndarray) -> np.ndarray:
         codes = [recommender.index.hashes(outfits[piece]) for piece in PIECES]
-        liking, match = recommender.outfitter.bits.score(codes, taste.code)
+        liking, match = recommender.stages.outfitter.bits.score(codes, taste.code)
         return liking + match
 
     scorers = {"mf_auc": by_mf}

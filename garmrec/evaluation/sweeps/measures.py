@@ -15,7 +15,7 @@ from garmrec.evaluation.sweeps.likes import likes
 from garmrec.evaluation.sweeps.rivals import rivals
 from garmrec.evaluation.sweeps.trial import Row, Trial, exact, rows
 from garmrec.query import FHN_ALONE
-from garmrec.recommender.recommender import Recommender
+from garmrec.recommender.trained import Recommender
 from garmrec.training.session import Callback, Point
 
 
@@ -89,15 +89,17 @@ def _memory(trial: Trial) -> _Measured:
     growth = _Growth()
     recommender = replace(trial, session=replace(trial.session, callback=growth)).trained()
     held, size = HeldOut(recommender, trial.split), len(recommender.model.memory)
-    reached = Figures(pool_recall=Outcomes(ablations.remembered(recommender, held), held.resampler))
-    scores = protocol.as_scores(protocol.second_row(recommender, held, stages=False))
+    reached = Figures(
+        pool_recall=Outcomes(ablations.remembered(recommender.stages, held), held.resampler)
+    )
+    scores = protocol.as_scores(protocol.second_row(recommender, held, ablated=False))
     found = rows([*scores, *reached.scores("garmrec")])
     found += [exact(f"entries_after:{point['x']}", point["y"]) for point in growth.points]
     return _Measured([*found, exact("entries", size)], size / growth.points[-1]["x"], reached)
 
 
 def _search_time(recommender: Recommender, tops: np.ndarray) -> Row:
-    outfitter, nobody, seconds = recommender.outfitter, recommender.tastes.of(None).code, []
+    outfitter, nobody, seconds = recommender.stages.outfitter, recommender.tastes.of(None).code, []
     for top in tops[:, None]:
         encoded = recommender.index.encoded(top)
         began = time.perf_counter()

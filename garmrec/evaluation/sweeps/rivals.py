@@ -13,7 +13,8 @@ from garmrec.evaluation.sweeps import rival_networks as training
 from garmrec.evaluation.sweeps.rival_networks import GPBPR, RIVALS, Rival, RivalBatch
 from garmrec.evaluation.sweeps.trial import Row, Trial, rows
 from garmrec.model.item_reader import ItemReader
-from garmrec.recommender.recommender import Recommender
+from garmrec.recommender.method import ScoreFunction
+from garmrec.recommender.trained import Recommender
 from garmrec.slots import SLOTS
 from garmrec.training import pipeline
 
@@ -47,7 +48,7 @@ class _Inputs:
     recommender: Recommender
     features: Tensor
 
-    def scorer(self, rival: Rival) -> outfits.Scorer:
+    def scorer(self, rival: Rival) -> ScoreFunction:
         def score(cases: np.ndarray) -> np.ndarray:
             slots = [slot for slot in SLOTS if (cases[slot] != ABSENT).any()]
             pieces = {slot: self._of(cases[slot]) for slot in slots}

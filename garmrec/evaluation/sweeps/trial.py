@@ -9,7 +9,7 @@ from garmrec.evaluation.intervals import Score
 from garmrec.model.model import Model
 from garmrec.parts import PARTS
 from garmrec.recommender import trained
-from garmrec.recommender.recommender import Recommender
+from garmrec.recommender.trained import Recommender
 from garmrec.settings import Settings
 from garmrec.training import pipeline
 from garmrec.training.session import Session

@@ -20,7 +20,6 @@ from garmrec.progress import Progress, silent
 from garmrec.query import HELD_OUT
 from garmrec.recommender import baselines, opening
 from garmrec.recommender.method import Method
-from garmrec.recommender.predictions import Predictions
 from garmrec.slots import COMPLETING
 from garmrec.workspace import runs, votes
 from garmrec.workspace.catalogs import Manifest
@@ -120,7 +119,7 @@ def start(
     votes.require_none_open(manifest.uid)
     named = _named(manifest, first, second)
     methods = [
-        None if own.id == STYLISTS else opening.shared(manifest.name, own.id, progress)
+        None if own.id == STYLISTS else opening.method(manifest.name, own.id, progress)
         for own in named
     ]
     held_out = _held_out(named, methods)
@@ -140,8 +139,7 @@ def start(
         raise GarmrecError(" ".join(["There is nothing to vote on.", *notes]))
     if not tops_are_unseen:
         notes.append("The outfits were held out, but their tops are in training outfits too.")
-    if any(isinstance(method, Predictions) for method in methods):
-        notes.append("This is fair only if the outside recommender never saw the held-out outfits.")
+    notes += dict.fromkeys(method.caveat for method in methods if method and method.caveat)
     return _store(catalog, named, draw.pairs, notes)
 
 

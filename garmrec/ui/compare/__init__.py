@@ -47,7 +47,7 @@ def show() -> None:
     if first == second:
         st.info("Choose two different methods.")
         return
-    methods = choosers.method(first), choosers.method(second)
+    methods = choosers.scorer(first), choosers.scorer(second)
     with toolbar:
         pair = Pair(*methods, split=choosers.split(PLACE, *methods))
     if view == "verdict":

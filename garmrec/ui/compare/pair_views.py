@@ -1,5 +1,6 @@
 """The views of the Compare page that show two methods on held-out cases."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, cast
 
 import pandas as pd
@@ -11,7 +12,7 @@ from garmrec.evaluation import cases, comparison, held_out, mistakes
 from garmrec.evaluation.comparison import Comparison
 from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.sampling import Scoring
-from garmrec.recommender.method import Method
+from garmrec.recommender.method import Method, Scorer
 from garmrec.report import board, comparing, export, held_out_slides, html, spreadsheet
 from garmrec.report import flags as shown_flags
 from garmrec.ui import access, answering, case_list, saving, scoring, views, widgets
@@ -25,22 +26,28 @@ PLACE = Place("compare")
 class Pair(NamedTuple):
     """The two methods, and the split that they are compared on."""
 
-    first: Method
-    second: Method
+    first: Scorer
+    second: Scorer
     split: str
 
     @property
     def names(self) -> comparing.Names:
         return comparing.Names(*board.short_names([self.first, self.second]))
 
+    @property
+    def methods(self) -> tuple[Method, Method]:
+        return self.first.as_method(), self.second.as_method()
+
+    @property
+    def lists_outfits(self) -> bool:
+        return self.first.lists_outfits and self.second.lists_outfits
+
     def cases_so_far(self) -> HeldOut:
         held = held_out.of(self.first, self.split)
-        if not held.catalog.manifest.has_photos:
-            return held
-        return scoring.cases_so_far(Scoring([self.first, self.second], held))
+        return scoring.cases_so_far(Scoring(self.methods, held)) if self.lists_outfits else held
 
     def compared(self) -> Comparison:
-        return comparison.of(self.first, self.second, self.cases_so_far())
+        return comparison.of(*self.methods, self.cases_so_far())
 
 
 def verdict(pair: Pair, toolbar: DeltaGenerator) -> None:
@@ -53,8 +60,8 @@ def verdict(pair: Pair, toolbar: DeltaGenerator) -> None:
     catalog, methods = pair.first.catalog, [pair.first, pair.second]
     foot = f"{comparing.basis(held, *methods)} {comparing.differing_settings(*methods)}"
     remark, flagged = "", flags.listed(catalog.manifest.uid) if access.is_owner() else []
-    if flagged and catalog.manifest.has_photos:
-        remark = shown_flags.still_shown(flagged, dict(zip(pair.names, methods, strict=True)))
+    if flagged and pair.lists_outfits:
+        remark = shown_flags.still_shown(flagged, dict(zip(pair.names, pair.methods, strict=True)))
     markup = comparing.verdict(figures, pair.names, foot=foot, remark=remark)
     views.view(markup, "verdict")
     with toolbar:
@@ -108,8 +115,8 @@ def cases_of(pair: Pair, toolbar: DeltaGenerator) -> None:
         side = PLACE.switch("Cases", "side", {key: label for key, (label, _) in groups.items()})
         lines = groups[side][1]
         sides = [
-            Side(pair.first, names.first, compared.ours[row].loc[lines]),
-            Side(pair.second, names.second, compared.theirs[row].loc[lines]),
+            Side(pair.methods[0], names.first, compared.ours[row].loc[lines]),
+            Side(pair.methods[1], names.second, compared.theirs[row].loc[lines]),
         ]
         case_list.actions(
             sides, [value for facet in mistakes.SLICES for value in PLACE.values(facet)]
@@ -118,7 +125,7 @@ def cases_of(pair: Pair, toolbar: DeltaGenerator) -> None:
 
 
 def see(pair: Pair, toolbar: DeltaGenerator) -> None:
-    compared, methods = pair.compared(), [pair.first, pair.second]
+    compared, methods = pair.compared(), pair.methods
     with toolbar:
         lines = _in_slice(compared.most_different)
     if lines.empty:
@@ -140,7 +147,7 @@ def stepped(lines: pd.DataFrame, key: str, order: str = "") -> pd.Series:
 
 
 def two_boards(
-    methods: list[Method], line: pd.Series, names: comparing.Names, *, compact: bool = False
+    methods: Sequence[Method], line: pd.Series, names: comparing.Names, *, compact: bool = False
 ) -> Markup:
     """Both methods' outfits for one case, one above the other."""
 

@@ -11,9 +11,8 @@ from garmrec.evaluation import comparison, held_out
 from garmrec.evaluation.sampling import Scoring
 from garmrec.jobs import reranked_runs
 from garmrec.recommender.method import Method
-from garmrec.recommender.recommender import Recommender
 from garmrec.report import board, comparing
-from garmrec.settings import field_of
+from garmrec.settings import RankingSettings, field_of
 from garmrec.ui import access, address, scoring, views, widgets
 from garmrec.ui.compare import pair_views
 from garmrec.ui.compare.pair_views import PLACE
@@ -40,17 +39,17 @@ _SLIDERS = {
 
 
 def show(method: Method) -> None:
-    if not isinstance(method, Recommender):
+    if method.stages is None:
         st.info("Only a trained run has weights. Choose one in the first box.")
         return
-    _panel(method)
+    _panel(method, method.stages.ranking)
 
 
 @st.fragment
-def _panel(unchanged: Recommender) -> None:
+def _panel(unchanged: Method, ranking: RankingSettings) -> None:
     """A slider redraws no more than this. The board comes first, and the figures follow it."""
     with widgets.plainly():
-        changes = _sliders(unchanged)
+        changes = _sliders(unchanged, ranking)
         tried = unchanged.ranked_by(changes)
         names = comparing.Names("Your try", board.short_names([unchanged])[0])
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -76,7 +75,7 @@ def _panel(unchanged: Recommender) -> None:
                 _get_ready(unchanged)
 
 
-def _sliders(unchanged: Recommender) -> dict[str, float]:
+def _sliders(unchanged: Method, ranking: RankingSettings) -> dict[str, float]:
     """Returns the settings that differ from the run's."""
     changes = {}
     with st.container(horizontal=True, gap="medium"):
@@ -84,7 +83,7 @@ def _sliders(unchanged: Recommender) -> dict[str, float]:
             if name == "taste" and not unchanged.catalog.has_real_users:
                 continue  # its tops are asked about with no profile
             number = type(slider.step)
-            setting, usual = f"ranking.{name}", number(getattr(unchanged.ranking, name))
+            setting, usual = f"ranking.{name}", number(getattr(ranking, name))
             most = number(max(slider.most, usual))
             value = max(slider.least, number(PLACE.decimal(name, default=usual, most=most)))
             st.slider(
@@ -119,7 +118,7 @@ def _tops(method: Method) -> pd.DataFrame:
     return asked[["top", "user"]].drop_duplicates()
 
 
-def _get_ready(unchanged: Recommender) -> None:
+def _get_ready(unchanged: Method) -> None:
     """Score the run as it stands, so that the first try need not wait for that."""
     held = held_out.of(unchanged, "valid")
     if held.is_large:
@@ -129,7 +128,7 @@ def _get_ready(unchanged: Recommender) -> None:
             comparison.unchanged_tables(unchanged)
 
 
-def _figures(tried: Recommender, unchanged: Recommender, names: comparing.Names) -> None:
+def _figures(tried: Method, unchanged: Method, names: comparing.Names) -> None:
     held = held_out.of(unchanged, "valid")
     if not held.is_large:
         with st.spinner("Scoring the valid split"):
@@ -147,7 +146,7 @@ def _figures(tried: Recommender, unchanged: Recommender, names: comparing.Names)
 
 
 @st.dialog("Keep as a run")
-def _keep(tried: Recommender, changes: dict[str, float]) -> None:
+def _keep(tried: Method, changes: dict[str, float]) -> None:
     changed = ", ".join(f"{name.partition('.')[2]} {value:g}" for name, value in changes.items())
     with st.form("keep", border=False), widgets.plainly():
         usual = f"{board.short_names([tried])[0]}, {changed}"[: runs.MAX_NAME]

@@ -13,8 +13,7 @@ from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.sampling import Scoring
 from garmrec.progress import Progress
 from garmrec.recommender.method import Method
-from garmrec.recommender.predictions import Predictions
-from garmrec.report import case_tables, honesty, html, spreadsheet, yardsticks
+from garmrec.report import case_tables, html, spreadsheet, yardsticks
 from garmrec.ui import access, case_list, choosers, flagging, scoring, views, widgets
 from garmrec.ui.errors import memory_view
 from garmrec.ui.place import Place
@@ -29,7 +28,6 @@ def show() -> None:
         manifest = choosers.title("Errors")
         choosers.run(manifest, width=230)
     method = choosers.method()
-    method.catalog.require_photos()
     offered = ["Weak spots", "Cases", *(["Flags"] if access.is_owner() else []), "Memory"]
     with (toolbar := st.container(horizontal=True, vertical_alignment="center")):
         view = _PLACE.switch("View", "view", offered)
@@ -114,8 +112,8 @@ def _totals(
     said.append("The counts on the right say what became of the exact bottom.")
     if held.split == "test":
         said.append("Choose settings on the valid split, not here.")
-    if isinstance(method, Predictions):
-        said.append(honesty.OUTSIDE)
+    if method.caveat:
+        said.append(method.caveat)
     if method.catalog.manifest.drawn:
         said.append("These garments are drawn: no evidence of real quality.")
     st.caption(" ".join(said))

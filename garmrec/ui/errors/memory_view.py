@@ -3,26 +3,23 @@
 import numpy as np
 import streamlit as st
 
-from garmrec.evaluation import memory_use
 from garmrec.report import case_tables, charts
 from garmrec.ui import choosers, views, widgets
 
 
 def show() -> None:
-    recommender = choosers.recommender()
-    manifest = recommender.catalog.manifest
-    key = (recommender.token, manifest.files)
+    stages = choosers.stages()
+    manifest = stages.catalog.manifest
+    key = (choosers.method().token, manifest.files)
     if st.session_state.get("reads", (None,))[0] != key:
         with widgets.working() as progress:
-            st.session_state["reads"] = (key, *memory_use.reads(recommender, progress))
+            st.session_state["reads"] = (key, *stages.memory_reads(progress))
     _, reads, tops = st.session_state["reads"]
     left, right = st.columns([2, 3], gap="large", vertical_alignment="center")
     with left:
         with st.container(horizontal=True):
             st.metric("Entries", f"{len(reads):,}")
-            st.metric(
-                "Distinct bottoms", f"{len(recommender.model.memory.outfits[:, 1].unique()):,}"
-            )
+            st.metric("Distinct bottoms", f"{len(stages.model.memory.outfits[:, 1].unique()):,}")
             st.metric("Never read", f"{(reads == 0).sum():,}")
         drawn = " These garments are drawn." * manifest.drawn
         st.caption(
@@ -48,8 +45,6 @@ def show() -> None:
         "Never read": np.flatnonzero(reads == 0),
     }.get(order, np.arange(len(reads)))
     if words.strip():
-        places = places[case_tables.entries_matching(recommender, words)[places]]
+        places = places[case_tables.entries_matching(stages, words)[places]]
     shown = widgets.page_of("entries", len(places), 40, reset_on=(order, words, key))
-    views.paged(
-        case_tables.entries(recommender, places[shown], reads), "entries", shown, len(places)
-    )
+    views.paged(case_tables.entries(stages, places[shown], reads), "entries", shown, len(places))

@@ -8,7 +8,7 @@ import streamlit as st
 from garmrec.catalog.catalog import Catalog
 from garmrec.query import Profile
 from garmrec.recommender import spread
-from garmrec.recommender.recommender import Recommender
+from garmrec.recommender.stages import Stages
 from garmrec.report import html, people, pictures
 from garmrec.ui import access, board_actions, choosers, deleting, question, views, widgets
 from garmrec.workspace.profiles import MAX_NAME, PhotoOf, Profiles, exported
@@ -18,24 +18,24 @@ def show() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         manifest = choosers.title("Profiles")
         choosers.run(manifest, width=230)
-    recommender, asked = choosers.recommender(), question.current()
-    choosers.drop_missing_profiles(recommender.catalog)
+    stages, asked = choosers.stages(), question.current()
+    choosers.drop_missing_profiles(stages.catalog)
     profiles = access.profiles(manifest.uid)
     profile = profiles.find(asked.query.profile_id)
-    _toolbar(recommender.catalog, profiles, profile)
-    if not recommender.model.metadata.users:
+    _toolbar(stages.catalog, profiles, profile)
+    if not stages.model.metadata.users:
         st.warning(
             "This model was trained without users, so likes change its outfits only roughly."
         )
     left, right = st.columns([3, 2], gap="large")
     with left:
-        _spread(recommender, profile)
+        _spread(stages, profile)
     with right:
-        _opinions(recommender.catalog, profile)
-        if profile and len(rows := spread.favoured(recommender, profile, 12)):
+        _opinions(stages.catalog, profile)
+        if profile and len(rows := spread.favoured(stages, profile, 12)):
             st.subheader("Bottoms that this taste favours", anchor=False)
-            choices = [{"bottom": item} for item in recommender.catalog.ids[rows]]
-            markup = _grid(recommender.catalog, choices, profile, 76)
+            choices = [{"bottom": item} for item in stages.catalog.ids[rows]]
+            markup = _grid(stages.catalog, choices, profile, 76)
             views.view(markup, "favoured", board_actions.rate)
 
 
@@ -117,8 +117,8 @@ def _add(profiles: Profiles, data: bytes, photo_of: PhotoOf) -> None:
         )
 
 
-def _spread(recommender: Recommender, profile: Profile | None) -> None:
-    catalog, seed = recommender.catalog, st.session_state.setdefault("spread", 0)
+def _spread(stages: Stages, profile: Profile | None) -> None:
+    catalog, seed = stages.catalog, st.session_state.setdefault("spread", 0)
     st.subheader("Like or reject a few", anchor=False)
     with st.container(horizontal=True, vertical_alignment="center"):
         shown = widgets.switch(
@@ -134,10 +134,10 @@ def _spread(recommender: Recommender, profile: Profile | None) -> None:
         )
     choices: list[dict[Any, int]]
     if shown == "Outfits":
-        choices = spread.outfits(recommender, 12, seed)
+        choices = spread.outfits(stages, 12, seed)
     else:
         slot = {"Bottoms": "bottom", "Shoes": "shoes", "Tops": "top"}[shown]
-        choices = [{slot: row} for row in spread.garments(recommender, slot, 24, seed)]  # type: ignore[arg-type]
+        choices = [{slot: row} for row in spread.garments(stages, slot, 24, seed)]  # type: ignore[arg-type]
     named = [{slot: catalog.ids[row] for slot, row in choice.items()} for choice in choices]
     views.view(
         _grid(catalog, named, profile, 116, "The catalog has none."),

@@ -10,7 +10,6 @@ from garmrec.catalog.catalog import Catalog
 from garmrec.errors import NotTrainedError
 from garmrec.query import FHN_ALONE
 from garmrec.recommender.method import Method
-from garmrec.recommender.recommender import Recommender
 from garmrec.slots import SLOTS, Slot
 from garmrec.ui import (
     address,
@@ -49,7 +48,6 @@ def show() -> None:
         with toolbar:  # a simple rule needs no training
             choosers.run(manifest, width=230)
         raise
-    method.catalog.require_photos()
     with toolbar:
         _toolbar(method, asked)
     _sides(_in_toolbar(asked))
@@ -182,7 +180,7 @@ def _toolbar(method: Method, asked: Question) -> None:
 
 def _model_menu(method: Method, asked: Question) -> None:
     choosers.run(method.catalog.manifest, width=320, labelled=True)
-    if isinstance(method, Recommender) and method.ranking.outfits == "all":
+    if method.stages and method.stages.ranking.outfits == "all":
         st.toggle(
             "Judge only by what goes together (FHN alone)",
             help="As the Fashion Hash Net's paper does. This favours rare and loud pieces.",

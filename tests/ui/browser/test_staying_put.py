@@ -105,7 +105,7 @@ def test_pages_go_on_when_a_chosen_run_or_profile_is_deleted(app, second_run, vi
     expect(board.locator(".entries li").first).to_be_visible()
 
     tiny = garmrec.load("tiny")
-    top = tiny.top_rows[int(tiny.model.memory.outfits[0, 0])]
+    top = tiny.stages.top_rows[int(tiny.model.memory.outfits[0, 0])]
     board.get_by_placeholder("Search by colour").fill(tiny.catalog.ids[top])
     named = board.locator(f".entries li:not(:has([title$='{tiny.catalog.ids[top]}']))")
     expect(named).to_have_count(0)
