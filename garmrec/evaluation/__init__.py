@@ -1,1 +1,1 @@
-"""Metrics, protocols and baselines."""
+"""Held-out cases, metrics, comparisons, sweeps and votes."""

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from garmrec.arrays import ABSENT
-from garmrec.evaluation import outfit_lists
-from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation import list_figures
+from garmrec.evaluation.held_out import Cases
 from garmrec.mann.recall import Pool
 from garmrec.model.encoded import Encoded
 from garmrec.progress import Progress, silent
@@ -38,7 +38,7 @@ _OF_BOTTOMS = {
 }
 
 
-def outfits(stages: Stages, held: HeldOut, progress: Progress = silent) -> dict[str, np.ndarray]:
+def outfits(stages: Stages, held: Cases, progress: Progress = silent) -> dict[str, np.ndarray]:
     """The outfits for each held-out pair: the model's own as `garmrec`, then each ablation's."""
     rankings = {"garmrec": stages.ranking}
     if stages.ranking.outfits == "all":
@@ -52,7 +52,7 @@ def outfits(stages: Stages, held: HeldOut, progress: Progress = silent) -> dict[
 
 
 def bottoms(
-    stages: Stages, held: HeldOut, k: int, progress: Progress = silent
+    stages: Stages, held: Cases, k: int, progress: Progress = silent
 ) -> dict[str, np.ndarray]:
     """The first k bottoms for each held-out pair, likewise."""
     ranking, rng, found = stages.ranking, np.random.default_rng(0), defaultdict(list)
@@ -76,7 +76,7 @@ def bottoms(
     return {name: np.concatenate(batches) for name, batches in found.items()}
 
 
-def remembered(stages: Stages, held: HeldOut) -> np.ndarray:
+def remembered(stages: Stages, held: Cases) -> np.ndarray:
     """For each held-out pair, whether a sketch brings its bottom into the pool."""
     tops = held.pairs["top"]
     batches = stages.pools(stages.index.encoded(tops), rows=tops)
@@ -87,7 +87,7 @@ def remembered(stages: Stages, held: HeldOut) -> np.ndarray:
 def _listed(
     stages: Stages, cases: np.ndarray, rankings: dict[str, RankingSettings], progress: Progress
 ) -> dict[str, np.ndarray]:
-    asked, limits = outfit_lists.Questions.of(cases), Limits(stages.catalog, HELD_OUT)
+    asked, limits = list_figures.Questions.of(cases), Limits(stages.catalog, HELD_OUT)
     tastes = stages.tastes.of_users(asked.users)
     lists = stages.lists(asked.tops, tastes, limits, [*rankings.values()], progress)
     return {name: own.outfits[asked.places] for name, own in zip(rankings, lists, strict=True)}

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from garmrec.arrays import ABSENT
-from garmrec.evaluation import cases, held_out, leads, mistakes, protocol
-from garmrec.evaluation.cases import Tables
-from garmrec.evaluation.held_out import HeldOut
-from garmrec.evaluation.intervals import LEAST_UNITS, Figures, Resampler, Score
-from garmrec.evaluation.leads import HEADLINE, LEAD
+from garmrec.evaluation import case_table, held_out, intervals, mistakes, protocol
+from garmrec.evaluation.case_table import Tables
+from garmrec.evaluation.held_out import Cases
+from garmrec.evaluation.intervals import HEADLINE, LEAD, LEAST_UNITS, Figures, Resampler, Score
 from garmrec.progress import Progress, silent
 from garmrec.recommender.method import Method, Scorer
 
@@ -55,7 +54,7 @@ def paired(scores: list[Score], other: str, metrics: tuple[str, ...] = HEADLINE)
 class Comparison:
     """The lists of two methods for the same cases. Its figures are those of `evaluate`."""
 
-    def __init__(self, held: HeldOut, ours: Tables, theirs: Tables) -> None:
+    def __init__(self, held: Cases, ours: Tables, theirs: Tables) -> None:
         self.held, self.ours, self.theirs = held, ours, theirs
 
     def figures(self, metrics: tuple[str, ...] = HEADLINE) -> list[Paired]:
@@ -64,10 +63,10 @@ class Comparison:
             for own in self._figures
         )
         scores = ours.scores("garmrec") + theirs.scores("other") + ours.less(theirs)
-        scores += leads.scores(ours, list(cases.baseline_figures(self.held).values()))
+        scores += intervals.leads(ours, list(case_table.baseline_figures(self.held).values()))
         return paired(scores, "other", metrics)
 
-    def slices(self, row: cases.Row, measure: str) -> pd.DataFrame:
+    def slices(self, row: case_table.Row, measure: str) -> pd.DataFrame:
         """The difference in each slice, the surest first.
 
         Among many slices some differ by chance. So each interval is widened until all of them
@@ -95,7 +94,7 @@ class Comparison:
         )
         return found.iloc[np.argsort(-(size / margin).to_numpy(float), kind="stable")]
 
-    def won_and_lost(self, row: cases.Row, measure: str) -> tuple[pd.Index, pd.Index]:
+    def won_and_lost(self, row: case_table.Row, measure: str) -> tuple[pd.Index, pd.Index]:
         """The cases where only the first method has a hit, and those where only the second has."""
         ours, theirs = (mistakes.counted(t[row], measure)["hits"] for t in (self.ours, self.theirs))
         return ours.index[ours > theirs], ours.index[ours < theirs]
@@ -112,17 +111,17 @@ class Comparison:
             for column, weight in weights.items()
             if column in ours
         )
-        first, second = (table[cases.SHOWN].to_numpy() for table in (ours, theirs))
+        first, second = (table[case_table.SHOWN].to_numpy() for table in (ours, theirs))
         shared = ((first[:, :, None] == second[:, None]).any(2) & (first != ABSENT)).sum(1)
         order = np.lexsort((shared, -np.abs(gap)))
         return ours.iloc[order].drop_duplicates(["top", "user"])
 
     @cached_property
     def _figures(self) -> list[Figures]:
-        return [cases.figures(self.held, tables) for tables in (self.ours, self.theirs)]
+        return [case_table.figures(self.held, tables) for tables in (self.ours, self.theirs)]
 
     def _single_cases(
-        self, row: cases.Row, measure: str
+        self, row: case_table.Row, measure: str
     ) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
         """A line for each case, as a pair may stand for several shoes, and each method's hits."""
         ours, theirs = (mistakes.counted(t[row], measure) for t in (self.ours, self.theirs))
@@ -132,13 +131,15 @@ class Comparison:
         return (ours.loc[lines], *hits)
 
 
-def of(first: Method, second: Method, held: HeldOut, progress: Progress = silent) -> Comparison:
+def of(first: Method, second: Method, held: Cases, progress: Progress = silent) -> Comparison:
     """Compare two methods. Each one's lists are computed once, and stored."""
-    return Comparison(held, *(cases.tables(method, held, progress) for method in (first, second)))
+    return Comparison(
+        held, *(case_table.tables(method, held, progress) for method in (first, second))
+    )
 
 
 def headline(
-    first: Scorer, second: Scorer, held: HeldOut, progress: Progress = silent
+    first: Scorer, second: Scorer, held: Cases, progress: Progress = silent
 ) -> list[Paired]:
     """The figures that get a verdict, also for a model that scores pairs and lists nothing."""
     if first.lists_outfits and second.lists_outfits:
@@ -150,7 +151,7 @@ def headline(
 def of_a_try(tried: Method, unchanged: Method) -> Comparison:
     """A model under other ranking settings against itself, on the valid split. It is not stored."""
     held = held_out.of(unchanged, "valid")
-    ours = {row: cases.computed(tried, held, row) for row in cases.ROWS}
+    ours = {row: case_table.computed(tried, held, row) for row in case_table.ROWS}
     return Comparison(held, ours, unchanged_tables(unchanged))
 
 
@@ -158,4 +159,4 @@ def of_a_try(tried: Method, unchanged: Method) -> Comparison:
 def unchanged_tables(method: Method) -> Tables:
     """The tables that tries are compared with. Making them leaves the pools that a try reorders."""
     held = held_out.of(method, "valid")
-    return {row: cases.computed(method, held, row) for row in cases.ROWS}
+    return {row: case_table.computed(method, held, row) for row in case_table.ROWS}

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from garmrec.errors import GarmrecError
-from garmrec.evaluation import cache, cases, held_out
+from garmrec.evaluation import case_table, held_out
 from garmrec.evaluation.intervals import Outcomes
 from garmrec.progress import Progress, silent
 from garmrec.query import FHN_ALONE
@@ -51,9 +51,9 @@ def _portable_key(method: Method) -> str:
 
 def _measured(method: Method, progress: Progress) -> Headline:
     """The tables of cases stay stored, so the Errors and Compare pages open with them."""
-    held = held_out.of(method, "test").sample
-    ours = cases.figures(held, cases.tables(method, held, progress))
-    rules = cases.baseline_figures(held).values()
+    held = held_out.of(method, "test").searched
+    ours = case_table.figures(held, case_table.tables(method, held, progress))
+    rules = case_table.baseline_figures(held).values()
     headline: Headline = {
         metric: {
             "value": own.value,
@@ -69,4 +69,4 @@ def _measured(method: Method, progress: Progress) -> Headline:
 
 
 def _path(method: Method) -> Path:
-    return cache.path(method, "headline").with_suffix(".json")
+    return case_table.cache_path(method, "headline").with_suffix(".json")

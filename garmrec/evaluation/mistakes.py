@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from garmrec.evaluation import exposure
+from garmrec.evaluation import list_figures
 
 #: The columns that cases can be sliced by, and with `stage` filtered by.
 SLICES = ("category", "colour", "shoes", "top category", "group", "profile", "popularity")
@@ -77,5 +77,5 @@ def confusion(table: pd.DataFrame, facet: str) -> pd.DataFrame:
 
 def most_shown(table: pd.DataFrame, columns: list[str], count: int) -> pd.Series:
     """By row, the share of the table's distinct lists that hold each of the most shown items."""
-    first = exposure.distinct_lists(table["top"].to_numpy(), table["user"].to_numpy())
-    return exposure.shares(table[columns].to_numpy()[first]).head(count)
+    first = list_figures.distinct_lists(table["top"].to_numpy(), table["user"].to_numpy())
+    return list_figures.exposure(table[columns].to_numpy()[first]).head(count)

@@ -9,7 +9,7 @@ import numpy as np
 
 from garmrec.arrays import ABSENT
 from garmrec.catalog import records
-from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation.held_out import Cases
 from garmrec.slots import PIECE_SLOTS, PIECES, SLOTS
 
 #: How a piece is replaced. `random`: from the whole catalog. `matched`: from a held-out outfit of
@@ -32,7 +32,7 @@ class Trial(NamedTuple):
     questions: np.ndarray
 
 
-def lists_of(held: HeldOut) -> np.ndarray:
+def lists_of(held: Cases) -> np.ndarray:
     """The list that each true outfit is ranked in: its user's, or a stand-in for one."""
     units = held.units(held.complete)
     if held.personal:
@@ -42,7 +42,7 @@ def lists_of(held: HeldOut) -> np.ndarray:
     return shuffled % max(1, len(units) // _LIST)
 
 
-def trials(held: HeldOut) -> dict[str, Trial]:
+def trials(held: Cases) -> dict[str, Trial]:
     """By what each adds to a metric's name."""
     rng = np.random.default_rng(0)
     has_users = len(np.unique(records.having(held.complete, "user")["user"])) > 1
@@ -56,7 +56,7 @@ def trials(held: HeldOut) -> dict[str, Trial]:
     return {_SUFFIXES[draw]: trial for draw, trial in made.items()}
 
 
-def _trial(held: HeldOut, draw: Draw, rng: np.random.Generator) -> Trial:
+def _trial(held: Cases, draw: Draw, rng: np.random.Generator) -> Trial:
     true, every = held.complete, np.arange(len(held.complete))
     owners = np.repeat(every, RATIO)
     negatives, is_false = _redrawn(held, draw, owners, PIECES, rng)
@@ -69,7 +69,7 @@ def _trial(held: HeldOut, draw: Draw, rng: np.random.Generator) -> Trial:
 
 
 def _redrawn(
-    held: HeldOut, draw: Draw, owners: np.ndarray, pieces: list[str], rng: np.random.Generator
+    held: Cases, draw: Draw, owners: np.ndarray, pieces: list[str], rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Copies of true outfits with these pieces replaced, and which of them are false."""
     true = held.complete

@@ -3,12 +3,14 @@
 from collections import defaultdict
 
 from garmrec.errors import GarmrecError
-from garmrec.evaluation import ablations, bottoms, leads, outfit_lists, outfits
-from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation import ablations, held_out, intervals, list_figures, score_figures
+from garmrec.evaluation.held_out import Cases
 from garmrec.evaluation.intervals import Figures, Scores
 from garmrec.progress import Progress, silent
 from garmrec.recommender.method import Method, Scorer
 
+#: In a large catalog, how many pairs can be scored while a command runs.
+_BRIEF = 5000
 #: Figures by the name of their method.
 Report = dict[str, Figures]
 
@@ -33,8 +35,8 @@ def evaluate(
         full: Without it, a large catalog is scored on samples, and its outfits get no ablations.
         progress: Is told how far each step has come.
     """
-    whole = HeldOut(scorer, split)
-    held = whole if full else whole.brief
+    whole = held_out.of(scorer, split)
+    held = whole if full else _brief(whole)
     others: dict[str, Scorer] = {baseline.name: baseline for baseline in held.baselines}
     against_name = name_of_other(against) if against else ""
     if against:
@@ -45,7 +47,7 @@ def evaluate(
         method, has_time = scorer.as_method(), full or not whole.is_large
         methods = {name: own.as_method() for name, own in others.items() if own.lists_outfits}
         reports[:0] = [
-            _outfits_row(method, methods, whole.sample, ablated and has_time, progress),
+            _outfits_row(method, methods, whole.searched, ablated and has_time, progress),
             _bottoms_row(method, methods, held, ablated, progress),
         ]
     scores = Scores(score for report in reports for score in as_scores(report))
@@ -57,22 +59,22 @@ def evaluate(
         if against_name in report:
             scores += report["garmrec"].less(report[against_name])
             rules = [report[own.name] for own in held.baselines if own.name in report]
-            scores += leads.scores(report["garmrec"], rules)
+            scores += intervals.leads(report["garmrec"], rules)
     scores.append(held.overlap())
     return scores
 
 
 def described(method: Scorer, split: str, *, full: bool) -> str:
     """Which cases `evaluate` scores, and which it leaves out."""
-    whole = HeldOut(method, split)
+    whole = held_out.of(method, split)
     said = [whole.described()]
     if whole.is_large:
-        said.append(f"Outfits are searched for a random {len(whole.sample.pairs):,} of the rest.")
+        said.append(f"Outfits are searched for a random {len(whole.searched.pairs):,} of the rest.")
     if whole.is_large and not full:
-        if whole.brief is not whole:
+        if (brief := _brief(whole)).is_sample:
             whose = "users" if whole.personal else "tops"
             said.append(
-                f"The other figures are from a sample too: the {len(whole.brief.pairs):,} pairs of "
+                f"The other figures are from a sample too: the {len(brief.pairs):,} pairs of "
                 f"random {whose}."
             )
         said.append("--full gives those on every pair, and adds the outfits' ablations.")
@@ -90,55 +92,64 @@ def as_scores(report: Report) -> Scores:
 
 
 def second_row(
-    method: Method, held: HeldOut, *, ablated: bool = True, progress: Progress = silent
+    method: Method, held: Cases, *, ablated: bool = True, progress: Progress = silent
 ) -> Report:
     """The figures of the reordered bottoms alone, beside the baselines'."""
     baselines: dict[str, Method] = {baseline.name: baseline for baseline in held.baselines}
     return _bottoms_row(method, baselines, held, ablated, progress)
 
 
+def _brief(whole: Cases) -> Cases:
+    """In a large catalog, all the cases of random units, as NDCG needs whole lists."""
+    return whole.sample(_BRIEF, whole_units=True) if whole.is_large else whole
+
+
 def _outfits_row(
-    method: Method, others: dict[str, Method], held: HeldOut, ablated: bool, progress: Progress
+    method: Method, others: dict[str, Method], held: Cases, ablated: bool, progress: Progress
 ) -> Report:
     """The first row of the board."""
     asked = held.asked(held.pairs)
     if ablated and method.stages:
         lists = ablations.outfits(method.stages, held, progress)
     else:
-        lists = {"garmrec": outfit_lists.listed(method, asked, progress)}
+        lists = {"garmrec": list_figures.outfits_listed(method, asked, progress)}
     for name, other in others.items():
-        lists[name] = outfit_lists.listed(other, asked, progress)
-    report = {name: outfit_lists.figures(held, own) for name, own in lists.items()}
-    ranked = bottoms.listed(method, held, progress)
-    report["garmrec"]["rows_share@10"] = outfit_lists.shared(held, lists["garmrec"], ranked)
+        lists[name] = list_figures.outfits_listed(other, asked, progress)
+    report = {name: list_figures.of_outfits(held, own) for name, own in lists.items()}
+    ranked = list_figures.bottoms_listed(method, held, progress)
+    report["garmrec"]["rows_share@10"] = list_figures.shared(held, lists["garmrec"], ranked)
     return report
 
 
 def _bottoms_row(
-    method: Method, others: dict[str, Method], held: HeldOut, ablated: bool, progress: Progress
+    method: Method, others: dict[str, Method], held: Cases, ablated: bool, progress: Progress
 ) -> Report:
     """The second row of the board."""
     if ablated and method.stages:
-        lists = ablations.bottoms(method.stages, held, bottoms.KS[-1], progress)
+        lists = ablations.bottoms(method.stages, held, list_figures.KS[-1], progress)
     else:
-        lists = {"garmrec": bottoms.listed(method, held, progress)}
-    lists |= {name: bottoms.listed(own, held, progress) for name, own in others.items()}
-    return {name: bottoms.figures(held, rows) for name, rows in lists.items()}
+        lists = {"garmrec": list_figures.bottoms_listed(method, held, progress)}
+    lists |= {
+        name: list_figures.bottoms_listed(own, held, progress) for name, own in others.items()
+    }
+    return {name: list_figures.of_bottoms(held, rows) for name, rows in lists.items()}
 
 
 def _scored_outfits(
-    scorer: Scorer, others: dict[str, Scorer], held: HeldOut, ablated: bool, progress: Progress
+    scorer: Scorer, others: dict[str, Scorer], held: Cases, ablated: bool, progress: Progress
 ) -> Report:
     """How well true outfits are told from false ones, by those that can score them."""
     reports: list[Report] = []
     if scores := scorer.pair_scores():
         theirs = {name: own.pair_scores() for name, own in others.items()}
         scores |= {name: own["garmrec"] for name, own in theirs.items() if own}
-        reports.append(outfits.pairwise(held, scores))
+        reports.append(score_figures.pairwise(held, scores))
     if scorer.can_score:
-        scores = outfits.scorers(scorer.as_method(), held, ablated=ablated)
-        scores |= {name: outfits.scorer(own, held) for name, own in others.items() if own.can_score}
-        reports.append(outfits.figures(held, scores, progress))
+        scores = score_figures.scorers(scorer.as_method(), held, ablated=ablated)
+        scores |= {
+            name: score_figures.scorer(own, held) for name, own in others.items() if own.can_score
+        }
+        reports.append(score_figures.figures(held, scores, progress))
     merged: Report = defaultdict(Figures)
     for report in reports:
         for name, figures in report.items():

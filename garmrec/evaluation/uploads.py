@@ -6,8 +6,7 @@ import numpy as np
 from PIL import Image
 
 from garmrec.errors import GarmrecError
-from garmrec.evaluation import bottoms, outfit_lists
-from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation import held_out, list_figures
 from garmrec.evaluation.intervals import Scores
 from garmrec.model.encoded import Encoded
 from garmrec.model.item_reader import ItemReader
@@ -37,7 +36,7 @@ def evaluate(
     method = scorer.as_method()
     if (stages := method.stages) is None:
         raise GarmrecError("Only a model that was trained on photos can be given uploads.")
-    held = HeldOut(method, split).sample
+    held = held_out.of(method, split).searched
     tops, places = np.unique(held.pairs["top"], return_inverse=True)
     seen: dict[str, list[Encoded]] = {"as-photo": [], "on-clutter": []}
     for done, photos in enumerate(_photos(stages, tops, scenery or [], progress), 1):
@@ -52,11 +51,11 @@ def evaluate(
             encoded, codes, Limits(held.catalog, HELD_OUT), [stages.ranking]
         )
         reordered = [
-            stages.reordered(own, pool, users[batch], bottoms.KS[-1])
+            stages.reordered(own, pool, users[batch], list_figures.KS[-1])
             for batch, own, pool in stages.pools(encoded)
         ]
-        scores += outfit_lists.figures(held, lists.outfits).scores(name)
-        scores += bottoms.figures(held, np.concatenate(reordered)).scores(name)
+        scores += list_figures.of_outfits(held, lists.outfits).scores(name)
+        scores += list_figures.of_bottoms(held, np.concatenate(reordered)).scores(name)
     return scores
 
 

@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from garmrec.arrays import ABSENT, gather
 from garmrec.catalog.catalog import Catalog
-from garmrec.evaluation.cases import SHOES, SHOWN
+from garmrec.evaluation.case_table import SHOES, SHOWN
 from garmrec.recommender.stages import Stages
 from garmrec.report import html, pictures
 

@@ -7,9 +7,9 @@ import pandas as pd
 from markupsafe import Markup
 
 from garmrec.catalog.catalog import Catalog
-from garmrec.evaluation import cases, comparison, mistakes
+from garmrec.evaluation import case_table, comparison, mistakes
 from garmrec.evaluation.comparison import Comparison, Paired
-from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation.held_out import Cases
 from garmrec.recommender.method import Scorer
 from garmrec.report import html, metric_names, pictures, verdicts
 
@@ -46,14 +46,14 @@ def verdict(figures: list[Paired], names: Names, *, foot: str, remark: str = "")
     )
 
 
-def basis(held: HeldOut, *methods: Scorer) -> str:
+def basis(held: Cases, *methods: Scorer) -> str:
     """What the figures were measured on, and what they cannot show."""
     whose = "each user's own profile" if held.personal else "no profile"
     said = [f"Both are asked about the same held-out tops, with {whose}.", held.described()]
-    if held.is_large and held is not held.whole:
+    if held.is_large and held.is_sample:
         said.append(f"The figures are from a random {len(held.pairs):,} of the rest.")
     elif held.is_large:
-        said.append(f"Outfits are listed for a random {len(held.sample.pairs):,} of the rest.")
+        said.append(f"Outfits are listed for a random {len(held.searched.pairs):,} of the rest.")
     if len({method.learned_splits for method in methods}) > 1:
         said.append("One of the two has learned from the valid split too.")
     said += dict.fromkeys(method.caveat for method in methods if method.caveat)
@@ -97,7 +97,7 @@ def spread(catalog: Catalog, compared: Comparison, names: Names) -> Markup:
     """Exposure and variety under each method, and the bottoms that each shows most."""
     most_shown = []
     for tables in (compared.ours, compared.theirs):
-        shares = mistakes.most_shown(tables["outfits"], cases.SHOWN, 5)
+        shares = mistakes.most_shown(tables["outfits"], case_table.SHOWN, 5)
         most_shown.append(list(zip(pictures.items(catalog, [*shares.index]), shares, strict=True)))
     return html.render(
         "spread",

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from garmrec.evaluation import cases, mistakes
-from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation import case_table, mistakes
+from garmrec.evaluation.held_out import Cases
 from garmrec.recommender.baselines import BASELINES
 
 #: By measure, a label and what it means.
@@ -33,7 +33,7 @@ class Figure(NamedTuple):
     meaning: str
 
 
-def figures(held: HeldOut, row: cases.Row, table: pd.DataFrame) -> list[Figure]:
+def figures(held: Cases, row: case_table.Row, table: pd.DataFrame) -> list[Figure]:
     """`table` holds some lines of the table of cases of `held` for this row of the board."""
     found = []
     for measure, (label, meaning) in _MEASURES.items():
@@ -57,7 +57,7 @@ def figures(held: HeldOut, row: cases.Row, table: pd.DataFrame) -> list[Figure]:
 
 
 @lru_cache(4)
-def _baseline_hits(held: HeldOut, row: cases.Row) -> dict[str, pd.DataFrame]:
+def _baseline_hits(held: Cases, row: case_table.Row) -> dict[str, pd.DataFrame]:
     """Of each baseline's table, the columns that count hits."""
     counting = [*(_MEASURES.keys() - {"shoes"}), "shoes cases", "shoes hits"]
-    return {own.name: cases.table(own, held, row).filter(counting) for own in held.baselines}
+    return {own.name: case_table.table(own, held, row).filter(counting) for own in held.baselines}

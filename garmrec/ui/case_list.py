@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 import streamlit as st
 
-from garmrec.evaluation import cases
+from garmrec.evaluation import case_table
 from garmrec.recommender.method import Method
 from garmrec.report import case_tables, held_out_slides, spreadsheet
 from garmrec.ui import access, question, saving, views
@@ -57,7 +57,7 @@ def actions(sides: list[Side], tags: list[str]) -> None:
     st.caption(_LEGEND)
 
 
-def show(place: Place, row: cases.Row, sides: list[Side]) -> None:
+def show(place: Place, row: case_table.Row, sides: list[Side]) -> None:
     """One page of the cases. A click opens one on the board, under the method of its row."""
 
     def open_case(act: views.Act) -> None:

@@ -8,8 +8,8 @@ from typing import Literal
 
 import streamlit as st
 
-from garmrec.evaluation.held_out import HeldOut
-from garmrec.evaluation.sampling import Scoring
+from garmrec.evaluation.case_table import Scoring
+from garmrec.evaluation.held_out import Cases
 from garmrec.progress import Progress
 from garmrec.ui import widgets
 
@@ -21,7 +21,7 @@ class _TurnOverError(Exception):
     """Stops work that can be resumed."""
 
 
-def cases_so_far(scoring: Scoring) -> HeldOut:
+def cases_so_far(scoring: Scoring) -> Cases:
     """The cases that the page can show. If more are to come, it says so above the figures."""
     held, notice = scoring.so_far(), st.container()
     if not scoring.is_stored(held):
@@ -30,7 +30,7 @@ def cases_so_far(scoring: Scoring) -> HeldOut:
     if larger := scoring.after(held):
         whole = held.whole
         coming = f"Figures of {len(larger.pairs):,}"
-        if larger is whole and "outfits" in scoring.rows:
+        if not larger.is_sample and "outfits" in scoring.rows:
             coming = "For the bottoms, figures of all"
         with notice:
             in_turns(
@@ -44,7 +44,7 @@ def cases_so_far(scoring: Scoring) -> HeldOut:
 
 def sample_in_turns(scoring: Scoring) -> bool:
     """Whether the split's sample has been scored. If not, that goes on under a bar."""
-    sample = scoring.whole.sample
+    sample = scoring.whole.searched
     if scoring.is_stored(sample):
         return True
     notice = f"Scoring a random {len(sample.pairs):,} pairs of the {sample.split} split."

@@ -11,8 +11,7 @@ from helpers import DATA, needs_real_data, swatch, write
 import garmrec
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
-from garmrec.evaluation import negatives
-from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation import held_out, negatives
 
 
 def imported(folder, layout, **options):
@@ -168,7 +167,7 @@ def test_polyvore_u_trains_with_two_tops_and_is_judged_on_its_own_questions(poly
     assert (catalog.outfits["top2"] >= 0).mean() == 0.5
     assert catalog.text_vectors.shape == (36, 20)
     garmrec.train("made", preset="quick", epochs=2, settings={"fhn.modality": "both"}, device="cpu")
-    trials = negatives.trials(HeldOut(garmrec.load("made")))
+    trials = negatives.trials(held_out.of(garmrec.load("made")))
     assert (
         len(trials[""].negatives),
         len(trials["_users"].negatives),

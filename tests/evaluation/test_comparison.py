@@ -9,10 +9,9 @@ from helpers import command, objects
 from PIL import Image
 
 import garmrec
-from garmrec.evaluation import cases as held_cases
-from garmrec.evaluation import comparison, flagged
+from garmrec.evaluation import case_table as held_cases
+from garmrec.evaluation import comparison, flagged, held_out
 from garmrec.evaluation.comparison import Comparison
-from garmrec.evaluation.held_out import HeldOut
 from garmrec.evaluation.intervals import Resampler
 from garmrec.evaluation.sweeps import results
 from garmrec.jobs import control, reranked_runs
@@ -64,7 +63,7 @@ def test_chance_among_many_slices_is_no_finding_but_a_planted_gap_is():
 
 
 def test_the_command_gives_the_verdict_of_the_page(tiny):
-    on_page = comparison.headline(tiny, garmrec.load("tiny", run="random"), HeldOut(tiny))
+    on_page = comparison.headline(tiny, garmrec.load("tiny", run="random"), held_out.of(tiny))
     done = command("evaluate", "tiny", "--against", "random", "--json")
     rows = {(row["method"], row["metric"]): row for row in objects(done.stdout)}
     assert len(on_page) == 5
@@ -78,10 +77,12 @@ def test_the_command_gives_the_verdict_of_the_page(tiny):
 def test_the_verdict_turns_with_the_order_and_is_open_for_equals(sample):
     popular = garmrec.load("sample", run="popular")
     for pair, word in (((sample, popular), "Better"), ((popular, sample), "Worse")):
-        assert verdicts.sentence(comparison.headline(*pair, HeldOut(sample))[0]).startswith(word)
-    same = comparison.headline(sample, sample, HeldOut(sample))
+        assert verdicts.sentence(comparison.headline(*pair, held_out.of(sample))[0]).startswith(
+            word
+        )
+    same = comparison.headline(sample, sample, held_out.of(sample))
     assert all(verdicts.sentence(figure).startswith("Too close to tell") for figure in same)
-    compared = comparison.of(sample, popular, HeldOut(sample))
+    compared = comparison.of(sample, popular, held_out.of(sample))
     won, lost = compared.won_and_lost("outfits", "shoes")
     by_group = compared.slices("outfits", "shoes").query("facet == 'popularity'")
     overall = compared.figures(("shoes_recall@10",))[0].difference
@@ -92,7 +93,7 @@ def test_the_verdict_turns_with_the_order_and_is_open_for_equals(sample):
 
 def test_a_lead_over_a_weak_rule_is_told_with_the_lead_over_the_best(sample):
     popular, random = (garmrec.load("sample", run=name) for name in ("popular", "random"))
-    held = HeldOut(sample)
+    held = held_out.of(sample)
     figures = comparison.headline(popular, random, held)
     rules = held_cases.baseline_figures(held).values()
     for figure in figures:
@@ -113,7 +114,7 @@ def test_tried_weights_are_kept_as_a_run_that_outlives_its_source(tiny):
     run = reranked_runs.keep(tried, "Less popular")
     assert reranked_runs.keep(tried, "Less popular").id == run.id
     kept = garmrec.load("tiny", run=run.id)
-    assert comparison.headline(kept, tiny, HeldOut(tiny, "valid")) == on_valid
+    assert comparison.headline(kept, tiny, held_out.of(tiny, "valid")) == on_valid
     assert any(figure.difference.value for figure in on_valid)
     expected = tried.recommend("t001").to_json()
     control.delete(tiny.run_id)
@@ -159,7 +160,7 @@ def test_a_flag_is_looked_for_under_its_own_question(sample):
 def test_a_slices_cases_are_saved_once_and_replayed_against_the_same_method(sample):
     popular = garmrec.load("sample", run="popular")
     batch = held_out_slides.Batch(
-        [sample, popular], comparison.of(sample, popular, HeldOut(sample)).most_different, []
+        [sample, popular], comparison.of(sample, popular, held_out.of(sample)).most_different, []
     )
     for _ in range(2):
         batch.save(3, "Worst", ["jeans"])

@@ -8,10 +8,9 @@ from helpers import swatch, write, write_csv
 import garmrec
 from garmrec.catalog import overlap, records, splits
 from garmrec.catalog.catalog import Catalog
-from garmrec.evaluation import cases, headline, held_out, mistakes, negatives, protocol
-from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation import case_table, headline, held_out, mistakes, negatives, protocol
+from garmrec.evaluation.case_table import Scoring
 from garmrec.evaluation.intervals import Resampler
-from garmrec.evaluation.sampling import Scoring
 from garmrec.progress import silent
 from garmrec.recommender import baselines
 
@@ -44,10 +43,10 @@ def test_no_held_out_top_reaches_the_model(tiny):
     assert test_tops
     assert test_tops.isdisjoint(tiny.stages.top_rows[tiny.model.memory.outfits[:, 0]])
     assert test_tops.isdisjoint(tiny.stages.top_rows)
-    assert test_tops.isdisjoint(HeldOut(tiny).wear.outfits["top"])
+    assert test_tops.isdisjoint(held_out.of(tiny).wear.outfits["top"])
     wears = learned.drop_duplicates(["user", "top", "bottom"])["bottom"].value_counts()
     assert tiny.index.worn[wears.index].tolist() == wears.tolist()
-    assert np.array_equal(tiny.index.worn, HeldOut(tiny).wear.times)
+    assert np.array_equal(tiny.index.worn, held_out.of(tiny).wear.times)
 
 
 def test_a_model_is_not_judged_on_what_it_saw(tiny):
@@ -99,13 +98,14 @@ def test_few_units_give_no_interval_and_all_hits_a_wide_one():
 
 @pytest.fixture
 def as_if_large(monkeypatch):
-    sizes = {"_READS": 0, "_GLIMPSE": 20, "_LEAST_SAMPLE": 100, "_BRIEF": 200}
-    for name, size in sizes.items():
-        monkeypatch.setattr(held_out, name, size)
+    monkeypatch.setattr(held_out, "_READS", 0)
+    monkeypatch.setattr(held_out, "_LEAST_SAMPLE", 100)
+    monkeypatch.setattr(case_table, "_GLIMPSE", 20)
+    monkeypatch.setattr(protocol, "_BRIEF", 200)
 
 
 def test_a_large_catalog_is_evaluated_on_stated_samples(sample, as_if_large):
-    held = HeldOut(sample)
+    held = held_out.of(sample)
     brief, full = (
         {(s.method, s.metric): s for s in garmrec.evaluate("sample", full=full)}
         for full in (False, True)
@@ -114,25 +114,25 @@ def test_a_large_catalog_is_evaluated_on_stated_samples(sample, as_if_large):
     assert brief[outfits] == full[outfits]
     assert brief["garmrec", "overlap"] == full["garmrec", "overlap"]
     assert brief[outfits].cases < brief[bottoms].cases < full[bottoms].cases == len(held.pairs)
-    assert len(cases.table(sample, held, "outfits")) == brief[outfits].cases
+    assert len(case_table.table(sample, held, "outfits")) == brief[outfits].cases
     assert ("no-pair", outfits[1]) in full.keys() - brief.keys()
     said = protocol.described(sample, "test", full=False)
     assert f"random {brief[outfits].cases} " in said and f"the {brief[bottoms].cases} pairs" in said
 
 
 def test_a_large_catalogs_pages_go_from_sample_to_sample(sample, as_if_large):
-    whole = HeldOut(sample)
+    whole = held_out.of(sample)
     scoring, tables = Scoring([sample], whole, ["bottoms"]), []
     held = scoring.so_far()
     while held:
         assert not scoring.is_stored(held)
         scoring.score(held, silent)
-        assert scoring.so_far() is held
-        tables.append(cases.table(sample, held, "bottoms").set_index(["top", "bottom"]))
+        assert scoring.so_far() == held
+        tables.append(case_table.table(sample, held, "bottoms").set_index(["top", "bottom"]))
         held = scoring.after(held)
     assert len(tables[0]) < len(tables[1]) < len(tables[2]) == len(whole.pairs)
     assert all(table.equals(tables[2].loc[table.index]) for table in tables)
-    assert Scoring([sample], whole, ["outfits"]).after(whole.sample) is None
+    assert Scoring([sample], whole, ["outfits"]).after(whole.searched) is None
 
 
 def test_folds_keep_a_top_on_one_side_and_drop_test(tiny):
@@ -146,7 +146,7 @@ def test_folds_keep_a_top_on_one_side_and_drop_test(tiny):
 
 
 def test_negatives_are_what_they_claim(sample):
-    held = HeldOut(sample)
+    held = held_out.of(sample)
     groups = np.zeros(len(sample.catalog.items), int)
     held.catalog = type(sample.catalog)(sample.catalog.manifest)
     held.complete = held.complete[held.complete["top"] % 2 == held.complete["bottom"] % 2]
@@ -170,7 +170,7 @@ def test_negatives_are_what_they_claim(sample):
 @pytest.mark.parametrize("row", ["outfits", "bottoms"])
 def test_the_error_table_adds_up_to_the_report(tiny, row, split):
     scores = garmrec.evaluate("tiny", split=split)
-    got, table = figures(scores), cases.table(tiny, HeldOut(tiny, split), row)
+    got, table = figures(scores), case_table.table(tiny, held_out.of(tiny, split), row)
     prefix = "outfit_" * (row == "outfits")
     for column, metric in (("hit in five", "accuracy@5"), ("exact", "recall@10")):
         assert table[column].mean() == got["garmrec", prefix + metric]
@@ -180,11 +180,11 @@ def test_the_error_table_adds_up_to_the_report(tiny, row, split):
             == got["garmrec", "shoes_recall@10"]
         )
         exposure = next(s for s in scores if (s.method, s.metric) == ("garmrec", "exposure@10"))
-        ((item, share),) = mistakes.most_shown(table, cases.SHOWN, 1).items()
+        ((item, share),) = mistakes.most_shown(table, case_table.SHOWN, 1).items()
         assert (tiny.catalog.ids[item], share) == (exposure.item, exposure.value)
     if split == "test":  # training has measured what the board quotes
         assert headline.stored(tiny)[prefix + "recall@10"]["value"] == table["exact"].mean()
-    assert set(table["stage"]) <= {"shown", *cases.faults(tiny, row)}
+    assert set(table["stage"]) <= {"shown", *case_table.faults(tiny, row)}
     assert ((table["stage"] == "shown") == table["exact"]).all()
     for own in (table, mistakes.select(table, {"colour": [table["colour"][0]]})):
         assert mistakes.confusion(own, "colour").to_numpy().sum() == len(own)
@@ -199,17 +199,17 @@ def test_cases_that_were_stopped_go_on_where_they_were(sample, monkeypatch, home
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        cases.table(sample, HeldOut(sample), "bottoms", stop)
+        case_table.table(sample, held_out.of(sample), "bottoms", stop)
     asked, pools = [], sample.stages.recall.suitable_pools
     monkeypatch.setattr(
         sample.stages.recall,
         "suitable_pools",
         lambda tops, *rest: asked.append(len(tops.keys)) or pools(tops, *rest),
     )
-    resumed = cases.table(sample, HeldOut(sample), "bottoms")
-    assert sum(asked) == len(resumed) - 3 * cases.CHUNK
+    resumed = case_table.table(sample, held_out.of(sample), "bottoms")
+    assert sum(asked) == len(resumed) - 3 * case_table.CHUNK
     shutil.rmtree(home / "cache")
-    assert resumed.equals(cases.table(sample, HeldOut(sample), "bottoms"))
+    assert resumed.equals(case_table.table(sample, held_out.of(sample), "bottoms"))
 
 
 @pytest.mark.downloads

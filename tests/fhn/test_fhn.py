@@ -3,8 +3,7 @@ import pytest
 import torch
 
 from garmrec.catalog.catalog import Catalog
-from garmrec.evaluation import outfits
-from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation import held_out, score_figures
 from garmrec.fhn.trainer import visual_semantic_loss
 from garmrec.training import losses, pipeline
 from garmrec.training.session import Session
@@ -13,9 +12,9 @@ FHN = ("fhn",)
 
 
 def auc(recommender, metric="auc_matched"):
-    held = HeldOut(recommender)
+    held = held_out.of(recommender)
     scorers = {"": lambda own: recommender.fhn_score(held.asked(own))}
-    return outfits.figures(held, scorers)[""][metric].values.mean()
+    return score_figures.figures(held, scorers)[""][metric].values.mean()
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,7 @@ import garmrec
 from garmrec.arrays import ABSENT, Vocabulary, gather
 from garmrec.catalog import records
 from garmrec.catalog.catalog import Catalog
-from garmrec.evaluation import bottoms, cases, outfit_lists
-from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation import case_table, held_out, list_figures
 from garmrec.query import Query
 from garmrec.recommender import baselines
 from garmrec.report import export, trace
@@ -23,8 +22,11 @@ def method(request, tiny):
 
 
 def test_what_is_scored_is_what_recommend_returns(method):
-    held, catalog = HeldOut(method), method.catalog
-    lists, second_row = outfit_lists.listed(method, held.pairs), bottoms.listed(method, held)
+    held, catalog = held_out.of(method), method.catalog
+    lists, second_row = (
+        list_figures.outfits_listed(method, held.pairs),
+        list_figures.bottoms_listed(method, held),
+    )
     for case, listed, rows in list(zip(held.pairs, lists, second_row, strict=True))[::11]:
         answer = method.recommend(catalog.ids[case["top"]], catalog.users["id"][case["user"]])
         assert [bottom.row for bottom in answer.ranked] == rows[:10].tolist()
@@ -35,7 +37,7 @@ def test_what_is_scored_is_what_recommend_returns(method):
             assert method.score(best) == answer.outfits[0].score
     scores = garmrec.evaluate("tiny", run=method.run_id)
     recall = next(s for s in scores if (s.method, s.metric) == ("garmrec", "outfit_recall@10"))
-    assert recall.value == cases.table(method, held, "outfits")["exact"].mean() > 0
+    assert recall.value == case_table.table(method, held, "outfits")["exact"].mean() > 0
 
 
 def test_filters_and_pins_hold_one_by_one_and_in_a_batch(method):
@@ -76,7 +78,7 @@ def test_a_baseline_scores_the_same_alone_and_beside_a_model(tiny):
 
 
 def test_the_stronger_baselines_know_the_group_the_pairs_and_the_user(tiny):
-    catalog, pairs = Catalog(tiny.catalog.manifest), HeldOut(tiny).pairs
+    catalog, pairs = Catalog(tiny.catalog.manifest), held_out.of(tiny).pairs
     groups = catalog.classes["group"] = np.arange(len(catalog.items)) % 2
     methods = {baseline.name: baseline for baseline in baselines.beside(catalog, ("train",))}
     found = {

@@ -13,7 +13,7 @@ import garmrec
 from garmrec.catalog.catalog import Catalog
 from garmrec.cli import main
 from garmrec.errors import GarmrecError
-from garmrec.evaluation import cache
+from garmrec.evaluation import case_table
 from garmrec.evaluation.sweeps import results
 from garmrec.model.item_reader import ItemReader
 from garmrec.vision import backbones
@@ -92,10 +92,10 @@ def test_features_are_computed_again_if_their_cache_fails(source, harm):
 
 def test_a_table_is_computed_again_if_its_cache_fails(sample):
     table = pd.DataFrame({"value": [1]})
-    cache.kept(sample, "scores", lambda: table)
+    case_table.kept(sample, "scores", lambda: table)
     for harm in (cut, block_the_folder):
-        harm(cache.path(sample, "scores"))
-        assert cache.kept(sample, "scores", lambda: table).equals(table)
+        harm(case_table.path(sample, "scores"))
+        assert case_table.kept(sample, "scores", lambda: table).equals(table)
 
 
 def test_a_damaged_sweep_table_is_named():

@@ -6,8 +6,7 @@ import numpy as np
 import torch
 
 from garmrec.arrays import few
-from garmrec.evaluation import outfit_lists, outfits
-from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation import held_out, list_figures, score_figures
 from garmrec.evaluation.intervals import Figures
 from garmrec.evaluation.sweeps.definitions import REFERENCE_BACKBONE
 from garmrec.evaluation.sweeps.trial import Row, Trial, exact, rows
@@ -32,10 +31,12 @@ def backbone(trial: Trial) -> list[Row]:
 
 
 def _quality(recommender: Recommender, split: str) -> Figures:
-    held = HeldOut(recommender, split)
-    lists = outfit_lists.listed(recommender, held.asked(held.sample.pairs))
-    figures = outfit_lists.figures(held.sample, lists)
-    figures |= outfits.figures(held, {"garmrec": outfits.scorer(recommender, held)})["garmrec"]
+    held = held_out.of(recommender, split)
+    lists = list_figures.outfits_listed(recommender, held.asked(held.searched.pairs))
+    figures = list_figures.of_outfits(held.searched, lists)
+    figures |= score_figures.figures(held, {"garmrec": score_figures.scorer(recommender, held)})[
+        "garmrec"
+    ]
     return figures
 
 

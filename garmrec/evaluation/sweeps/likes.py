@@ -9,8 +9,8 @@ import numpy as np
 from garmrec.arrays import ABSENT
 from garmrec.catalog import records
 from garmrec.catalog.catalog import Catalog
-from garmrec.evaluation import metrics
-from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation import held_out, metrics
+from garmrec.evaluation.held_out import Cases
 from garmrec.evaluation.intervals import Resampler, Score
 from garmrec.evaluation.sweeps.trial import Row, Trial, rows
 from garmrec.model.tastes import Taste
@@ -36,7 +36,7 @@ def likes(trial: Trial) -> list[Row]:
     """
     rng = np.random.default_rng(trial.settings.seed)
     full = trial.trained(_PARTS)
-    held = HeldOut(full, trial.split)
+    held = held_out.of(full, trial.split)
     in_both_splits = np.intersect1d(held.complete["user"], held.wear.outfits["user"])
     users = rng.permutation(np.setdiff1d(in_both_splits, [ABSENT]))[:_MOST_USERS]
     by_user: dict[_Figure, list[float]] = defaultdict(list)
@@ -62,7 +62,7 @@ def _without_names(catalog: Catalog, users: np.ndarray) -> Catalog:
 
 
 def _user_aucs(
-    user: int, held: HeldOut, full: Recommender, strangers: Recommender, rng: np.random.Generator
+    user: int, held: Cases, full: Recommender, strangers: Recommender, rng: np.random.Generator
 ) -> dict[_Figure, float]:
     """One user's figures. `full` was trained with their name, and `strangers` without it."""
     is_own = held.complete["user"] == user

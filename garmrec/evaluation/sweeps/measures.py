@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from garmrec.catalog import splits
-from garmrec.evaluation import ablations, outfits, protocol
-from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation import ablations, held_out, protocol, score_figures
 from garmrec.evaluation.intervals import Figures, Outcomes
 from garmrec.evaluation.sweeps.backbones import backbone
 from garmrec.evaluation.sweeps.likes import likes
@@ -37,7 +36,7 @@ def lists(trial: Trial) -> list[Row]:
     """The lists of bottoms, with each way of re-ranking."""
     recommender = trial.trained()
     return rows(
-        protocol.as_scores(protocol.second_row(recommender, HeldOut(recommender, trial.split)))
+        protocol.as_scores(protocol.second_row(recommender, held_out.of(recommender, trial.split)))
     )
 
 
@@ -60,9 +59,13 @@ def codes(trial: Trial) -> list[Row]:
     ):
         return []
     recommender = trial.trained(("fhn",)).ranked_by(FHN_ALONE)
-    held = HeldOut(recommender, trial.split)
+    held = held_out.of(recommender, trial.split)
     return [
-        *rows(protocol.as_scores(outfits.figures(held, outfits.scorers(recommender, held)))),
+        *rows(
+            protocol.as_scores(
+                score_figures.figures(held, score_figures.scorers(recommender, held))
+            )
+        ),
         exact("bytes_per_item", recommender.index.arrays["bits"].shape[1]),
         _search_time(recommender, held.pairs["top"][:40]),
     ]
@@ -88,7 +91,7 @@ def _memory(trial: Trial) -> _Measured:
     trial.trained()  # under the sweep's own callback; the second time is from the cache
     growth = _Growth()
     recommender = replace(trial, session=replace(trial.session, callback=growth)).trained()
-    held, size = HeldOut(recommender, trial.split), len(recommender.model.memory)
+    held, size = held_out.of(recommender, trial.split), len(recommender.model.memory)
     reached = Figures(
         pool_recall=Outcomes(ablations.remembered(recommender.stages, held), held.resampler)
     )

@@ -7,8 +7,7 @@ import torch
 from torch import Tensor
 
 from garmrec.arrays import ABSENT, chunks
-from garmrec.evaluation import bottoms, outfits, protocol
-from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation import held_out, list_figures, protocol, score_figures
 from garmrec.evaluation.sweeps import rival_networks as training
 from garmrec.evaluation.sweeps.rival_networks import GPBPR, RIVALS, Rival, RivalBatch
 from garmrec.evaluation.sweeps.trial import Row, Trial, rows
@@ -27,17 +26,20 @@ def rivals(trial: Trial) -> list[Row]:
         session = replace(trial.session, checkpoints=False)
         trained = [training.train(data, name, session) for name in names]
     recommender = trial.serve(data.model)
-    held, inputs = HeldOut(recommender, trial.split), _Inputs(recommender, _features(recommender))
-    methods = outfits.scorers(recommender, held)
+    held, inputs = (
+        held_out.of(recommender, trial.split),
+        _Inputs(recommender, _features(recommender)),
+    )
+    methods = score_figures.scorers(recommender, held)
     lists = protocol.second_row(recommender, held)
     for rival in trained:
         simulated = rival.personal and not held.personal
         label = f"{rival.name}, simulated profile" if simulated else rival.name
         methods[label] = inputs.scorer(rival)
         if isinstance(rival, GPBPR):
-            lists[label] = bottoms.figures(held, inputs.best_bottoms(rival, held.pairs))
-    pairwise = outfits.pairwise(held, methods | outfits.pair_scorers(recommender, held))
-    reports = (lists, outfits.figures(held, methods), pairwise)
+            lists[label] = list_figures.of_bottoms(held, inputs.best_bottoms(rival, held.pairs))
+    pairwise = score_figures.pairwise(held, methods | score_figures.pair_scorers(recommender, held))
+    reports = (lists, score_figures.figures(held, methods), pairwise)
     return rows(score for report in reports for score in protocol.as_scores(report))
 
 
@@ -61,7 +63,7 @@ class _Inputs:
         candidates = self.recommender.catalog.rows("bottom")
         described = rival.bottom(self._of(candidates), self._known(candidates))
         queries = rival.query(self._of(pairs["top"]), self._users(rival, pairs))
-        k = min(bottoms.KS[-1], len(candidates))
+        k = min(list_figures.KS[-1], len(candidates))
         best = [(batch @ described.T).topk(k).indices for batch in queries.split(256)]
         return candidates[torch.cat(best).numpy()]
 

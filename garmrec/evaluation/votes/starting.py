@@ -15,7 +15,8 @@ from garmrec.arrays import ABSENT
 from garmrec.catalog import records
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
-from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation import held_out
+from garmrec.evaluation.held_out import Cases
 from garmrec.progress import Progress, silent
 from garmrec.query import HELD_OUT
 from garmrec.recommender import baselines, opening
@@ -122,12 +123,12 @@ def start(
         None if own.id == STYLISTS else opening.method(manifest.name, own.id, progress)
         for own in named
     ]
-    held_out = _held_out(named, methods)
-    catalog = held_out.catalog
+    held = _held_out(named, methods)
+    catalog = held.catalog
     catalog.require_photos()
     rng = np.random.default_rng(seed)
-    cases, tops_are_unseen = _cases(held_out, rng)
-    asked = held_out.asked(cases[:_MOST_TOPS])
+    cases, tops_are_unseen = _cases(held, rng)
+    asked = held.asked(cases[:_MOST_TOPS])
     drawn = partial(_draw, catalog, methods, asked, wanted=pairs, rng=rng, progress=progress)
     draw = drawn(ranks=1)
     if any(draw.repeats()):
@@ -155,7 +156,7 @@ def _named(manifest: Manifest, *ids: str) -> list[Contender]:
     return [Contender(own, name) for own, name in zip(ids, names, strict=True)]
 
 
-def _held_out(named: list[Contender], methods: list[Method | None]) -> HeldOut:
+def _held_out(named: list[Contender], methods: list[Method | None]) -> Cases:
     """The test split, provided that neither contender has seen it."""
     for contender, method in zip(named, methods, strict=True):
         if method and (refusal := method.why_not_scored("test")):
@@ -163,18 +164,18 @@ def _held_out(named: list[Contender], methods: list[Method | None]) -> HeldOut:
     present = [method for method in methods if method]
     if present[0].catalog.manifest.files != present[-1].catalog.manifest.files:
         raise GarmrecError("The catalog has changed meanwhile. Try again.")
-    return HeldOut(present[0], "test")
+    return held_out.of(present[0], "test")
 
 
-def _cases(held_out: HeldOut, rng: np.random.Generator) -> tuple[np.ndarray, bool]:
+def _cases(held: Cases, rng: np.random.Generator) -> tuple[np.ndarray, bool]:
     """One held-out outfit for each top, in random order, and whether those tops are unseen.
 
     A source's own split can have the same top on both sides. Such tops are used only if there
     are no others. Of a top's outfits, one with shoes is preferred.
     """
-    seen = held_out.catalog.split("train", "valid")[["top", "top2"]].to_numpy()
-    is_unseen = ~np.isin(held_out.outfits["top"], seen)
-    outfits = rng.permutation(held_out.outfits[is_unseen] if is_unseen.any() else held_out.outfits)
+    seen = held.catalog.split("train", "valid")[["top", "top2"]].to_numpy()
+    is_unseen = ~np.isin(held.outfits["top"], seen)
+    outfits = rng.permutation(held.outfits[is_unseen] if is_unseen.any() else held.outfits)
     shod_first = outfits[np.argsort(outfits["shoes"] == ABSENT, kind="stable")]
     return rng.permutation(records.distinct(shod_first, "top")), bool(is_unseen.any())
 

@@ -8,10 +8,10 @@ import streamlit as st
 from markupsafe import Markup
 from streamlit.delta_generator import DeltaGenerator
 
-from garmrec.evaluation import cases, comparison, held_out, mistakes
+from garmrec.evaluation import case_table, comparison, held_out, mistakes
+from garmrec.evaluation.case_table import Scoring
 from garmrec.evaluation.comparison import Comparison
-from garmrec.evaluation.held_out import HeldOut
-from garmrec.evaluation.sampling import Scoring
+from garmrec.evaluation.held_out import Cases
 from garmrec.recommender.method import Method, Scorer
 from garmrec.report import board, comparing, export, held_out_slides, html, spreadsheet
 from garmrec.report import flags as shown_flags
@@ -42,7 +42,7 @@ class Pair(NamedTuple):
     def lists_outfits(self) -> bool:
         return self.first.lists_outfits and self.second.lists_outfits
 
-    def cases_so_far(self) -> HeldOut:
+    def cases_so_far(self) -> Cases:
         held = held_out.of(self.first, self.split)
         return scoring.cases_so_far(Scoring(self.methods, held)) if self.lists_outfits else held
 
@@ -159,8 +159,8 @@ def two_boards(
     return answering.on_its_thread(draw)
 
 
-def _row_and_measure(compared: Comparison) -> tuple[cases.Row, str]:
-    row = cast(cases.Row, PLACE.switch("Row", "row", case_list.ROWS))
+def _row_and_measure(compared: Comparison) -> tuple[case_table.Row, str]:
+    row = cast(case_table.Row, PLACE.switch("Row", "row", case_list.ROWS))
     return row, case_list.measure_switch(PLACE, compared.ours[row])
 
 

@@ -8,7 +8,7 @@ import streamlit as st
 
 from garmrec.arrays import ABSENT
 from garmrec.evaluation import comparison, held_out
-from garmrec.evaluation.sampling import Scoring
+from garmrec.evaluation.case_table import Scoring
 from garmrec.jobs import reranked_runs
 from garmrec.recommender.method import Method
 from garmrec.report import board, comparing
@@ -134,7 +134,7 @@ def _figures(tried: Method, unchanged: Method, names: comparing.Names) -> None:
         with st.spinner("Scoring the valid split"):
             compared = comparison.of_a_try(tried, unchanged)
     elif scoring.sample_in_turns(Scoring([unchanged, tried], held)):
-        compared = comparison.of(tried, unchanged, held.sample)
+        compared = comparison.of(tried, unchanged, held.searched)
     else:
         return
     foot = (

@@ -8,9 +8,9 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from garmrec.evaluation import cases, headline, held_out, mistakes
-from garmrec.evaluation.held_out import HeldOut
-from garmrec.evaluation.sampling import Scoring
+from garmrec.evaluation import case_table, headline, held_out, mistakes
+from garmrec.evaluation.case_table import Scoring
+from garmrec.evaluation.held_out import Cases
 from garmrec.progress import Progress
 from garmrec.recommender.method import Method
 from garmrec.report import case_tables, html, spreadsheet, yardsticks
@@ -41,13 +41,13 @@ def show() -> None:
 
 def _held_out_cases(method: Method, view: str, toolbar: DeltaGenerator) -> None:
     with toolbar:
-        row = cast(cases.Row, _PLACE.switch("Row", "row", case_list.ROWS))
+        row = cast(case_table.Row, _PLACE.switch("Row", "row", case_list.ROWS))
         split = choosers.split(_PLACE, method)
     wanted_scores = Scoring([method], held_out.of(method, split), [row])
     held = scoring.cases_so_far(wanted_scores)
     if not wanted_scores.after(held):
         _measure_headline(method, held)
-    table = cases.table(method, held, row)
+    table = case_table.table(method, held, row)
     with toolbar:
         measure = case_list.measure_switch(_PLACE, table)
     wanted = {facet: _PLACE.values(facet) for facet in (*mistakes.FACETS, *_FIRST_SHOWN)}
@@ -69,7 +69,7 @@ def _held_out_cases(method: Method, view: str, toolbar: DeltaGenerator) -> None:
         case_list.show(_PLACE, row, sides)
 
 
-def _measure_headline(method: Method, held: HeldOut) -> None:
+def _measure_headline(method: Method, held: Cases) -> None:
     """What the board quotes, which is missing once the catalog has changed."""
 
     def measure(progress: Progress) -> None:
@@ -87,7 +87,7 @@ def _measure_headline(method: Method, held: HeldOut) -> None:
 
 
 def _totals(
-    method: Method, held: HeldOut, row: cases.Row, table: pd.DataFrame, chosen: pd.DataFrame
+    method: Method, held: Cases, row: case_table.Row, table: pd.DataFrame, chosen: pd.DataFrame
 ) -> None:
     with st.container(horizontal=True):
         st.metric(
@@ -103,11 +103,11 @@ def _totals(
                 delta_arrow="off",
                 help=figure.meaning,
             )
-        for stage in cases.faults(method, row):
+        for stage in case_table.faults(method, row):
             st.metric(stage.capitalize(), f"{(chosen['stage'] == stage).sum():,}")
     whose = "each user's own profile" if held.personal else "no profile"
     said = [f"Scored with {whose}, as by `garmrec evaluate`.", held.described()]
-    if cases.scored(held, row) is not held.whole:
+    if case_table.scored(held, row).is_sample:
         said.append(f"The figures are from a random {len(table):,} of the rest.")
     said.append("The counts on the right say what became of the exact bottom.")
     if held.split == "test":
@@ -156,7 +156,7 @@ def _weak_spots(method: Method, table: pd.DataFrame, measure: str) -> None:
             turn=_PLACE.turn,
         )
         widgets.csv_button("slices", lambda: spreadsheet.csv(slices))
-    slots = (("bottoms", cases.SHOWN), ("shoes", cases.SHOES))
+    slots = (("bottoms", case_table.SHOWN), ("shoes", case_table.SHOES))
     for column, (name, listed) in zip(right, slots, strict=True):
         if listed[0] in table:
             with column:

@@ -6,8 +6,7 @@ from driving import button, go, outfits, settled
 from playwright.sync_api import expect
 
 import garmrec
-from garmrec.evaluation import comparison
-from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation import comparison, held_out
 from garmrec.jobs import control
 from garmrec.report import verdicts
 from garmrec.workspace import cases, flags
@@ -29,7 +28,7 @@ def save(page, opener, count):
 def test_two_methods_are_compared_and_taken_to_a_review(app, visit):
     page = visit(f"{app}/compare?catalog=sample&compare.second=popular")
     methods = garmrec.load("sample"), garmrec.load("sample", run="popular")
-    compared = comparison.of(*methods, HeldOut(methods[0]))
+    compared = comparison.of(*methods, held_out.of(methods[0]))
     expect(page.locator(".says")).to_have_text(list(map(verdicts.sentence, compared.figures())))
     expect(page.get_by_role("banner").get_by_role("link")).to_have_count(8)
     save(page, "Save", 1)

@@ -7,9 +7,8 @@ from helpers import encoded, photo, until, write_tables
 from playwright.sync_api import expect
 
 import garmrec
-from garmrec.evaluation import cases as held_cases
-from garmrec.evaluation import mistakes
-from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation import case_table as held_cases
+from garmrec.evaluation import held_out, mistakes
 from garmrec.workspace import cases
 from garmrec.workspace.profiles import Profiles
 
@@ -57,7 +56,7 @@ def test_someone_hunting_errors(app, visit):
         ("Test", "bottoms", "test"),
     ):
         page.get_by_text(label, exact=True).click()
-        table = held_cases.table(tiny, HeldOut(tiny, split), row)
+        table = held_cases.table(tiny, held_out.of(tiny, split), row)
         figures = page.get_by_test_id("stMetricValue")
         expect(figures.first).to_have_text(str(len(table)))
         expect(figures.nth(1)).to_have_text(f"{table['exact'].mean():.1%}")

@@ -5,19 +5,19 @@ import pandas as pd
 
 from garmrec.arrays import chunks
 from garmrec.evaluation import metrics, negatives
-from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation.held_out import Cases
 from garmrec.evaluation.intervals import Figures, Outcomes, Resampler
 from garmrec.progress import Progress, silent
 from garmrec.recommender.method import Method, ScoreFunction, Scorer
 from garmrec.recommender.stages import Stages
 
 
-def scorer(method: Scorer, held: HeldOut) -> ScoreFunction:
+def scorer(method: Scorer, held: Cases) -> ScoreFunction:
     """The method's own score of an outfit, with the profile that it is asked with."""
     return lambda outfits: method.score(held.asked(outfits))
 
 
-def scorers(method: Method, held: HeldOut, *, ablated: bool = True) -> dict[str, ScoreFunction]:
+def scorers(method: Method, held: Cases, *, ablated: bool = True) -> dict[str, ScoreFunction]:
     """The method as `garmrec`, then if `ablated` a trained model's terms, then the baselines."""
     found = {"garmrec": scorer(method, held)}
     if ablated and method.stages:
@@ -26,7 +26,7 @@ def scorers(method: Method, held: HeldOut, *, ablated: bool = True) -> dict[str,
 
 
 def figures(
-    held: HeldOut, methods: dict[str, ScoreFunction], progress: Progress = silent
+    held: Cases, methods: dict[str, ScoreFunction], progress: Progress = silent
 ) -> dict[str, Figures]:
     """AUC, NDCG and fill-in-the-blank, and how often the first method's NDCG beats each other's."""
     true, lists = held.complete, negatives.lists_of(held)
@@ -61,12 +61,12 @@ def figures(
     return found
 
 
-def pair_scorers(model: Scorer, held: HeldOut) -> dict[str, ScoreFunction]:
+def pair_scorers(model: Scorer, held: Cases) -> dict[str, ScoreFunction]:
     """A model's score of a bottom for a user and top, then its parts', then the baselines'."""
     return model.pair_scores() | {baseline.name: baseline.score for baseline in held.baselines}
 
 
-def pairwise(held: HeldOut, methods: dict[str, ScoreFunction]) -> dict[str, Figures]:
+def pairwise(held: Cases, methods: dict[str, ScoreFunction]) -> dict[str, Figures]:
     """GP-BPR's AUC on a source's fixed negatives: all rows, and pairs that training never had."""
     candidates = held.official("pairwise")
     true = candidates[::2]
@@ -84,7 +84,7 @@ def pairwise(held: HeldOut, methods: dict[str, ScoreFunction]) -> dict[str, Figu
     return found
 
 
-def _terms_apart(stages: Stages, held: HeldOut) -> dict[str, ScoreFunction]:
+def _terms_apart(stages: Stages, held: Cases) -> dict[str, ScoreFunction]:
     found: dict[str, ScoreFunction] = {}
     if stages.ranking.outfits == "all":
         found["fhn-alone"] = lambda outfits: stages.fhn_score(held.asked(outfits))

@@ -1,5 +1,10 @@
-"""A table of every held-out pair, with what one row of the board shows for it."""
+"""A table of every held-out pair, with what one row of the board shows for it.
 
+A table is computed once and stored. In a large catalog, those of larger and larger samples are.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -7,10 +12,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from garmrec import workspace
 from garmrec.arrays import ABSENT, gather, slices
 from garmrec.catalog import records
-from garmrec.evaluation import bottoms, cache, outfit_lists
-from garmrec.evaluation.held_out import HeldOut
+from garmrec.evaluation import case_table, list_figures
+from garmrec.evaluation.held_out import Cases
 from garmrec.evaluation.intervals import Figures
 from garmrec.mann import recall
 from garmrec.mann.recall import Pool, Recall
@@ -20,13 +26,14 @@ from garmrec.progress import Progress, silent
 from garmrec.recommender import explain, wear
 from garmrec.recommender.method import Method
 from garmrec.settings import RankingSettings
+from garmrec.workspace import atomic, formats
 lazy from garmrec.recommender.stages import Stages
 
 Row = Literal["outfits", "bottoms"]
 ROWS: tuple[Row, ...] = ("outfits", "bottoms")
 #: One method's tables, by the row of the board.
 Tables = dict[Row, pd.DataFrame]
-K = outfit_lists.K
+K = list_figures.K
 SHOWN = [f"shown{rank}" for rank in range(K)]
 SHOES = [f"shoes{rank}" for rank in range(K)]
 #: How many pairs are listed at a time: by a model, by its search of a large catalog, and by a
@@ -47,9 +54,9 @@ class _Listed(NamedTuple):
 _unfinished: dict[Path, dict[int, _Listed]] = {}
 
 
-def scored(held: HeldOut, row: Row) -> HeldOut:
+def scored(held: Cases, row: Row) -> Cases:
     """The cases that a row is scored on."""
-    return held.sample if row == "outfits" else held
+    return held.searched if row == "outfits" else held
 
 
 def faults(method: Method, row: Row) -> tuple[str, ...]:
@@ -59,33 +66,33 @@ def faults(method: Method, row: Row) -> tuple[str, ...]:
     return (_LOOK_ALIKE, _OUTSCORED) if row == "outfits" else explain.FAULTS
 
 
-def table(method: Method, held: HeldOut, row: Row, progress: Progress = silent) -> pd.DataFrame:
+def table(method: Method, held: Cases, row: Row, progress: Progress = silent) -> pd.DataFrame:
     """A line per pair, with the lists that `garmrec evaluate` scores. It is computed once."""
     held.check(method)
     name = _name(held, row)
 
     def compute() -> pd.DataFrame:
-        done = _unfinished.setdefault(cache.path(method, name), {})
+        done = _unfinished.setdefault(cache_path(method, name), {})
         found = computed(method, held, row, progress, done)
-        _unfinished.pop(cache.path(method, name), None)
+        _unfinished.pop(cache_path(method, name), None)
         return found
 
-    return cache.kept(method, name, compute)
+    return _kept(method, name, compute)
 
 
-def tables(method: Method, held: HeldOut, progress: Progress = silent) -> Tables:
+def tables(method: Method, held: Cases, progress: Progress = silent) -> Tables:
     """The table of each row."""
     return {row: table(method, held, row, progress) for row in ROWS}
 
 
-def is_stored(method: Method, held: HeldOut, row: Row) -> bool:
+def is_stored(method: Method, held: Cases, row: Row) -> bool:
     """Whether `table` has nothing left to compute."""
-    return cache.path(method, _name(held, row)).exists()
+    return cache_path(method, _name(held, row)).exists()
 
 
 def computed(
     method: Method,
-    held: HeldOut,
+    held: Cases,
     row: Row,
     progress: Progress = silent,
     done: dict[int, _Listed] | None = None,
@@ -109,24 +116,24 @@ def outfits(cases: pd.DataFrame) -> np.ndarray:
     return records.of_columns(bottom=cases[SHOWN].to_numpy(), shoes=shoes)
 
 
-def figures(held: HeldOut, tables: Tables) -> Figures:
+def figures(held: Cases, tables: Tables) -> Figures:
     """Every metric of the lists in these tables."""
-    of_outfits = outfit_lists.figures(held.sample, outfits(tables["outfits"]))
-    return Figures(of_outfits | bottoms.figures(held, outfits(tables["bottoms"])["bottom"]))
+    first_row = list_figures.of_outfits(held.searched, outfits(tables["outfits"]))
+    return Figures(first_row | list_figures.of_bottoms(held, outfits(tables["bottoms"])["bottom"]))
 
 
 @lru_cache(4)
-def baseline_figures(held: HeldOut) -> dict[str, Figures]:
+def baseline_figures(held: Cases) -> dict[str, Figures]:
     """The same for each baseline, by its name."""
     return {own.name: figures(held, tables(own, held)) for own in held.baselines}
 
 
-def _name(held: HeldOut, row: Row) -> str:
+def _name(held: Cases, row: Row) -> str:
     own = scored(held, row)
-    return f"cases-{row}-{held.split}" + ("" if own is held.whole else f"-{len(own.pairs)}")
+    return f"cases-{row}-{held.split}" + (f"-{len(own.pairs)}" if own.is_sample else "")
 
 
-def _chunk_size(method: Method, held: HeldOut, row: Row) -> int:
+def _chunk_size(method: Method, held: Cases, row: Row) -> int:
     if method.stages is None:
         return _READY_CHUNK
     return _SEARCHED_CHUNK if row == "outfits" and held.is_large else CHUNK
@@ -136,12 +143,12 @@ def _listed(method: Method, row: Row, pairs: np.ndarray) -> _Listed:
     if method.stages is None:
         return _finished_lists(method, pairs)
     if row == "outfits":
-        return _searched_outfits(method.stages, pairs, outfit_lists.listed(method, pairs))
+        return _searched_outfits(method.stages, pairs, list_figures.outfits_listed(method, pairs))
     return _reordered_bottoms(method.stages, pairs)
 
 
 def _finished_lists(method: Method, pairs: np.ndarray) -> _Listed:
-    lists = outfit_lists.listed(method, pairs)
+    lists = list_figures.outfits_listed(method, pairs)
     found = (lists["bottom"] == pairs["bottom"][:, None]).any(1)
     has_list = (lists["bottom"] != ABSENT).any(1)
     return _Listed(lists, np.select([found, has_list], [explain.SHOWN, _NOT_LISTED], _NO_LIST))
@@ -175,7 +182,7 @@ def _pool(
 
 
 def _described(
-    held: HeldOut, listed: _Listed, times_worn: np.ndarray, *, with_shoes: bool
+    held: Cases, listed: _Listed, times_worn: np.ndarray, *, with_shoes: bool
 ) -> pd.DataFrame:
     catalog, pairs, shown = held.catalog, held.pairs, listed.outfits["bottom"]
     tops, truth, worn = pairs["top"], pairs["bottom"], times_worn[pairs["bottom"]]
@@ -185,9 +192,9 @@ def _described(
         return np.where(rows == ABSENT, "", labels)
 
     user_names = np.array(list(catalog.user_names.values()), object)
-    hits = bottoms.relevance(held, shown, "both")
+    hits = list_figures.relevance(held, shown, "both")
     shoes = np.full(len(pairs), ABSENT)
-    shoes[held.shod.pairs] = held.shod.shoes
+    shoes[held.with_shoes.pairs] = held.with_shoes.shoes
     found = pd.DataFrame(
         {
             "top": tops,
@@ -213,15 +220,77 @@ def _described(
             "exact": (shown == truth[:, None]).any(1),
             "hit": hits.any(1),
             "hit in five": hits[:, :5].any(1),
-            "category hit": bottoms.relevance(held, shown, "category").any(1),
-            "colour hit": bottoms.relevance(held, shown, "colour").any(1),
+            "category hit": list_figures.relevance(held, shown, "category").any(1),
+            "colour hit": list_figures.relevance(held, shown, "colour").any(1),
         }
     )
     found[SHOWN] = shown
-    if with_shoes and len(held.shod.pairs):
+    if with_shoes and len(held.with_shoes.pairs):
         # A pair that was worn with several shoes is a case for each of them.
-        shoe_hits = outfit_lists.shoe_hits(held, listed.outfits["shoes"])
-        found["shoes cases"] = np.bincount(held.shod.pairs, minlength=len(pairs))
-        found["shoes hits"] = np.bincount(held.shod.pairs[shoe_hits], minlength=len(pairs))
+        shoe_hits = list_figures.shoe_hits(held, listed.outfits["shoes"])
+        found["shoes cases"] = np.bincount(held.with_shoes.pairs, minlength=len(pairs))
+        found["shoes hits"] = np.bincount(held.with_shoes.pairs[shoe_hits], minlength=len(pairs))
         found[SHOES] = listed.outfits["shoes"]
     return found
+
+
+def cache_path(method: Method, name: str) -> Path:
+    """Where such a table is kept. Deleting the run removes it."""
+    key = formats.digest(method.token, method.catalog.manifest.files)
+    return workspace.home() / "cache" / name / f"{method.run_id}-{key}.parquet"
+
+
+def _kept(method: Method, name: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+    """The stored table, or else the computed one, which is stored if the disk allows."""
+    with suppress(OSError, ValueError):
+        return pd.read_parquet(cache_path(method, name))
+    table = compute()
+    with suppress(OSError), atomic.replacing(cache_path(method, name)) as draft:
+        table.to_parquet(draft)
+    return table
+
+
+#: In a large catalog, how many pairs can be scored while a page opens.
+_GLIMPSE = 40
+
+
+class Scoring(NamedTuple):
+    """Some methods and the baselines, to be scored on one split in these rows of the board."""
+
+    methods: Sequence[Method]
+    whole: Cases
+    rows: Sequence[case_table.Row] = case_table.ROWS
+
+    def so_far(self) -> Cases:
+        """The largest sample that has been scored; or else the smallest, which is quick."""
+        scored = [held for held in self._samples() if self.is_stored(held)]
+        return scored[-1] if scored else self._samples()[0]
+
+    def after(self, held: Cases) -> Cases | None:
+        """The sample to score next, unless this one has all the cases that these rows are given."""
+        samples = self._samples()
+        return next(iter(samples[samples.index(held) + 1 :]), None)
+
+    def score(self, held: Cases, progress: Progress) -> None:
+        """Store every table of a sample. If `progress` raises, the next call goes on from there."""
+        for row in self.rows:
+            for method in (*self.methods, *held.baselines):
+                case_table.table(method, held, row, progress)
+
+    def is_stored(self, held: Cases) -> bool:
+        """Whether nothing of a sample is left to score."""
+        methods = (*self.methods, *held.baselines)
+        return all(
+            case_table.is_stored(method, held, row) for method in methods for row in self.rows
+        )
+
+    def _samples(self) -> list[Cases]:
+        whole = self.whole
+        if not whole.is_large:
+            return [whole]
+        growing = [
+            whole.sample(_GLIMPSE),
+            whole.searched,
+            *([whole] if "bottoms" in self.rows else []),
+        ]
+        return list(dict.fromkeys(growing))
