@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path[:1] = [str(ROOT), str(ROOT / "tests"), str(ROOT / "tests" / "ui" / "browser")]
 
 import psutil
-from driving import Server, launch
+from driving import Server, launch, watched
 from playwright.sync_api import Error, sync_playwright
 
 from benchmarks.visitor import Visitor
@@ -70,7 +70,7 @@ def main():
             browser = launch(playwright).new_context(viewport={"width": 1440, "height": 900})
             browser.set_default_timeout(30_000)
             rng = random.Random(options.seed)
-            visitor = Visitor(browser.new_page(), server.url, Path(folder), rng)
+            visitor = Visitor(watched(browser.new_page()), server.url, Path(folder), rng)
             stuck = soak(visitor, server, options.minutes)
         finally:
             if "Traceback" in (printed := server.stop()):

@@ -146,12 +146,11 @@ def test_folds_keep_a_top_on_one_side_and_drop_test(tiny):
 
 
 def test_negatives_are_what_they_claim(sample):
-    held = held_out.of(sample)
-    groups = np.zeros(len(sample.catalog.items), int)
-    held.catalog = type(sample.catalog)(sample.catalog.manifest)
-    held.complete = held.complete[held.complete["top"] % 2 == held.complete["bottom"] % 2]
-    groups[1::2] = 1
-    held.catalog.classes["group"] = groups
+    outfits, groups = sample.catalog.outfits, np.arange(len(sample.catalog.items)) % 2
+    within_groups = outfits[groups[outfits["top"]] == groups[outfits["bottom"]]]
+    catalog = Catalog(sample.catalog.manifest, outfits=within_groups)
+    catalog.classes["group"] = groups
+    held = held_out.Cases(catalog, "test", ("train",))
 
     def distinct(outfits):
         return set(map(tuple, records.pieces(outfits)))

@@ -2,7 +2,7 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from driving import Server, launch
+from driving import Server, launch, watched
 from playwright.sync_api import expect, sync_playwright
 
 from garmrec import workspace
@@ -67,7 +67,7 @@ def visit(browser):
         contexts.append(
             browser.new_context(**{"viewport": {"width": 1440, "height": 900}, **options})
         )
-        page = contexts[-1].new_page()
+        page = watched(contexts[-1].new_page())
         page.set_default_timeout(45_000)
         page.goto(url)
         return page

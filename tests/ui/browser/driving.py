@@ -9,6 +9,10 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from types import SimpleNamespace
+
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
@@ -79,8 +83,37 @@ def choose(page, label, option):
     page.get_by_role("option", name=option).first.click()
 
 
+def watched(page):
+    """Follow a page's messages from before it loads, so that `settled` knows of every run."""
+    page.runs = runs = SimpleNamespace(is_asked_for=False, is_going=False)
+
+    def sent(frame):
+        runs.is_asked_for |= BackMsg.FromString(frame).HasField("rerun_script")
+
+    def received(frame):
+        message = ForwardMsg.FromString(frame)
+        if message.HasField("new_session"):
+            runs.is_asked_for, runs.is_going = False, True
+        elif message.HasField("script_finished"):
+            runs.is_going = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
+
+    def opened(stream):
+        stream.on("framesent", sent)
+        stream.on("framereceived", received)
+
+    page.on("websocket", opened)
+    return page
+
+
 def settled(page):
-    page.locator("[data-test-script-state=notRunning]").wait_for()
+    """Wait until the runs that a `watched` page has asked for are over, and drawn."""
+    deadline = time.monotonic() + 90
+    while True:
+        page.locator("[data-test-script-state=notRunning]").wait_for()
+        page.wait_for_timeout(50)  # a click is sent a moment after it is made
+        if not (page.runs.is_asked_for or page.runs.is_going):
+            return page.locator("[data-test-script-state=notRunning]").wait_for()
+        assert time.monotonic() < deadline, "the page's run does not end"
 
 
 def upload(page, data, name="photo.jpg"):
