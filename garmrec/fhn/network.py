@@ -11,14 +11,7 @@ lazy from torchvision.models import AlexNet_Weights, alexnet
 from garmrec.arrays import ABSENT
 from garmrec.errors import GarmrecError
 from garmrec.fhn.declaration import FHNSettings
-from garmrec.model.network import (
-    Arrays,
-    Items,
-    Metadata,
-    Network,
-    SlotBatch,
-    as_int8,
-)
+from garmrec.model.network import Arrays, Items, Metadata, Network, SlotBatch, as_int8
 from garmrec.model.projection import projected_width
 from garmrec.settings import Settings
 from garmrec.slots import PAIRS, SLOTS, Slot

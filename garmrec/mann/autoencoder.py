@@ -9,14 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from garmrec.mann.declaration import AutoencoderSettings
-from garmrec.model.network import (
-    Arrays,
-    Items,
-    Metadata,
-    Network,
-    SlotBatch,
-    as_float16,
-)
+from garmrec.model.network import Arrays, Items, Metadata, Network, SlotBatch, as_float16
 from garmrec.model.projection import projected_width
 from garmrec.settings import Settings
 from garmrec.slots import Slot

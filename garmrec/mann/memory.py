@@ -9,14 +9,7 @@ from torch.nn import functional as F
 from garmrec.fhn.network import FHN
 from garmrec.mann.autoencoder import Autoencoder
 from garmrec.mann.declaration import MemorySettings
-from garmrec.model.network import (
-    Arrays,
-    Items,
-    Metadata,
-    Network,
-    SlotBatch,
-    as_float16,
-)
+from garmrec.model.network import Arrays, Items, Metadata, Network, SlotBatch, as_float16
 from garmrec.settings import Settings
 
 

@@ -5,13 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from garmrec.arrays import ABSENT
-from garmrec.model.network import (
-    Arrays,
-    Metadata,
-    Network,
-    SlotBatch,
-    as_float16,
-)
+from garmrec.model.network import Arrays, Metadata, Network, SlotBatch, as_float16
 from garmrec.model.projection import projected_width
 from garmrec.settings import Settings
 

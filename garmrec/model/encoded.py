@@ -6,13 +6,7 @@ import numpy as np
 import torch
 
 from garmrec.model.model import Model
-from garmrec.model.network import (
-    CERTAIN,
-    UNIT,
-    Arrays,
-    Items,
-    SlotBatch,
-)
+from garmrec.model.network import CERTAIN, UNIT, Arrays, Items, SlotBatch
 from garmrec.slots import Slot
 from garmrec.vision import features as vision
 

@@ -3,10 +3,7 @@
 import torch
 from torch import Tensor
 
-from garmrec.model.network import (
-    Metadata,
-    Network,
-)
+from garmrec.model.network import Metadata, Network
 from garmrec.settings import Settings
 from garmrec.slots import COMPLETING
 

@@ -5,14 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from garmrec.model.network import (
-    UNIT,
-    Arrays,
-    Metadata,
-    Network,
-    SlotBatch,
-    as_int8,
-)
+from garmrec.model.network import UNIT, Arrays, Metadata, Network, SlotBatch, as_int8
 from garmrec.settings import Settings
 from garmrec.slots import Slot
 from garmrec.vision.features import PLAIN_PARTS

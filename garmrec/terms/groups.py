@@ -4,14 +4,7 @@ import torch
 from torch import Tensor
 
 from garmrec.arrays import ABSENT
-from garmrec.model.network import (
-    CERTAIN,
-    Arrays,
-    Metadata,
-    Network,
-    SlotBatch,
-    as_int8,
-)
+from garmrec.model.network import CERTAIN, Arrays, Metadata, Network, SlotBatch, as_int8
 from garmrec.model.projection import projected_width
 from garmrec.settings import Settings
 from garmrec.slots import SLOTS, Slot

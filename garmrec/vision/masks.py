@@ -107,11 +107,8 @@ def for_slots(
 
 def _lone_outline(first: FirstPass) -> Outline | None:
     """The plain backdrop's outline, unless it holds a wearer or a second piece."""
-    return (
-        first.outline
-        if len(first.segmentation.pieces) == 1 and not first.segmentation.is_worn
-        else None
-    )
+    found = first.segmentation
+    return first.outline if len(found.pieces) == 1 and not found.is_worn else None
 
 
 def _needs_close_up(first: FirstPass, piece: np.ndarray, window: Window) -> bool:
@@ -158,4 +155,8 @@ def _refined(first: Segmentation, slot: Slot, close_up: Segmentation) -> np.ndar
 def _without_neighbours(mask: np.ndarray, first: Segmentation, slot: Slot) -> np.ndarray:
     """A close-up with nobody in it takes the edge of a neighbour for part of its garment."""
     neighbours = [piece for other, piece in first.pieces.items() if other != slot]
-    return solid(mask & ~np.any(neighbours, 0), fill=False) if neighbours else mask
+    if not neighbours:
+        return mask
+    # A neighbour whose holes were filled may enclose this piece.
+    is_anothers = np.any(neighbours, 0) & (first.pieces[slot] == 0)
+    return solid(mask & ~is_anothers, fill=False)

@@ -4,10 +4,7 @@ import torch
 from helpers import outfit_photo, photo
 from skimage import data
 
-from garmrec.vision import (
-    cleaning,
-    finder,
-)
+from garmrec.vision import cleaning, finder
 from garmrec.vision.finder_network import BACKDROP, CLASSES, LABELS, PERSON
 from tools.finder import trainer
 from tools.finder.scenes import Scenes

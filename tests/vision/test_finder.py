@@ -1,4 +1,5 @@
 import shutil
+from unittest import mock
 
 import cv2
 import numpy as np
@@ -13,15 +14,7 @@ from garmrec.catalog.catalog import Catalog
 from garmrec.model.item_reader import ItemReader
 from garmrec.recommender import opening
 from garmrec.ui import warm_up
-from garmrec.vision import (
-    backbones,
-    cleaning,
-    clutter,
-    decode,
-    finder,
-    looks,
-    masks,
-)
+from garmrec.vision import backbones, cleaning, clutter, decode, finder, looks, masks
 from garmrec.vision.finder_network import BACKDROP, CLASSES, LABELS, PERSON
 from tools.finder.labels import overlap
 
@@ -63,6 +56,19 @@ def test_a_close_up_that_misses_the_wearer_leaves_the_tops_hem_out(monkeypatch):
     monkeypatch.setattr(finder, "_is_beyond_doubt", lambda *_: False)
     (mask,) = masks.for_slots(first, ["bottom"])
     assert mask[truth["top"]].mean() < 0.05 and mask[truth["bottom"]].mean() > 0.9
+
+
+def test_a_piece_that_lies_on_a_neighbour_keeps_its_mask():
+    shoes = np.pad(np.ones((20, 20), np.uint8), 20)
+    first = finder.Segmentation({"bottom": np.ones_like(shoes), "shoes": shoes}, False, True, True)
+    assert (masks._refined(first, "shoes", first._replace(pieces={"shoes": shoes})) == shoes).all()
+
+
+@pytest.mark.downloads
+def test_without_a_backbone_an_upload_is_outlined_once():
+    with mock.patch.object(cleaning, "plain_outline", wraps=cleaning.plain_outline) as outlined:
+        look = looks.look_at(photo(), "top", backbones.named("none"))
+    assert outlined.call_count == 1 and (look.cutout == cutout_of(photo())).all()
 
 
 @pytest.mark.downloads
