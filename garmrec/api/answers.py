@@ -17,7 +17,7 @@ lazy from garmrec.jobs import outside_runs
 lazy from garmrec.jobs.outside_runs import Source
 lazy from garmrec.recommender import opening
 lazy from garmrec.recommender.method import Answer, Method
-lazy from garmrec.report import all_outfits, export
+lazy from garmrec.report import export, spreadsheet
 lazy from garmrec.ui import server
 lazy from garmrec.workspace import runs
 
@@ -64,12 +64,12 @@ def recommend(
     if (out and not all) or (html and all):
         raise GarmrecError("`out` is for all tops at once, and `html` for one garment.")
     if out:
-        all_outfits.check_path(Path(out))
+        spreadsheet.check_path(Path(out))
     method = load(catalog, run=run, progress=progress)
     if all:
-        table = all_outfits.table(method, query, progress)
+        table = spreadsheet.of_all_tops(method, query, progress)
         if out:
-            all_outfits.write(table, Path(out))
+            spreadsheet.write(table, Path(out))
         return table
     answer = method.answer(query)
     if html:

@@ -15,7 +15,7 @@ import pandas as pd
 from garmrec import workspace
 from garmrec.arrays import ABSENT, gather, slices
 from garmrec.catalog import records
-from garmrec.evaluation import case_table, list_figures
+from garmrec.evaluation import list_figures
 from garmrec.evaluation.held_out import Cases
 from garmrec.evaluation.intervals import Figures
 from garmrec.mann import recall
@@ -259,7 +259,7 @@ class Scoring(NamedTuple):
 
     methods: Sequence[Method]
     whole: Cases
-    rows: Sequence[case_table.Row] = case_table.ROWS
+    rows: Sequence[Row] = ROWS
 
     def so_far(self) -> Cases:
         """The largest sample that has been scored; or else the smallest, which is quick."""
@@ -275,14 +275,12 @@ class Scoring(NamedTuple):
         """Store every table of a sample. If `progress` raises, the next call goes on from there."""
         for row in self.rows:
             for method in (*self.methods, *held.baselines):
-                case_table.table(method, held, row, progress)
+                table(method, held, row, progress)
 
     def is_stored(self, held: Cases) -> bool:
         """Whether nothing of a sample is left to score."""
         methods = (*self.methods, *held.baselines)
-        return all(
-            case_table.is_stored(method, held, row) for method in methods for row in self.rows
-        )
+        return all(is_stored(method, held, row) for method in methods for row in self.rows)
 
     def _samples(self) -> list[Cases]:
         whole = self.whole

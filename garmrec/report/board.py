@@ -13,7 +13,7 @@ from garmrec.catalog.catalog import Catalog
 from garmrec.query import LABEL_FILTERS, Profile, Query
 from garmrec.recommender.answer import Garment
 from garmrec.recommender.method import Answer, Method, Scorer
-from garmrec.report import honesty, html, people, pictures
+from garmrec.report import honesty, html, pictures
 from garmrec.slots import COMPLETING, SLOTS, Slot
 from garmrec.workspace import runs
 
@@ -49,7 +49,7 @@ def board(
     method.catalog.require_photos()
     values = _common(answer) | {
         "answer": answer,
-        "who": people.name(method.catalog, answer.query.profile),
+        "who": pictures.profile_name(method.catalog, answer.query.profile),
         "built": answer.query.profile if isinstance(answer.query.profile, Profile) else None,
         "live": live,
         "flagged": flagged,
@@ -76,8 +76,10 @@ def side_by_side(answers: list[Answer]) -> Markup:
     sides = [
         {
             "answer": answer,
-            "who": people.name(catalog, answer.query.profile) or "No profile",
-            "wardrobe": pictures.items(catalog, people.wardrobe(catalog, answer.query.profile, 4)),
+            "who": pictures.profile_name(catalog, answer.query.profile) or "No profile",
+            "wardrobe": pictures.items(
+                catalog, pictures.wardrobe(catalog, answer.query.profile, 4)
+            ),
             "their_items": {row for outfit in other.outfits for row in outfit.rows.values()},
             "their_bottoms": {bottom.row for bottom in other.ranked},
         }
@@ -120,8 +122,8 @@ def start_card(answer: Answer) -> Markup:
         start=pictures.item(catalog, start.row, start),
         standing=_standing(answer.method, start),
         truth=pictures.items(catalog, worn[:5]),
-        who=people.name(catalog, answer.query.profile),
-        wardrobe=pictures.items(catalog, people.wardrobe(catalog, answer.query.profile, 5)),
+        who=pictures.profile_name(catalog, answer.query.profile),
+        wardrobe=pictures.items(catalog, pictures.wardrobe(catalog, answer.query.profile, 5)),
         drawn=catalog.manifest.drawn,
     )
 

@@ -1,12 +1,24 @@
-"""A saved case as a slide: what it showed, or its question asked again and marked as a replay."""
+"""Cases for a review: making them of held-out cases, and showing one as a slide.
 
+A slide has what the case showed, or its question asked again and marked as a replay.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
 from markupsafe import Markup
 
+from garmrec import workspace
+from garmrec.arrays import ABSENT
 from garmrec.errors import GarmrecError
+from garmrec.progress import Progress, silent
+from garmrec.query import HELD_OUT, Piece, Query
 from garmrec.recommender import opening
+from garmrec.recommender.method import Answer, Method
 from garmrec.report import board, export, snapshots
 from garmrec.report.export import Scene
-from garmrec.workspace import catalogs
+from garmrec.workspace import cases, catalogs
 from garmrec.workspace.cases import Case
 
 
@@ -55,3 +67,60 @@ def _why_replayed(case: Case, run: str | None) -> str:
         return "These results were worked out just now, and may differ from those of the note."
     deleted = "" if _has_run(case, case.run) else ", which has been deleted"
     return f"These results are another run's. The note is about the run {case.run}{deleted}."
+
+
+#: The most cases that are saved in one go.
+MOST = 30
+
+
+def case_answers(methods: Sequence[Method], line: pd.Series) -> list[Answer]:
+    """Each method's answer for one line of a table of cases."""
+    catalog = methods[0].catalog
+    user = "" if line["user"] == ABSENT else catalog.users["id"].iat[line["user"]]
+    return [method.answer(held_out_query(catalog.ids[line["top"]], user)) for method in methods]
+
+
+def held_out_query(top: str, user: str) -> Query:
+    """What evaluation asks about a held-out top."""
+    return replace(HELD_OUT, given=(Piece("top", top),), profile=user)
+
+
+def case_of(answered: list[Answer]) -> Case:
+    """A case that shows these answers, and can ask their question again."""
+    first, *others = answered
+    catalog = first.method.catalog
+    return Case(
+        catalog=catalog.manifest.uid,
+        run=first.method.run_id,
+        against=others[0].method.run_id if others else "",
+        title=catalog.caption(first.start.row)[: cases.LIMITS["title"]],
+        query=first.query,
+        shown=snapshots.take(
+            export.scene_of_methods(answered) if others else export.scene(answered)
+        ),
+    )
+
+
+@dataclass
+class Batch:
+    """Lines of a table of cases. Its id makes saving it twice the same as saving it once."""
+
+    methods: list[Method]
+    table: pd.DataFrame
+    tags: list[str]
+    id: str = field(default_factory=workspace.new_id)
+
+    @property
+    def questions(self) -> pd.DataFrame:
+        """Pairs with one top and user have one board."""
+        return self.table.drop_duplicates(["top", "user"])
+
+    def save(
+        self, count: int, list_name: str, tags: list[str], progress: Progress = silent
+    ) -> None:
+        """Save the first of them, in their order."""
+        chosen = self.questions.head(min(count, MOST))
+        for number, (_, line) in enumerate(chosen.iterrows(), 1):
+            made = case_of(case_answers(self.methods, line))
+            cases.save(replace(made, id=f"{self.id}-{number}", list_name=list_name, tags=tags))
+            progress("Saving cases", number, len(chosen))

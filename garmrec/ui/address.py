@@ -20,7 +20,7 @@ from garmrec.query import (
     amount_of,
 )
 from garmrec.slots import SLOTS
-from garmrec.ui import question, visitors
+from garmrec.ui import access, question
 from garmrec.ui.place import Place
 from garmrec.ui.question import Question
 from garmrec.workspace import runs
@@ -119,7 +119,7 @@ def crop_of(text: str) -> tuple[float, ...] | None:
 
 def _photo(url: dict[str, str]) -> Photo:
     """It has no data if the server does not hold that photo for this browser."""
-    data = visitors.photos.find(visitors.browser_id(), url["photo"]) or b""
+    data = access.photos.find(access.browser_id(), url["photo"]) or b""
     return Photo(data, url["photo"], crop_of(url.get("crop", "")), clean="backdrop" not in url)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from garmrec.query import Profile
-from garmrec.ui import visitors, widgets
+from garmrec.ui import access, widgets
 from garmrec.workspace.cases import Case
 from garmrec.workspace.flags import Flag
 
@@ -16,7 +16,7 @@ Deletable = Case | Flag | Profile
 
 def delete(remove: Callable[[], Deletable]) -> None:
     """Remove something, so that this browser can undo that."""
-    visitors.current().deleted.append(remove())
+    access.visitor().deleted.append(remove())
 
 
 def button(what: str, key: str, remove: Callable[[], Deletable]) -> None:
@@ -33,7 +33,7 @@ def button(what: str, key: str, remove: Callable[[], Deletable]) -> None:
 
 def undo_button(wanted: Callable[[Deletable], bool], restore: Callable[[Any], Any]) -> None:
     """Offer to bring back the last wanted thing that was deleted from this browser."""
-    deleted = visitors.current().deleted
+    deleted = access.visitor().deleted
     last = next((gone for gone in reversed(list(deleted)) if wanted(gone)), None)
     if last is None:
         return

@@ -1,10 +1,14 @@
-"""The pages, and who gets which."""
+"""The pages, who gets which, and what is shown while one loads."""
 
+import importlib
+import sys
 from collections.abc import Callable
+from types import ModuleType
 
 import streamlit as st
 
-from garmrec.ui import access, address, loading, views, widgets
+from garmrec.report import html
+from garmrec.ui import access, address, views, warm_up, widgets
 
 #: Each page, and the line that says what it is for.
 _PAGES = {
@@ -62,8 +66,35 @@ def _runner(name: str) -> Callable[[], None]:
         with widgets.plainly():
             if name in _OWNERS:
                 access.require_owner()
-            loading.page(name).show()
+            _page_module(name).show()
         address.publish()
         widgets.tell_pending()  # last, because a page that starts over takes its toasts back
 
     return run
+
+
+def _page_module(name: str) -> ModuleType:
+    """A page's module. Only the first page waits for the model, which can take long."""
+    module = f"garmrec.ui.{name}"
+    warming = name == "recommend" and warm_up.is_going()
+    place = st.empty()  # on every run, or what follows would move up and be built anew
+    if warming or module not in sys.modules:
+        with place.container():
+            if warming:
+                _outline()
+            with st.spinner("Loading"):
+                warm_up.wait(model=warming)
+                importlib.import_module(module)
+        place.empty()
+    return importlib.import_module(module)
+
+
+def _outline() -> None:
+    """The first page's kinds of control, so that the browser fetches their scripts meanwhile."""
+    quiet: dict = {"disabled": True, "label_visibility": "collapsed"}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.selectbox("Loading", ["Loading"], width=170, **quiet)
+        st.text_input("Loading", width=230, **quiet)
+        widgets.switch("Loading", ["Tops", "Bottoms", "Shoes"], disabled=True)
+        st.button("One moment", disabled=True, type="tertiary")
+    views.view(html.render("outline"), "outline")

@@ -7,7 +7,7 @@ import streamlit as st
 
 from garmrec.query import Photo, Piece, Profile, Query
 from garmrec.slots import Slot
-from garmrec.ui import visitors, widgets
+from garmrec.ui import access, widgets
 from garmrec.workspace import runs
 from garmrec.workspace.catalogs import Manifest
 from garmrec.workspace.profiles import Profiles
@@ -59,7 +59,7 @@ def ask(question: Question) -> None:
 
 def held(photo: Photo) -> Photo:
     """A photo that the server holds for this browser, under the name by which a URL finds it."""
-    return replace(photo, name=visitors.photos.keep(visitors.browser_id(), photo.data))
+    return replace(photo, name=access.photos.keep(access.browser_id(), photo.data))
 
 
 def open_on_board(

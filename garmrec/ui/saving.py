@@ -7,7 +7,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from garmrec.recommender.method import Answer
-from garmrec.report import export, held_out_slides, replay, snapshots
+from garmrec.report import export, replay, snapshots
 from garmrec.ui import access, question, views, widgets
 from garmrec.workspace import cases, catalogs
 from garmrec.workspace.cases import Case
@@ -70,9 +70,9 @@ def dialog(case: Case) -> None:
 
 
 @st.dialog("Save these cases")
-def many_dialog(batch: held_out_slides.Batch) -> None:
+def many_dialog(batch: replay.Batch) -> None:
     """Save the first cases of a list, each as a slide."""
-    most = min(len(batch.questions), held_out_slides.MOST)
+    most = min(len(batch.questions), replay.MOST)
     count = st.number_input(f"How many, from the top of the list (up to {most})", 1, most, most)
     tags = st.text_input("Tags, with commas between", ", ".join(batch.tags)[:200], 200)
     list_name = _list_box()

@@ -16,7 +16,7 @@ from garmrec.evaluation.intervals import Resampler
 from garmrec.evaluation.sweeps import results
 from garmrec.jobs import control, reranked_runs
 from garmrec.query import FHN_ALONE, Query
-from garmrec.report import chart_pictures, experiment_charts, held_out_slides, replay, verdicts
+from garmrec.report import chart_pictures, experiment_charts, replay, verdicts
 from garmrec.report import flags as shown_flags
 from garmrec.workspace import cases, flags, runs
 from garmrec.workspace.profiles import Profiles
@@ -159,7 +159,7 @@ def test_a_flag_is_looked_for_under_its_own_question(sample):
 
 def test_a_slices_cases_are_saved_once_and_replayed_against_the_same_method(sample):
     popular = garmrec.load("sample", run="popular")
-    batch = held_out_slides.Batch(
+    batch = replay.Batch(
         [sample, popular], comparison.of(sample, popular, held_out.of(sample)).most_different, []
     )
     for _ in range(2):

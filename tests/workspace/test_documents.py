@@ -11,14 +11,14 @@ from helpers import write
 
 from garmrec.errors import GarmrecError
 from garmrec.query import Profile, Query
-from garmrec.report import export, people, replay, snapshots, spreadsheet
-from garmrec.ui.visitors import Photos
+from garmrec.report import export, pictures, replay, snapshots, spreadsheet
+from garmrec.ui.access import Photos
 from garmrec.workspace import cases, formats
 from garmrec.workspace.profiles import Profiles, exported
 
 
 def test_profiles_are_edited_undone_and_exported(sample):
-    profiles, photo_of = Profiles("sample"), partial(people.photo_of, sample.catalog)
+    profiles, photo_of = Profiles("sample"), partial(pictures.photo_of, sample.catalog)
     key = profiles.create("Mine").id
     profiles.rate(key, {"bottom": "b001"}, True)
     profiles.rate(key, {"bottom": "b001"}, False)
@@ -36,7 +36,7 @@ def test_profiles_are_edited_undone_and_exported(sample):
 
 
 def test_a_profile_imports_only_where_its_garments_are(sample, tiny):
-    here, there = (partial(people.photo_of, each.catalog) for each in (sample, tiny))
+    here, there = (partial(pictures.photo_of, each.catalog) for each in (sample, tiny))
     likes = [{"pieces": {"bottom": item}, "liked": True} for item in ("b001", "gone")]
     text = exported(Profiles("sample").create("Anna", likes), here)
     assert there("bottom", "b001")  # the same id, for another garment

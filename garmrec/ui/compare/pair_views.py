@@ -13,10 +13,10 @@ from garmrec.evaluation.case_table import Scoring
 from garmrec.evaluation.comparison import Comparison
 from garmrec.evaluation.held_out import Cases
 from garmrec.recommender.method import Method, Scorer
-from garmrec.report import board, comparing, export, held_out_slides, html, spreadsheet
+from garmrec.report import board, export, html, replay, spreadsheet, verdicts
 from garmrec.report import flags as shown_flags
-from garmrec.ui import access, answering, case_list, saving, scoring, views, widgets
-from garmrec.ui.case_list import Side
+from garmrec.ui import access, held_out_views, live_board, saving, views, widgets
+from garmrec.ui.held_out_views import Side
 from garmrec.ui.place import Place
 from garmrec.workspace import flags
 
@@ -31,8 +31,8 @@ class Pair(NamedTuple):
     split: str
 
     @property
-    def names(self) -> comparing.Names:
-        return comparing.Names(*board.short_names([self.first, self.second]))
+    def names(self) -> verdicts.Names:
+        return verdicts.Names(*board.short_names([self.first, self.second]))
 
     @property
     def methods(self) -> tuple[Method, Method]:
@@ -44,7 +44,9 @@ class Pair(NamedTuple):
 
     def cases_so_far(self) -> Cases:
         held = held_out.of(self.first, self.split)
-        return scoring.cases_so_far(Scoring(self.methods, held)) if self.lists_outfits else held
+        return (
+            held_out_views.cases_so_far(Scoring(self.methods, held)) if self.lists_outfits else held
+        )
 
     def compared(self) -> Comparison:
         return comparison.of(*self.methods, self.cases_so_far())
@@ -58,11 +60,11 @@ def verdict(pair: Pair, toolbar: DeltaGenerator) -> None:
         st.info("These two have no measure in common: only one of them lists outfits.")
         return
     catalog, methods = pair.first.catalog, [pair.first, pair.second]
-    foot = f"{comparing.basis(held, *methods)} {comparing.differing_settings(*methods)}"
+    foot = f"{verdicts.basis(held, *methods)} {verdicts.differing_settings(*methods)}"
     remark, flagged = "", flags.listed(catalog.manifest.uid) if access.is_owner() else []
     if flagged and pair.lists_outfits:
         remark = shown_flags.still_shown(flagged, dict(zip(pair.names, pair.methods, strict=True)))
-    markup = comparing.verdict(figures, pair.names, foot=foot, remark=remark)
+    markup = verdicts.verdict(figures, pair.names, foot=foot, remark=remark)
     views.view(markup, "verdict")
     with toolbar:
         title = f"Is “{pair.names.first}” better than “{pair.names.second}”?"
@@ -87,16 +89,16 @@ def where(pair: Pair, toolbar: DeltaGenerator) -> None:
         st.subheader("The difference by slice", anchor=False)
         ahead = f"Points by which “{pair.names.first}” is ahead, the surest first."
         st.caption(
-            widgets.literal(f"{ahead} {comparing.slices_summary(found)} Click one for its cases.")
+            widgets.literal(f"{ahead} {verdicts.slices_summary(found)} Click one for its cases.")
         )
         shown = PLACE.page_of(len(found), 16)
-        markup = comparing.slices(found, shown)
+        markup = verdicts.slices(found, shown)
         views.paged(markup, "differences", shown, len(found), narrow, turn=PLACE.turn)
         widgets.csv_button("differences", lambda: spreadsheet.csv(found))
     with right:
         st.subheader("Exposure and variety", anchor=False)
-        views.view(comparing.spread(pair.first.catalog, compared, pair.names), "spread")
-        st.caption(comparing.basis(compared.held, pair.first, pair.second))
+        views.view(verdicts.spread(pair.first.catalog, compared, pair.names), "spread")
+        st.caption(verdicts.basis(compared.held, pair.first, pair.second))
 
 
 def cases_of(pair: Pair, toolbar: DeltaGenerator) -> None:
@@ -118,10 +120,10 @@ def cases_of(pair: Pair, toolbar: DeltaGenerator) -> None:
             Side(pair.methods[0], names.first, compared.ours[row].loc[lines]),
             Side(pair.methods[1], names.second, compared.theirs[row].loc[lines]),
         ]
-        case_list.actions(
+        held_out_views.actions(
             sides, [value for facet in mistakes.SLICES for value in PLACE.values(facet)]
         )
-    case_list.show(PLACE, row, sides)
+    held_out_views.show(PLACE, row, sides)
 
 
 def see(pair: Pair, toolbar: DeltaGenerator) -> None:
@@ -134,7 +136,7 @@ def see(pair: Pair, toolbar: DeltaGenerator) -> None:
     line = stepped(lines, "top", ", from where they differ most")
     with toolbar:
         if st.button("Save", icon=":material/bookmark:"):
-            saving.dialog(held_out_slides.case(held_out_slides.answers(methods, line)))
+            saving.dialog(replay.case_of(replay.case_answers(methods, line)))
     views.view(two_boards(methods, line, pair.names), "two_methods")
 
 
@@ -147,21 +149,21 @@ def stepped(lines: pd.DataFrame, key: str, order: str = "") -> pd.Series:
 
 
 def two_boards(
-    methods: Sequence[Method], line: pd.Series, names: comparing.Names, *, compact: bool = False
+    methods: Sequence[Method], line: pd.Series, names: verdicts.Names, *, compact: bool = False
 ) -> Markup:
     """Both methods' outfits for one case, one above the other."""
 
     def draw() -> Markup:
-        answers = held_out_slides.answers(methods, line)
+        answers = replay.case_answers(methods, line)
         card, both = board.start_card(answers[0]), board.two_methods(answers, list(names))
         return html.render("beside_start", card=card, board=both, compact=compact)
 
-    return answering.on_its_thread(draw)
+    return live_board.on_its_thread(draw)
 
 
 def _row_and_measure(compared: Comparison) -> tuple[case_table.Row, str]:
-    row = cast(case_table.Row, PLACE.switch("Row", "row", case_list.ROWS))
-    return row, case_list.measure_switch(PLACE, compared.ours[row])
+    row = cast(case_table.Row, PLACE.switch("Row", "row", held_out_views.ROWS))
+    return row, held_out_views.measure_switch(PLACE, compared.ours[row])
 
 
 def _in_slice(table: pd.DataFrame) -> pd.DataFrame:

@@ -11,9 +11,9 @@ from garmrec.evaluation import comparison, held_out
 from garmrec.evaluation.case_table import Scoring
 from garmrec.jobs import reranked_runs
 from garmrec.recommender.method import Method
-from garmrec.report import board, comparing
+from garmrec.report import board, verdicts
 from garmrec.settings import RankingSettings, field_of
-from garmrec.ui import access, address, scoring, views, widgets
+from garmrec.ui import access, address, held_out_views, views, widgets
 from garmrec.ui.compare import pair_views
 from garmrec.ui.compare.pair_views import PLACE
 from garmrec.workspace import runs
@@ -51,7 +51,7 @@ def _panel(unchanged: Method, ranking: RankingSettings) -> None:
     with widgets.plainly():
         changes = _sliders(unchanged, ranking)
         tried = unchanged.ranked_by(changes)
-        names = comparing.Names("Your try", board.short_names([unchanged])[0])
+        names = verdicts.Names("Your try", board.short_names([unchanged])[0])
         with st.container(horizontal=True, vertical_alignment="center"):
             line = pair_views.stepped(_tops(unchanged), "tried")
             st.button("Reset", disabled=not changes, on_click=_reset)
@@ -122,26 +122,26 @@ def _get_ready(unchanged: Method) -> None:
     """Score the run as it stands, so that the first try need not wait for that."""
     held = held_out.of(unchanged, "valid")
     if held.is_large:
-        scoring.sample_in_turns(Scoring([unchanged], held))
+        held_out_views.sample_in_turns(Scoring([unchanged], held))
     else:
         with st.spinner("Scoring the run as it stands"):
             comparison.unchanged_tables(unchanged)
 
 
-def _figures(tried: Method, unchanged: Method, names: comparing.Names) -> None:
+def _figures(tried: Method, unchanged: Method, names: verdicts.Names) -> None:
     held = held_out.of(unchanged, "valid")
     if not held.is_large:
         with st.spinner("Scoring the valid split"):
             compared = comparison.of_a_try(tried, unchanged)
-    elif scoring.sample_in_turns(Scoring([unchanged, tried], held)):
+    elif held_out_views.sample_in_turns(Scoring([unchanged, tried], held)):
         compared = comparison.of(tried, unchanged, held.searched)
     else:
         return
     foot = (
-        f"{comparing.basis(compared.held, unchanged)} After many tries, the best "
+        f"{verdicts.basis(compared.held, unchanged)} After many tries, the best "
         "one looks better here than it is. Keep it as a run, and read its verdict on test once."
     )
-    markup = comparing.verdict(compared.figures(), names, foot=foot)
+    markup = verdicts.verdict(compared.figures(), names, foot=foot)
     views.view(markup, "tried_verdict")
 
 

@@ -13,8 +13,8 @@ from garmrec.evaluation.case_table import Scoring
 from garmrec.evaluation.held_out import Cases
 from garmrec.progress import Progress
 from garmrec.recommender.method import Method
-from garmrec.report import case_tables, html, spreadsheet, yardsticks
-from garmrec.ui import access, case_list, choosers, flagging, scoring, views, widgets
+from garmrec.report import case_tables, honesty, html, spreadsheet
+from garmrec.ui import access, choosers, flagging, held_out_views, views, widgets
 from garmrec.ui.errors import memory_view
 from garmrec.ui.place import Place
 
@@ -41,15 +41,15 @@ def show() -> None:
 
 def _held_out_cases(method: Method, view: str, toolbar: DeltaGenerator) -> None:
     with toolbar:
-        row = cast(case_table.Row, _PLACE.switch("Row", "row", case_list.ROWS))
+        row = cast(case_table.Row, _PLACE.switch("Row", "row", held_out_views.ROWS))
         split = choosers.split(_PLACE, method)
     wanted_scores = Scoring([method], held_out.of(method, split), [row])
-    held = scoring.cases_so_far(wanted_scores)
+    held = held_out_views.cases_so_far(wanted_scores)
     if not wanted_scores.after(held):
         _measure_headline(method, held)
     table = case_table.table(method, held, row)
     with toolbar:
-        measure = case_list.measure_switch(_PLACE, table)
+        measure = held_out_views.measure_switch(_PLACE, table)
     wanted = {facet: _PLACE.values(facet) for facet in (*mistakes.FACETS, *_FIRST_SHOWN)}
     chosen = mistakes.select(table, wanted)
     _totals(method, held, row, table, chosen)
@@ -63,10 +63,12 @@ def _held_out_cases(method: Method, view: str, toolbar: DeltaGenerator) -> None:
             order = _PLACE.select("Order", "order", ["Worst first", "Best first"], 150)
             ordered = mistakes.worst_first(chosen)
             sides = [
-                case_list.Side(method, "", ordered if order == "Worst first" else ordered[::-1])
+                held_out_views.Side(
+                    method, "", ordered if order == "Worst first" else ordered[::-1]
+                )
             ]
-            case_list.actions(sides, [value for values in wanted.values() for value in values])
-        case_list.show(_PLACE, row, sides)
+            held_out_views.actions(sides, [value for values in wanted.values() for value in values])
+        held_out_views.show(_PLACE, row, sides)
 
 
 def _measure_headline(method: Method, held: Cases) -> None:
@@ -80,7 +82,7 @@ def _measure_headline(method: Method, held: Cases) -> None:
         return
     if held.is_large:
         is_stored = partial(headline.stored, method)
-        scoring.in_turns(measure, is_stored, "Measuring the figures under the board.")
+        held_out_views.in_turns(measure, is_stored, "Measuring the figures under the board.")
     else:
         with widgets.working() as progress:
             measure(progress)
@@ -94,7 +96,7 @@ def _totals(
             "Unseen outfits (held-out pairs)",
             f"{len(chosen):,}" + f" of {len(table):,}" * (len(chosen) < len(table)),
         )
-        for figure in yardsticks.figures(held, row, chosen):
+        for figure in honesty.beside_best_rule(held, row, chosen):
             st.metric(
                 figure.label,
                 figure.value,

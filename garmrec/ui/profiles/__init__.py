@@ -9,8 +9,8 @@ from garmrec.catalog.catalog import Catalog
 from garmrec.query import Profile
 from garmrec.recommender import spread
 from garmrec.recommender.stages import Stages
-from garmrec.report import html, people, pictures
-from garmrec.ui import access, board_actions, choosers, deleting, question, views, widgets
+from garmrec.report import html, pictures
+from garmrec.ui import access, choosers, deleting, live_board, question, views, widgets
 from garmrec.workspace.profiles import MAX_NAME, PhotoOf, Profiles, exported
 
 
@@ -36,7 +36,7 @@ def show() -> None:
             st.subheader("Bottoms that this taste favours", anchor=False)
             choices = [{"bottom": item} for item in stages.catalog.ids[rows]]
             markup = _grid(stages.catalog, choices, profile, 76)
-            views.view(markup, "favoured", board_actions.rate)
+            views.view(markup, "favoured", live_board.rate)
 
 
 def _opinions(catalog: Catalog, profile: Profile | None) -> None:
@@ -49,11 +49,11 @@ def _opinions(catalog: Catalog, profile: Profile | None) -> None:
         rated = [opinion["pieces"] for opinion in latest if opinion["liked"] == liked]
         shown = widgets.page_of(title, len(rated), 12)
         markup = _grid(catalog, rated[shown], profile, 76, hint)
-        views.paged(markup, title, shown, len(rated), board_actions.rate)
+        views.paged(markup, title, shown, len(rated), live_board.rate)
 
 
 def _toolbar(catalog: Catalog, profiles: Profiles, profile: Profile | None) -> None:
-    asked, photo_of = question.current(), partial(people.photo_of, catalog)
+    asked, photo_of = question.current(), partial(pictures.photo_of, catalog)
     names = {"": "A new profile"} | {p.id: p.name for p in profiles.all(skipped=widgets.warn)}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         bound = widgets.bound("built_box", profile.id if profile else "", asked.choose_profile)
@@ -142,7 +142,7 @@ def _spread(stages: Stages, profile: Profile | None) -> None:
     views.view(
         _grid(catalog, named, profile, 116, "The catalog has none."),
         "spread_view",
-        board_actions.rate,
+        live_board.rate,
     )
     if catalog.manifest.drawn:
         st.caption("These garments are drawn.")

@@ -11,17 +11,7 @@ from garmrec.errors import NotTrainedError
 from garmrec.query import FHN_ALONE
 from garmrec.recommender.method import Method
 from garmrec.slots import SLOTS, Slot
-from garmrec.ui import (
-    address,
-    answering,
-    board_actions,
-    choosers,
-    gallery,
-    question,
-    real_photos,
-    views,
-    widgets,
-)
+from garmrec.ui import address, choosers, gallery, live_board, question, real_photos, views, widgets
 from garmrec.ui.question import Question
 from garmrec.ui.recommend import filters, upload_form
 
@@ -112,12 +102,12 @@ def _answer(method: Method, asked: Question, card: DeltaGenerator, right: DeltaG
             upload_form.piece_chooser(asked, photo, seen)
     query = replace(asked.query, profile=choosers.resolved(method.catalog, asked.query.profile_id))
     beside = asked.beside and choosers.resolved(method.catalog, asked.beside)
-    drawn = answering.drawn(method, query, beside, large=asked.large)
+    drawn = live_board.drawn(method, query, beside, large=asked.large)
     with right:
-        views.view(drawn.board, "board", board_actions.handle)
+        views.view(drawn.board, "board", live_board.handle)
     with place:
         views.view(drawn.card, "start")
-    board_actions.open_dialog(drawn.answers)
+    live_board.open_dialog(drawn.answers)
 
 
 def _toolbar(method: Method, asked: Question) -> None:
@@ -149,7 +139,7 @@ def _toolbar(method: Method, asked: Question) -> None:
             _model_menu(method, asked)
     for verb, label, icon in (("why_not", "Why not that?", "help"), ("save", "Save", "bookmark")):
         st.button(
-            label, icon=f":material/{icon}:", on_click=board_actions.handle, args=({"do": verb},)
+            label, icon=f":material/{icon}:", on_click=live_board.handle, args=({"do": verb},)
         )
     st.toggle(
         "Outfits only",
@@ -203,4 +193,4 @@ def _picker(catalog: Catalog, asked: Question) -> None:
         width="stretch",
     )
     words = widgets.search_box()
-    gallery.show(catalog, slot, words, "gallery", board_actions.handle, size=20, tile=56)
+    gallery.show(catalog, slot, words, "gallery", live_board.handle, size=20, tile=56)

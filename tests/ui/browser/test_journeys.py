@@ -61,6 +61,7 @@ def test_someone_hunting_errors(app, visit):
         expect(figures.first).to_have_text(str(len(table)))
         expect(figures.nth(1)).to_have_text(f"{table['exact'].mean():.1%}")
         expect(page.locator(".most-shown")).to_have_count(2 if row == "outfits" else 1)
+    settled(page)  # the figures are drawn before the slices, which may still be the other split's
     page.locator(".bars button").first.click()
     expect(page.get_by_test_id("stMetricValue").first).to_have_text(
         f"{mistakes.slices(table, 'exact')['cases'][0]} of {len(table)}"

@@ -1,14 +1,19 @@
-"""What the board's buttons do, and the dialogs that they open."""
+"""The board in the app: drawing it, what its buttons do, and the dialogs that they open."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import streamlit as st
+from markupsafe import Markup
 
 from garmrec.errors import GarmrecError
+from garmrec.query import Profile, Query
 from garmrec.recommender.answer import Outfit
-from garmrec.recommender.method import Answer
-from garmrec.report import trace
+from garmrec.recommender.method import Answer, Method
+from garmrec.report import board, flags, trace
 from garmrec.slots import SLOTS, Slot
 from garmrec.ui import access, flagging, gallery, question, saving, views, widgets
 from garmrec.workspace import catalogs
@@ -102,3 +107,36 @@ def _why_not(answer: Answer) -> None:
     )
     if "dialog" in st.session_state:
         st.rerun()
+
+
+#: Streamlit starts a thread for each click. On a new one torch first has to set up its own threads
+#: and buffers, and many at once only slow each other down. So every board is made on this one.
+_THREAD = ThreadPoolExecutor(1, "boards")
+
+
+class Drawn(NamedTuple):
+    """Each profile's answer, and what the page shows."""
+
+    answers: list[Answer]
+    board: Markup
+    card: Markup
+
+
+def drawn(method: Method, query: Query, beside: str | Profile | None, *, large: bool) -> Drawn:
+    """The board for one profile, or for two side by side."""
+    sees_flags = access.is_owner()
+
+    def draw() -> Drawn:
+        answers = board.ask(method, query, beside)
+        outfits = enumerate(answers[0].outfits if sees_flags else [], 1)
+        flagged = [rank for rank, outfit in outfits if flags.on(answers[0], outfit)]
+        markup = board.run_notice(method)
+        markup += board.of(answers, live=True, flagged=flagged, large=large)
+        return Drawn(answers, markup, board.start_card(answers[0]))
+
+    return on_its_thread(draw)
+
+
+def on_its_thread[Made](draw: Callable[[], Made]) -> Made:
+    """Make a board on the lasting thread, and wait for it."""
+    return _THREAD.submit(draw).result()
