@@ -13,7 +13,7 @@ FHN = ("fhn",)
 
 def auc(recommender, metric="auc_matched"):
     held = held_out.of(recommender)
-    scorers = {"": lambda own: recommender.fhn_score(held.asked(own))}
+    scorers = {"": lambda own: recommender.stages.fhn_score(held.asked(own))}
     return score_figures.figures(held, scorers)[""][metric].values.mean()
 
 
