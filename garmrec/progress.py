@@ -8,7 +8,7 @@ from contextlib import contextmanager
 lazy from tqdm import tqdm
 
 #: Called with what is being done, how much of it is finished and how much there is.
-Progress = Callable[[str, float, float], None]
+type Progress = Callable[[str, float, float], None]
 #: The total of a download whose size the server does not state. What is finished is then bytes.
 UNKNOWN = 0
 

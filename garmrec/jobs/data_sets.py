@@ -12,7 +12,7 @@ from typing import NamedTuple
 from garmrec import workspace
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress
-from garmrec.workspace import atomic, catalogs, runs
+from garmrec.workspace import atomic, catalogs, formats, runs
 from garmrec.workspace.catalogs import Manifest
 from garmrec.workspace.runs import Origin, Run, State
 lazy from garmrec.catalog import archives, downloads, sources, web
@@ -131,7 +131,7 @@ def discard_download(data_set: str) -> None:
 
 def _download_and_import(origin: Origin, progress: Progress) -> Manifest:
     folder = workspace.folder("getting", origin.data_set, "download")
-    growing, whole = folder / "archive", folder / "whole"
+    growing, whole = folder / "archive", folder / f"whole-{formats.digest(origin.source)}"
     ways_on = (
         "Try again to go on. If the link is dead, get a copy of the archive elsewhere and run: "
         f"garmrec get {origin.data_set} --from PATH"

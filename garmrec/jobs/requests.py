@@ -8,13 +8,13 @@ from typing import Any
 
 from garmrec import parts, presets, workspace
 from garmrec.errors import GarmrecError
+from garmrec.evaluation.sweeps import experiments
 from garmrec.jobs import data_sets, placement
 from garmrec.jobs.placement import Placement, Resources
 from garmrec.settings import Settings
 from garmrec.workspace import catalogs, runs
 from garmrec.workspace.catalogs import Manifest
 from garmrec.workspace.runs import Origin, Run
-lazy from garmrec.evaluation.sweeps import definitions
 lazy from garmrec.vision import backbones
 
 OTHER_DATA = "The model on show was trained on other outfits. Train all the models."
@@ -135,7 +135,7 @@ def sweep(
         seeds: How many seeds each variant is trained with. By default the experiment says.
         here: Whether this process will carry it out, and so may try the GPUs itself.
     """
-    experiment = definitions.for_catalog(name, catalogs.manifest(catalog))
+    experiment = experiments.for_catalog(name, catalogs.manifest(catalog))
     if seeds is not None and not 1 <= seeds <= 20:
         raise GarmrecError("A sweep takes 1 to 20 seeds.")
     if split not in ("valid", "test"):

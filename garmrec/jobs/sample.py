@@ -11,11 +11,11 @@ from garmrec.catalog import builder
 from garmrec.catalog.catalog import Catalog
 from garmrec.catalog.drawn import wardrobe
 from garmrec.evaluation import headline
+from garmrec.evaluation.sweeps.experiments import EXPERIMENTS
 from garmrec.jobs import control, requests, worker
 from garmrec.model.item_index import SHIPPED
 from garmrec.recommender import trained
 from garmrec.workspace import SAMPLE, formats, runs
-lazy from garmrec.evaluation.sweeps.definitions import EXPERIMENTS
 
 
 def draw() -> None:

@@ -6,7 +6,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from garmrec.evaluation.sweeps import results
-from garmrec.evaluation.sweeps.definitions import REFERENCE_BACKBONE
+from garmrec.evaluation.sweeps.experiments import REFERENCE_BACKBONE
 from garmrec.recommender.baselines import BASELINES
 from garmrec.report import metric_names
 from garmrec.report.charts import PALETTE, Chart, dots, lines

@@ -14,7 +14,7 @@ from garmrec.workspace import SAMPLE, atomic, catalogs, formats
 from garmrec.workspace.catalogs import Manifest
 from garmrec.workspace.slurm_jobs import SlurmJob
 
-State = Literal["queued", "running", "done", "failed", "cancelled"]
+type State = Literal["queued", "running", "done", "failed", "cancelled"]
 MAX_NAME = 80
 KILLED = (
     "The process ended without a word. It was killed, perhaps by the system for lack of memory. "

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from helpers import ROOT
 
-from garmrec.evaluation.sweeps import definitions, results
+from garmrec.evaluation.sweeps import experiments, results
 from garmrec.jobs import control, requests, worker
 from garmrec.report import experiment_charts
 from garmrec.training import code_version, loop, losses, pipeline
@@ -19,7 +19,7 @@ def swept(name, changes=None, **options):
     return results.read(worker.execute(control.start(request, here=True)))
 
 
-@pytest.mark.parametrize("name", [name for name in definitions.EXPERIMENTS if name != "folds"])
+@pytest.mark.parametrize("name", [name for name in experiments.EXPERIMENTS if name != "folds"])
 def test_no_chart_of_the_sample_is_empty(name):
     (run,) = results.sweeps(catalogs.manifest("sample"), name)
     charts = experiment_charts.of(name, results.read(run))
@@ -44,9 +44,9 @@ def test_an_edited_loss_gives_new_numbers_and_the_old_cache_goes(tiny, home, tmp
     package = shutil.copytree(ROOT / "garmrec", tmp_path / "garmrec")
     monkeypatch.setattr(code_version, "_PACKAGE", package)
     monkeypatch.setitem(
-        definitions.EXPERIMENTS,
+        experiments.EXPERIMENTS,
         "bits",
-        definitions.Experiment("One", "codes", [definitions.Variant("FHN", {})]),
+        experiments.Experiment("One", "codes", [experiments.Variant("FHN", {})]),
     )
 
     def auc():
@@ -59,7 +59,7 @@ def test_an_edited_loss_gives_new_numbers_and_the_old_cache_goes(tiny, home, tmp
     monkeypatch.setattr(losses, "batch_ranking_loss", lambda scores, rows: loss(-scores, rows))
     (package / "ui" / "navigation.py").write_text("# A page is edited, which trains nothing.")
     assert auc() == before
-    (package / "models" / "losses.py").write_text("# The loss is edited.")
+    (package / "training" / "losses.py").write_text("# The loss is edited.")
     assert auc() < 0.5 < before
     assert cached and not any(path.exists() for path in cached)
 
@@ -86,9 +86,9 @@ def test_five_folds_hold_out_each_top_once_and_never_see_the_test_split(tiny, mo
 
 @pytest.mark.downloads
 def test_backbones_are_set_against_dinov2_and_their_cost(tiny, monkeypatch):
-    whole = definitions.EXPERIMENTS["backbones"]
+    whole = experiments.EXPERIMENTS["backbones"]
     reference_alone = whole._replace(variants=whole.variants[:1])
-    monkeypatch.setitem(definitions.EXPERIMENTS, "backbones", reference_alone)
+    monkeypatch.setitem(experiments.EXPERIMENTS, "backbones", reference_alone)
     table = swept("backbones", BRIEF)  # the quick preset's own backbone, `none`, joins in
     got = table.set_index(["metric", "method", "series"])["value"].sort_index()
     auc, cost = got["auc_matched"], got["ms_per_photo", "garmrec"]

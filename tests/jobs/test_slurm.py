@@ -15,7 +15,7 @@ from streamlit.testing.v1 import AppTest
 import garmrec
 from garmrec import GarmrecError
 from garmrec.cli import main
-from garmrec.evaluation.sweeps import definitions, results, runner
+from garmrec.evaluation.sweeps import experiments, results, runner
 from garmrec.jobs import cluster, control, placement, requests, worker
 from garmrec.model.item_reader import ItemReader
 from garmrec.slurm import partitions, queue
@@ -270,9 +270,9 @@ def test_the_script_trains_in_two_processes_after_a_requeue_and_packs(slurm, tmp
 
 
 def test_a_sweep_is_an_array_and_a_resume_sends_only_what_failed(slurm, on_node, monkeypatch):
-    three = [definitions.Variant("FHN", {"fhn.bits": bits}, bits) for bits in (16, 32, 64)]
-    experiment = definitions.Experiment("Three", "codes", three)
-    monkeypatch.setitem(definitions.EXPERIMENTS, "bits", experiment)
+    three = [experiments.Variant("FHN", {"fhn.bits": bits}, bits) for bits in (16, 32, 64)]
+    experiment = experiments.Experiment("Three", "codes", three)
+    monkeypatch.setitem(experiments.EXPERIMENTS, "bits", experiment)
     run = garmrec.sweep("shop", "bits", **ON_SLURM)
     assert slurm.asked(run)["array"] == "0-2%3"
     on_node(run, index=2, share=[2])

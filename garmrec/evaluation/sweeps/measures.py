@@ -5,17 +5,25 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import torch
 
+from garmrec.arrays import few
 from garmrec.catalog import splits
-from garmrec.evaluation import ablations, held_out, protocol, score_figures
+from garmrec.evaluation import ablations, held_out, list_figures, protocol, score_figures
 from garmrec.evaluation.intervals import Figures, Outcomes
-from garmrec.evaluation.sweeps.backbones import backbone
+from garmrec.evaluation.sweeps.experiments import REFERENCE_BACKBONE
 from garmrec.evaluation.sweeps.likes import likes
 from garmrec.evaluation.sweeps.rivals import rivals
 from garmrec.evaluation.sweeps.trial import Row, Trial, exact, rows
+from garmrec.model.item_reader import ItemReader
 from garmrec.query import FHN_ALONE
 from garmrec.recommender.trained import Recommender
 from garmrec.training.session import Callback, Point
+from garmrec.vision import features
+
+#: With the parts that it needs, this is all that the ten outfits are ranked by.
+_OUTFIT_PARTS = ("blend",)
+_BATCHES, _BATCH = 5, 8
 
 
 def everything(trial: Trial) -> list[Row]:
@@ -60,15 +68,23 @@ def codes(trial: Trial) -> list[Row]:
         return []
     recommender = trial.trained(("fhn",)).ranked_by(FHN_ALONE)
     held = held_out.of(recommender, trial.split)
+    figures = score_figures.figures(held, score_figures.scorers(recommender, held))
     return [
-        *rows(
-            protocol.as_scores(
-                score_figures.figures(held, score_figures.scorers(recommender, held))
-            )
-        ),
+        *rows(protocol.as_scores(figures)),
         exact("bytes_per_item", recommender.index.arrays["bits"].shape[1]),
         _search_time(recommender, held.pairs["top"][:40]),
     ]
+
+
+def backbone(trial: Trial) -> list[Row]:
+    """The outfits' figures, their paired difference from the reference's, and the cost."""
+    recommender = trial.trained(_OUTFIT_PARTS)
+    own = _outfit_figures(recommender, trial.split)
+    found = [*rows(own.scores("garmrec")), _photo_time(recommender, trial.session.device)]
+    if trial.settings.backbone != REFERENCE_BACKBONE:
+        reference = trial.changed({"backbone": REFERENCE_BACKBONE}).trained(_OUTFIT_PARTS)
+        found += rows(own.less(_outfit_figures(reference, trial.split)))
+    return found
 
 
 class _Growth(Callback):
@@ -111,6 +127,37 @@ def _search_time(recommender: Recommender, tops: np.ndarray) -> Row:
         )
         seconds.append(time.perf_counter() - began)
     return exact("search_ms", 1000 * float(np.median(seconds)), len(tops))
+
+
+def _outfit_figures(recommender: Recommender, split: str) -> Figures:
+    held = held_out.of(recommender, split)
+    listed = list_figures.outfits_listed(recommender, held.asked(held.searched.pairs))
+    scorers = {"garmrec": score_figures.scorer(recommender, held)}
+    figures = list_figures.of_outfits(held.searched, listed)
+    figures |= score_figures.figures(held, scorers)["garmrec"]
+    return figures
+
+
+def _photo_time(recommender: Recommender, device: torch.device) -> Row:
+    """The median milliseconds that a cut-out's features take, as a catalog's are computed.
+
+    On a CPU that is the processor time of one thread, so a busy machine changes it little.
+    """
+    reader = ItemReader.of(recommender.catalog, recommender.model)
+    items = few(np.arange(len(recommender.catalog.items)), _BATCHES * _BATCH)
+    batches = [reader.cutouts(own) for own in np.array_split(items, -(-len(items) // _BATCH))]
+    clock = time.thread_time if device.type == "cpu" else time.perf_counter
+    seconds, threads = [], torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        features.describe(batches[0], reader.backbone, device)  # loads the network
+        for cutouts in batches:
+            began = clock()
+            features.describe(cutouts, reader.backbone, device)
+            seconds.append((clock() - began) / len(cutouts))
+    finally:
+        torch.set_num_threads(threads)
+    return exact("ms_per_photo", 1000 * float(np.median(seconds)), len(items))
 
 
 MEASURES = {

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from garmrec.evaluation.sweeps.definitions import REFERENCE_BACKBONE
+from garmrec.evaluation.sweeps.experiments import REFERENCE_BACKBONE
 from garmrec.workspace import atomic, formats, migrations, runs
 from garmrec.workspace.catalogs import Manifest
 

@@ -1,21 +1,25 @@
 """Carry out a sweep. Finished variants and stages are kept, so a repeat or a resume is quick."""
 
+import shutil
 from contextlib import suppress
+from pathlib import Path
 
 import torch
 
+from garmrec import workspace
 from garmrec.catalog.catalog import Catalog
-from garmrec.evaluation.sweeps import cache, definitions, results, steps
+from garmrec.evaluation.sweeps import experiments, results, steps
 from garmrec.evaluation.sweeps.measures import MEASURES
 from garmrec.evaluation.sweeps.trial import Row, Trial
 from garmrec.settings import Settings
+from garmrec.training import code_version
 from garmrec.training.session import Callback, Session
 from garmrec.vision import backbones
-from garmrec.workspace import atomic, formats
+from garmrec.workspace import atomic, formats, runs
 from garmrec.workspace.runs import Run
 
 
-class _Step(Callback):
+class _StepProgress(Callback):
     """Reports one variant's training as a step of the whole sweep."""
 
     def __init__(self, outer: Callback, label: str) -> None:
@@ -39,17 +43,17 @@ def sweep(
     run: Run, own: list[steps.Step], catalog: Catalog, device: torch.device, callback: Callback
 ) -> None:
     """Do these steps, writing the table as it grows. Other processes may be doing the rest."""
-    measure, base = definitions.EXPERIMENTS[run.sweep].measure, Settings.stored(run.settings)
+    measure, base = experiments.EXPERIMENTS[run.sweep].measure, Settings.stored(run.settings)
     callback.plan({step.label: 1.0 for step in own})
-    folder = cache.folder(run, catalog)
+    folder = _cache_folder(run, catalog)
     can_be_preempted = run.slurm is not None
     for step in own:
         callback.progress(step.label, 0, 1)
-        variant, reporter = step.variant, _Step(callback, step.label)
+        variant, reporter = step.variant, _StepProgress(callback, step.label)
         settings = base.changed(variant.changes | {"seed": step.seed})
         session = Session(device, folder, reporter, checkpoints=can_be_preempted, shared=True)
         rows = _measured(measure, Trial(catalog, settings, session, run.split, variant.x))
-        cache.drop_finished_checkpoints(folder)
+        _drop_finished_checkpoints(folder)
         labels = {"series": variant.series, "x": variant.x, "seed": step.seed}
         with atomic.lock("records"):
             steps.keep(run, step, [labels | row for row in rows])
@@ -70,3 +74,22 @@ def _measured(measure: str, trial: Trial) -> list[Row]:
     with suppress(OSError):
         formats.write(path, {"rows": rows})
     return rows
+
+
+def _cache_folder(run: Run, catalog: Catalog) -> Path:
+    """The folder for this code and this data. What other code or data left behind is removed."""
+    root = workspace.folder("cache", "sweeps", catalog.manifest.uid)
+    own = root / formats.digest(code_version.DIGEST, catalog.fingerprint, catalog.manifest.files)
+    others = (other for other in runs.listed(catalog.manifest) if other.id != run.id)
+    if not any(other.sweep and other.state == "running" for other in others):
+        for stale in set(root.iterdir()) - {own}:
+            with suppress(OSError):
+                shutil.rmtree(stale) if stale.is_dir() else stale.unlink()
+    return own
+
+
+def _drop_finished_checkpoints(folder: Path) -> None:
+    """A stage's last epoch is of no use once the stage itself is kept."""
+    for checkpoint in folder.glob("*.epoch"):
+        if checkpoint.with_suffix("").exists():
+            checkpoint.unlink(missing_ok=True)

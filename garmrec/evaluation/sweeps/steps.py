@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from garmrec.evaluation.sweeps import definitions
+from garmrec.evaluation.sweeps import experiments
 from garmrec.settings import Settings
 from garmrec.training import code_version
 from garmrec.workspace import formats
@@ -17,14 +17,14 @@ from garmrec.workspace.runs import Run
 class Step(NamedTuple):
     number: int
     label: str
-    variant: definitions.Variant
+    variant: experiments.Variant
     seed: int
 
 
 def of(run: Run) -> list[Step]:
     """All of the sweep's steps, in the order of its table."""
     base = Settings.stored(run.settings)
-    variants = definitions.variants(run.sweep, base)
+    variants = experiments.variants(run.sweep, base)
     found: list[Step] = []
     for seed in range(base.seed, base.seed + run.seeds):
         for variant in variants:

@@ -14,7 +14,7 @@ from garmrec.settings import Settings
 from garmrec.training import pipeline
 from garmrec.training.session import Session
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 
 @dataclass(frozen=True)

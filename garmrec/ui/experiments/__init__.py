@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
-from garmrec.evaluation.sweeps import definitions, results
+from garmrec.evaluation.sweeps import experiments, results
 from garmrec.jobs import control, placement, requests
 from garmrec.presets import PRESETS
 from garmrec.report import experiment_charts, spreadsheet
@@ -27,7 +27,7 @@ _ORDER = ("memory", "bits", "ranking", "fhn", "mann", "rivals", "backbones", "li
 def show() -> None:
     manifest = choosers.title("Experiments")
     first = _ORDER[0] if manifest.has_photos else "likes"
-    titles = {name: definitions.EXPERIMENTS[name].title for name in _ORDER}
+    titles = {name: experiments.EXPERIMENTS[name].title for name in _ORDER}
     name = next((name for name in _PLACE.values("name") if name in titles), first)
     st.pills(
         "Experiment",
@@ -45,14 +45,18 @@ def show() -> None:
 
 
 def _experiment(manifest: Manifest, name: str) -> None:
-    definitions.for_catalog(name, manifest)
-    own = [run for run in runs.listed(manifest) if run.sweep == name]
-    current = [run for run in own if runs.is_current(run, manifest)]
-    sweeps = {run.id: run for run in (*current, *own)}  # those of the present data come first
+    experiments.for_catalog(name, manifest)
+    current = results.sweeps(manifest, name)
+    earlier = [
+        run
+        for run in runs.listed(manifest)
+        if run.sweep == name and not runs.is_current(run, manifest)
+    ]
+    sweeps = {run.id: run for run in (*current, *earlier)}
     labels = {
         key: f"{key} · {run.preset} · {run.split} split"
         + f" · {run.state}" * (run.state != "done")
-        + " · earlier data" * (run not in current)
+        + " · earlier data" * (run in earlier)
         for key, run in sweeps.items()
     }
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -74,12 +78,12 @@ def _experiment(manifest: Manifest, name: str) -> None:
     simulated = name == "likes" and not Catalog(manifest).has_real_users
     source = (
         f"Run {run.id} on {manifest.name}, {run.split} split, seeds: {run.seeds}"
-        + ", earlier data" * (run not in current)
+        + ", earlier data" * (run in earlier)
         + ", drawn garments" * manifest.drawn
         + ", simulated users" * (simulated or manifest.drawn)
         + f". Incomplete: the sweep is {run.state}" * (run.state != "done")
     )
-    if run not in current:
+    if run in earlier:
         st.warning(
             "This sweep was run before the catalog's outfits changed, so its charts are of the "
             "earlier data. Run it again for the present data."
