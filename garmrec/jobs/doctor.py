@@ -73,7 +73,7 @@ def _trial(catalog: Catalog, session: Session) -> str:
             torch.cuda.set_device(session.device)
         model = pipeline.train(catalog, presets.preset("quick").changed(_TINY), session)
         top = catalog.ids[catalog.rows("top")[0]]
-        if not trained.of_model(catalog, model).recommend(top).outfits:
+        if not trained.of_model(catalog, model).as_method().recommend(top).outfits:
             raise GarmrecError("The model gave no outfits.")
     except Exception as error:  # one device's failure must not keep the others from their trial
         return worker.cause(error) or f"{type(error).__name__}: {error}"
