@@ -109,6 +109,7 @@ class Query:
     given: tuple[Piece, ...] = (Piece(),)
     profile: str | Profile = ""
     filters: tuple[Filter, ...] = ()
+    currency: str = ""
     audience: str = ""
     out_of_stock: bool = False
     mix_audiences: bool = False
@@ -148,6 +149,7 @@ class Query:
         not_group: Values = (),
         min_price: float | Values | None = None,
         max_price: float | Values | None = None,
+        currency: str | None = None,
         audience: str | None = None,
         out_of_stock: bool = False,
         mix_audiences: bool = False,
@@ -174,6 +176,7 @@ class Query:
             not_group: Allow no piece of this group, or of these.
             min_price: The least that each recommended piece may cost.
             max_price: The most. A piece without a price fails either limit.
+            currency: Allow only pieces priced in it. Where there are several, a limit needs it.
             audience: Allow only pieces that suit `women`, `men` or `kids`.
             out_of_stock: Allow what is out of stock.
             mix_audiences: Allow pieces for different audiences in one outfit.
@@ -198,6 +201,7 @@ class Query:
                 *_filters("min_price", min_price),
                 *_filters("max_price", max_price),
             ),
+            currency=(currency or "").strip(),
             audience=(audience or "").strip().casefold(),
             out_of_stock=out_of_stock,
             mix_audiences=mix_audiences,

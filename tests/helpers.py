@@ -1,5 +1,6 @@
 import csv
 import io
+import itertools
 import json
 import math
 import subprocess
@@ -131,8 +132,8 @@ def walk(scores, k, repeats=1, clash=lambda row, shown: False):
         return []
     ranking = sorted((-s, r, c) for (r, c), s in np.ndenumerate(scores) if np.isfinite(s))
     k = min(k, allowed.any(1).sum())
-    repeats = max(repeats, math.ceil(k / allowed.any(0).sum()))
-    for varied in (True, False):
+    least = min(k, max(repeats, math.ceil(k / allowed.any(0).sum())))
+    for repeats, varied in itertools.product(range(least, k + 1), (True, False)):
         shown = []
         for score, row, column in ranking:
             rows = [r for r, _, _ in shown]

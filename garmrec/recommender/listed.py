@@ -1,7 +1,9 @@
 """Methods that have a finished list for each top, and no stages before it."""
 
 from abc import abstractmethod
+from functools import reduce
 from itertools import combinations
+from operator import and_
 
 import numpy as np
 
@@ -18,7 +20,7 @@ from garmrec.slots import COMPLETING, SLOTS
 
 
 class Listed(Method):
-    """Limits pick from its first 100 outfits. A profile that was built from likes is not known."""
+    """Limits pick from its first 100 outfits. Of a profile's opinions, only rejections count."""
 
     @abstractmethod
     def lists(self, tops: np.ndarray, users: np.ndarray, k: int) -> Lists:
@@ -69,7 +71,7 @@ class Listed(Method):
 
     def _narrows(self, limits: Limits) -> bool:
         has_audiences = (self.catalog.audiences != ANYONE).any()
-        return bool(limits.pins or limits.allowed([]) or has_audiences)
+        return bool(limits.pins or limits.allowed([]) or limits.rejected([]) or has_audiences)
 
     def _within_filters(self, outfits: np.ndarray, limits: Limits) -> np.ndarray:
         catalog, passes = self.catalog, np.ones(outfits.shape, bool)
@@ -84,14 +86,17 @@ class Listed(Method):
         return passes
 
     def _within_rules(self, tops: np.ndarray, outfits: np.ndarray, limits: Limits) -> np.ndarray:
-        """Stock and audience. An empty rank passes, so that no later outfit moves up for it."""
+        """Stock, rejections and audience. An empty rank passes, so that no outfit moves up."""
         catalog, passes = self.catalog, np.ones(outfits.shape, bool)
         free = [slot for slot in COMPLETING if slot not in limits.pins]
         if not limits.query.out_of_stock:
             for slot in free:
                 passes &= ~gather(catalog.sold_out, outfits[slot], False)
+        rows = {"top": tops[:, None]} | {slot: outfits[slot] for slot in COMPLETING}
+        for rejected in limits.rejected([*limits.pins.values()]):
+            if rejected.keys() & free:
+                passes &= ~reduce(and_, (rows[slot] == row for slot, row in rejected.items()))
         if not limits.query.mix_audiences:
-            rows = {"top": tops[:, None]} | {slot: outfits[slot] for slot in COMPLETING}
             whom = {slot: gather(catalog.audiences, own, ANYONE) for slot, own in rows.items()}
             for one, other in combinations(SLOTS, 2):
                 if one in free or other in free:

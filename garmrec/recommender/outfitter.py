@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 
 from garmrec.arrays import ABSENT, chunks
-from garmrec.catalog import audiences
 from garmrec.fhn import products
 from garmrec.model.encoded import UNIT, Encoded
 from garmrec.model.item_index import ItemIndex
@@ -102,8 +101,9 @@ class Outfitter:
         ranking: RankingSettings,
         *,
         mix_audiences: bool = False,
+        rejected: Sequence[dict[Slot, int]] = (),
     ) -> list[list[dict[Slot, int]]]:
-        """For each question, the free slots' rows of each of its k best outfits."""
+        """For each question, the free slots' rows of its k best outfits that are not `rejected`."""
         own = self.own(field, masks, ranking)
         if not own:
             return [[{}] for _ in range(field.questions)]
@@ -117,9 +117,21 @@ class Outfitter:
         columns, search = self.catalog.rows(second), self._search(first, second)
         weight = round(STEPS * self.weights(ranking).match(first, second))
         repeats = ranking.shoe_repeats if second == "shoes" else 1
+        banned = [
+            (np.argmax(rows == pair[first]), np.argmax(columns == pair[second]))
+            for pair in rejected
+            if pair.keys() == {first, second}
+        ]
         pairs = (
             search.best(
-                a, b, weight, k, column_repeats=repeats, variety=variety, mix_camps=mix_audiences
+                a,
+                b,
+                weight,
+                k,
+                column_repeats=repeats,
+                variety=variety,
+                mix_camps=mix_audiences,
+                banned=np.array(banned, int).reshape(-1, 2),
             )
             for a, b in zip(own[first], own[second], strict=True)
         )
@@ -146,15 +158,21 @@ class Outfitter:
         pins, k, done = limits.pins, limits.query.k, 0
         found = [Lists.empty(len(users), k) for _ in rankings]
         size = int(np.clip(_SIGNALS_A_BATCH // len(self.catalog.items), 1, 64))
-        for places in audiences.alike(self.catalog.audiences, rows):
-            masks = limits.allowed([rows[places[0]], *pins.values()])
+        for places in limits.alike(rows):
+            given = [rows[places[0]], *pins.values()]
+            masks, rejected = limits.allowed(given), limits.rejected(given)
             for batch in chunks(places, size):
                 own, codes = tops.take(batch), users[batch]
                 field = self.field("top", own, codes, pins)
                 for lists, ranking in zip(found, rankings, strict=True):
                     outfits = lists.outfits[batch]
                     bests = self.best(
-                        field, k, masks, ranking, mix_audiences=limits.query.mix_audiences
+                        field,
+                        k,
+                        masks,
+                        ranking,
+                        mix_audiences=limits.query.mix_audiences,
+                        rejected=rejected,
                     )
                     for listed, best in zip(outfits, bests, strict=True):
                         for slot in (*pins, *field.signals):

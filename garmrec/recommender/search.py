@@ -94,7 +94,7 @@ _BLOCK = 1 << 19
 #: A round walks at most this many pairs. If most of them are skipped, it is quicker to rule out
 #: their items and start another round.
 _MOST_KEPT = 4096
-_NOTHING = np.zeros((0, 3), np.int64)
+_NOTHING, _NO_PAIRS = np.zeros((0, 3), np.int64), np.zeros((0, 2), np.int64)
 
 
 class Twins:
@@ -149,6 +149,7 @@ class _Round:
     shown: np.ndarray
     #: Whether items of two camps are kept apart.
     apart: bool
+    banned: np.ndarray
 
     def walk(self, pairs: np.ndarray) -> np.ndarray:
         return walk(pairs, self.k, self.column_repeats, self.variety, self.shown)
@@ -172,28 +173,34 @@ class OutfitSearch:
         column_repeats: int,
         variety: Variety,
         mix_camps: bool = False,
+        banned: np.ndarray = _NO_PAIRS,
     ) -> np.ndarray:
         """(row, column, score) of up to k outfits, best first, ties by id.
 
-        Each row is shown once. Where the columns are too few for a full list, each may be shown
-        as often as that takes. Where `variety` leaves too few rows, it is not applied.
+        Each row is shown once, and no (row, column) that is `banned`. Where the columns are too few
+        for a full list, each may be shown as often as that takes. Where `variety` leaves too few
+        rows, it is not applied.
         """
         apart = self._has_clashes and not mix_camps
-        if apart:
-            a, b = (
-                _with_partners(a, self.rows, b, self.columns),
-                _with_partners(b, self.columns, a, self.rows),
-            )
+        a, b = (
+            _with_partners(a, self.rows, b, self.columns, banned, apart),
+            _with_partners(b, self.columns, a, self.rows, banned[:, ::-1], apart),
+        )
         live_rows, live_columns = (int(np.count_nonzero(own > OUT)) for own in (a, b))
         if not (live_rows and live_columns):
             return _NOTHING
         k = min(k, live_rows)
-        column_repeats = max(column_repeats, -(-k // live_columns))
-        most_columns = -(-k // column_repeats)
-        own = self.rows.twins.thinned(a, k), self.columns.twins.thinned(b, most_columns)
-        found = self._list(_Round(*own, weight, k, column_repeats, variety, _NOTHING, apart))
-        if len(found) < k:
-            found = self._list(_Round(*own, weight, k, column_repeats, Variety(), _NOTHING, apart))
+        a = self.rows.twins.thinned(a, k + len(banned))
+        # Not every column may stand with every row, so their number gives only the least repeats.
+        least = min(k, max(column_repeats, -(-k // live_columns)))
+        for repeats in range(least, k + 1):
+            columns = self.columns.twins.thinned(b, -(-k // repeats) + len(banned))
+            for rule in (variety, Variety()):
+                found = self._list(
+                    _Round(a, columns, weight, k, repeats, rule, _NOTHING, apart, banned)
+                )
+                if len(found) == k:
+                    return found
         return found
 
     def _list(self, round_: _Round) -> np.ndarray:
@@ -256,6 +263,8 @@ class OutfitSearch:
         if round_.apart:
             clashing = _clash(self.rows.camps[rows], self.columns.camps[columns])
             scores.add_(torch.from_numpy(clashing), alpha=_CLASH)
+        for row, column in round_.banned[np.isin(round_.banned[:, 0], rows)]:
+            scores.numpy()[np.ix_(rows == row, columns == column)] += _CLASH
         good = scores.amax(1).numpy() + round_.a[rows] >= bar
         rows, block = rows[good], scores.numpy()[good]
         # Before the k-th outfit, at most (k - 1) // column_repeats columns are used up.
@@ -286,10 +295,20 @@ def _clash(row_camps: np.ndarray, column_camps: np.ndarray) -> np.ndarray:
     return (row_camps != column_camps) & (row_camps >= 0) & (column_camps >= 0)
 
 
-def _with_partners(own: np.ndarray, side: Side, others: np.ndarray, other: Side) -> np.ndarray:
-    """The own terms, with those items ruled out that clash with all that the other side allows."""
-    alone = _clash(side.camps, np.unique(other.camps[others > OUT])).all(1)
-    return np.where(alone, OUT, own)
+def _with_partners(
+    own: np.ndarray, side: Side, others: np.ndarray, other: Side, banned: np.ndarray, apart: bool
+) -> np.ndarray:
+    """The own terms, with those items ruled out that can stand with none of the other side."""
+    if not (apart or len(banned)):
+        return own
+    is_live, is_alone = others > OUT, np.zeros(len(own), bool)
+    if apart:
+        is_alone = _clash(side.camps, np.unique(other.camps[is_live])).all(1)
+    for place in np.unique(banned[:, 0]):
+        partners = is_live & ~(apart & _clash(side.camps[[place]], other.camps)[0])
+        partners[banned[banned[:, 0] == place, 1]] = False
+        is_alone[place] = not partners.any()
+    return np.where(is_alone, OUT, own)
 
 
 def _take(side: Side, places: np.ndarray) -> Tensor:

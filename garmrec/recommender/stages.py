@@ -155,9 +155,14 @@ class Stages:
         """The best outfits that hold the start and these rows, in place of the limits' pins."""
         garment, codes = self.encoded(start), taste.code[None]
         field = self.outfitter.field(start.slot, garment, codes, pins)
-        masks = limits.allowed([start.row, *pins.values()])
+        given = [start.row, *pins.values()]
         (best,) = self.outfitter.best(
-            field, k, masks, self.ranking, mix_audiences=limits.query.mix_audiences
+            field,
+            k,
+            limits.allowed(given),
+            self.ranking,
+            mix_audiences=limits.query.mix_audiences,
+            rejected=limits.rejected(given),
         )
         found = [pins | free for free in best]
         if not found:

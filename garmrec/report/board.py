@@ -185,6 +185,8 @@ def _limits(catalog: Catalog, answer: Answer) -> list[str]:
         }
         if given := [f"{words} {end:,.2f}" for words, end in ends.items() if end is not None]:
             said.append(f"{slot.title()} price: {' '.join(given)}")
+    if query.currency:
+        said.append(f"Priced in {query.currency}")
     if query.audience:
         said.append(f"For {query.audience}")
     if query.mix_audiences:

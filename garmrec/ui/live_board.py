@@ -78,7 +78,7 @@ def _outfit(answer: Answer, ids: dict[Slot, str]) -> Outfit:
     """The outfit that was clicked, which a like may since have moved or pushed off the board."""
     listed = [outfit for outfit in answer.outfits if outfit.ids == ids]
     if not listed:
-        unfiltered = replace(answer.query, filters=(), audience="", k=1)
+        unfiltered = replace(answer.query, filters=(), currency="", audience="", k=1)
         listed = answer.method.answer(unfiltered.pinning(ids)).outfits
     if not listed:
         raise GarmrecError("That outfit is no longer in the list.")

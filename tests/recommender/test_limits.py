@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from functools import partial
 from itertools import combinations, product
 
 import numpy as np
@@ -12,14 +13,17 @@ from test_recommender import all_scores, expected, listed
 
 import garmrec
 from garmrec import cli
+from garmrec.catalog.audiences import ANYONE, AUDIENCES
+from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
 from garmrec.query import LABEL_FILTERS, PRICE_FILTERS, Query
-from garmrec.recommender import explain
+from garmrec.recommender import explain, opening
 from garmrec.report import board, export, snapshots
-from garmrec.slots import COMPLETING
+from garmrec.slots import COMPLETING, SLOTS
 from garmrec.ui import address
 from garmrec.ui.question import Question
 from garmrec.workspace import cases
+from garmrec.workspace.profiles import Profiles
 
 
 @pytest.fixture(scope="module")
@@ -217,3 +221,47 @@ def test_a_saved_board_keeps_its_prices_and_only_links_to_the_web(shop):
     for scheme in ("javascript:", "data:text/html,"):
         edited = taken | {"board": taken["board"].replace('href="https:', f'href="{scheme}')}
         assert "href" not in snapshots.scene(edited).board
+
+
+def test_a_list_is_full_where_one_audience_has_few_shoes(shop):
+    catalog = Catalog(shop.catalog.manifest)
+    whom = np.full(len(catalog.items), AUDIENCES.index("women"))
+    whom[catalog.rows("top")] = ANYONE
+    whom[catalog.rows("bottom")[:4]] = whom[catalog.rows("shoes")[3:]] = AUDIENCES.index("men")
+    catalog.audiences = whom
+    outfits = opening.opened(catalog).recommend("t001", out_of_stock=True).outfits
+    assert len(outfits) == 10
+    assert all(whom[own.rows["bottom"]] == whom[own.rows["shoes"]] for own in outfits)
+
+
+@pytest.mark.parametrize("run", [None, "popular"])
+def test_what_a_profile_has_rejected_is_not_shown_to_it_again(tiny, run):
+    method, profiles = garmrec.load("tiny", run=run), Profiles(tiny.catalog.manifest.uid)
+    key, tops = profiles.create("Picky").id, tiny.catalog.rows("top")[:2]
+    for slots in (("bottom", "shoes"), SLOTS, ("bottom",), ("top", "shoes"), ("bottom", "shoes")):
+        first = method.recommend("t001", key).outfits[0]
+        profile = profiles.rate(key, {slot: first.ids[slot] for slot in slots}, False)
+        batch = method.best_outfits(tops, Query(profile=key)).outfits
+        for top, from_batch in zip(tiny.catalog.ids[tops], batch, strict=True):
+            outfits = method.recommend(top, key).outfits
+            assert [own.rows["bottom"] for own in outfits] == from_batch["bottom"].tolist()
+            for outfit, opinion in product(outfits, profile.opinions):
+                assert not opinion["pieces"].items() <= outfit.ids.items()
+    pinned = {"pin_bottom": first.ids["bottom"], "pin_shoes": first.ids["shoes"]}
+    assert method.recommend("t001", key, **pinned).outfits
+
+
+def test_a_price_limit_is_in_one_currency(tiny, source, tmp_path):
+    folder = shutil.copytree(source, tmp_path / "source")
+    items = pd.read_csv(folder / "items.csv")
+    items["price"] = np.resize(["90 JPY", "90 EUR", "200 EUR"], len(items))
+    items.to_csv(folder / "items.csv", index=False)
+    garmrec.import_catalog(folder, "tiny", add=True)
+    ask = partial(garmrec.recommend, catalog="tiny", top="t001", max_price=100)
+    with pytest.raises(GarmrecError, match="EUR and JPY, which cannot be compared"):
+        ask()
+    with pytest.raises(GarmrecError, match="no prices in 'USD'"):
+        ask(currency="USD")
+    prices, answer = items.set_index("id")["price"], ask(currency="eur")
+    assert {prices[o.ids[slot]] for o in answer.outfits for slot in COMPLETING} == {"90 EUR"}
+    assert "Priced in eur" in board.board(answer)

@@ -54,6 +54,10 @@ def test_outfit_search_equals_brute_force(
     scores[~np.outer(*masks)] = -np.inf
     of_bottoms, of_shoes = rng.choice(camps, sizes[0]), rng.choice(camps[::-1][:3], sizes[1])
     scores[audiences.clash(of_bottoms[:, None], of_shoes)] = -np.inf
+    best_pairs = np.argsort(-scores, axis=None, kind="stable")[: 3 * k]
+    chosen = rng.permutation(best_pairs)[: rng.choice([0, 1, k])]
+    banned = np.stack(np.unravel_index(chosen, sizes), 1)
+    scores[*banned.T] = -np.inf
     a, b = (np.where(mask, terms, search.OUT) for mask, terms in zip(masks, own, strict=True))
     # Small blocks, so that the bounds and not the first block decide.
     with (
@@ -67,8 +71,11 @@ def test_outfit_search_equals_brute_force(
             search.Side(products.operand(shoes), best[1], twins[1], of_shoes),
             weights,
         )
-        found = exact.best(a, b, int(weight), k, column_repeats=repeats, variety=variety)
+        found = exact.best(
+            a, b, int(weight), k, column_repeats=repeats, variety=variety, banned=banned
+        )
     assert [tuple(row) for row in found.tolist()] == walk(scores, k, repeats, clash)
+    assert len(found) == min(k, np.isfinite(scores).any(1).sum())
     alone = np.where(masks[0], own[0], -np.inf)[:, None]
     assert search.best_alone(a, k, variety).tolist() == [r for r, *_ in walk(alone, k, k, clash)]
 

@@ -7,7 +7,8 @@ import streamlit as st
 
 from garmrec.catalog.audiences import ANYONE, AUDIENCES
 from garmrec.catalog.catalog import Catalog
-from garmrec.query import LABEL_FILTERS, Label
+from garmrec.query import LABEL_FILTERS, PRICE_FILTERS, Label
+from garmrec.recommender.limits import currencies_of
 from garmrec.slots import SLOTS, Slot
 from garmrec.ui import widgets
 from garmrec.ui.question import Question
@@ -17,7 +18,7 @@ _BOX = 220
 
 def menu(catalog: Catalog, asked: Question) -> None:
     """It offers what the catalog can be filtered by, and whatever the question has set."""
-    count = len(asked.query.filters) + bool(asked.query.audience)
+    count = len(asked.query.filters) + bool(asked.query.audience) + bool(asked.query.currency)
     # A menu that reports its opening would be another one under each label, and so would close.
     with st.popover(
         f"Filter ({count})" if count else "Filter", icon=":material/filter_list:", key="filter_menu"
@@ -43,14 +44,30 @@ def _rules(catalog: Catalog, asked: Question) -> bool:
         st.toggle("Mix audiences in an outfit", **bound("mix_audiences"))
     if has_sold_out:
         st.toggle("Include what is out of stock", **bound("out_of_stock"))
-    return has_audiences or has_sold_out
+    if has_currencies := _needs_currency(catalog, asked) or bool(asked.query.currency):
+        offered = filter(None, [*currencies_of(catalog), asked.query.currency])
+        names = {"": "Any. Choose one to limit prices"} | {one: one for one in offered}
+        choice = widgets.bound("currency", asked.query.currency, partial(_choose_currency, asked))
+        st.selectbox("Currency", **widgets.by_id(names), width=2 * _BOX + 16, **choice)
+    return has_audiences or has_sold_out or has_currencies
+
+
+def _needs_currency(catalog: Catalog, asked: Question) -> bool:
+    return len(currencies_of(catalog)) > 1 and not asked.query.currency
+
+
+def _choose_currency(asked: Question, currency: str) -> None:
+    """A limit in one currency means nothing in another."""
+    unpriced = tuple(one for one in asked.query.filters if one.name not in PRICE_FILTERS)
+    asked.change(currency=currency, filters=unpriced)
 
 
 def _prices(catalog: Catalog, asked: Question, slot: Slot) -> bool:
     ends = {"min_price": "from", "max_price": "up to"}
     chosen = {name: next(iter(asked.query.values(slot, name)), None) for name in ends}
     is_set = any(price is not None for price in chosen.values())
-    if not (is_set or (catalog.has_prices and len(catalog.rows(slot)))):
+    is_comparable = catalog.has_prices and not _needs_currency(catalog, asked)
+    if not (is_set or (is_comparable and len(catalog.rows(slot)))):
         return False
 
     def limit(name: str, price: float | None) -> None:
