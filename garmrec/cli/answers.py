@@ -16,7 +16,7 @@ from garmrec.cli.options import Json, Options, command
 from garmrec.errors import GarmrecError, PhotoError
 from garmrec.query import Query
 from garmrec.workspace import SAMPLE
-lazy from garmrec.evaluation import comparison, protocol
+lazy from garmrec.evaluation import comparison, held_out, protocol
 lazy from garmrec.evaluation.intervals import Scores
 lazy from garmrec.jobs import outside_runs
 lazy from garmrec.recommender import opening
@@ -134,6 +134,9 @@ def _print_verdict(scores: Scores, options: Options, file: TextIO) -> None:
         return
     between, after = verdicts.summary(figures)
     print(f"\n“{ours}”{changed} {between} “{theirs}” {after}", file=file)
+    held = held_out.of(methods[0], options["split"])
+    if warning := verdicts.missing_lists(held, verdicts.Names(ours, theirs), methods):
+        print(warning, file=file)
     for figure in figures:
         print(f"- {verdicts.line(figure)}", file=file)
 

@@ -107,7 +107,7 @@ def computed(
     outfits, stages = zip(*(done[start] for start in sorted(done)), strict=True)
     listed = _Listed(np.concatenate(outfits), np.concatenate(stages))
     times_worn = wear.of(held.catalog, method.learned_splits).times
-    return _described(held, listed, times_worn, with_shoes=row == "outfits")
+    return _described(held, listed, times_worn)
 
 
 def outfits(cases: pd.DataFrame) -> np.ndarray:
@@ -130,7 +130,7 @@ def baseline_figures(held: Cases) -> dict[str, Figures]:
 
 def _name(held: Cases, row: Row) -> str:
     own = scored(held, row)
-    return f"cases-{row}-{held.split}" + (f"-{len(own.pairs)}" if own.is_sample else "")
+    return f"pairs-{row}-{held.split}" + (f"-{len(own.pairs)}" if own.is_sample else "")
 
 
 def _chunk_size(method: Method, held: Cases, row: Row) -> int:
@@ -141,7 +141,9 @@ def _chunk_size(method: Method, held: Cases, row: Row) -> int:
 
 def _listed(method: Method, row: Row, pairs: np.ndarray) -> _Listed:
     if method.stages is None:
-        return _finished_lists(method, pairs)
+        listed = _finished_lists(method, pairs)
+        bottoms = records.of_columns(bottom=listed.outfits["bottom"])
+        return listed if row == "outfits" else listed._replace(outfits=bottoms)
     if row == "outfits":
         return _searched_outfits(method.stages, pairs, list_figures.outfits_listed(method, pairs))
     return _reordered_bottoms(method.stages, pairs)
@@ -181,9 +183,7 @@ def _pool(
     return encoded, stage.suitable_pools(encoded, np.array(tops), settings)
 
 
-def _described(
-    held: Cases, listed: _Listed, times_worn: np.ndarray, *, with_shoes: bool
-) -> pd.DataFrame:
+def _described(held: Cases, listed: _Listed, times_worn: np.ndarray) -> pd.DataFrame:
     catalog, pairs, shown = held.catalog, held.pairs, listed.outfits["bottom"]
     tops, truth, worn = pairs["top"], pairs["bottom"], times_worn[pairs["bottom"]]
 
@@ -195,6 +195,8 @@ def _described(
     hits = list_figures.relevance(held, shown, "both")
     shoes = np.full(len(pairs), ABSENT)
     shoes[held.with_shoes.pairs] = held.with_shoes.shoes
+    has_shoes = len(held.with_shoes.pairs) and (listed.outfits["shoes"] != ABSENT).any()
+    shoe_hits = list_figures.shoe_hits(held, listed.outfits["shoes"])
     found = pd.DataFrame(
         {
             "top": tops,
@@ -225,11 +227,13 @@ def _described(
         }
     )
     found[SHOWN] = shown
-    if with_shoes and len(held.with_shoes.pairs):
+    if has_shoes:
         # A pair that was worn with several shoes is a case for each of them.
-        shoe_hits = list_figures.shoe_hits(held, listed.outfits["shoes"])
         found["shoes cases"] = np.bincount(held.with_shoes.pairs, minlength=len(pairs))
         found["shoes hits"] = np.bincount(held.with_shoes.pairs[shoe_hits], minlength=len(pairs))
+        missed = held.with_shoes.pairs[~shoe_hits]
+        shoes[missed] = held.with_shoes.shoes[~shoe_hits]
+        found["true shoes"] = shoes  # of several, ones that were missed
         found[SHOES] = listed.outfits["shoes"]
     return found
 

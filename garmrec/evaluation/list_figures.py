@@ -90,16 +90,26 @@ def bottoms_listed(method: Method, held: Cases, progress: Progress = silent) -> 
 
 
 def of_bottoms(held: Cases, rows: np.ndarray) -> Figures:
-    """Every metric of these lists. A meaning that the catalog has no labels for is left out."""
+    """Every metric of these lists. A meaning that the catalog has no labels for is left out.
+
+    So is a cutoff that the lists are too short for, where mAP would reward them for ending early.
+    Hits among the first `K` stay, as those are all that the board shows.
+    """
     by_pair, truth, found = held.resampler, held.pairs["bottom"], Figures()
+    length = np.flatnonzero((rows != ABSENT).any(0)).max(initial=-1) + 1
+    reached = [k for k in KS if min(k, len(held.catalog.rows("bottom"))) <= length]
+    shown = [k for k in KS if k <= K or k in reached]
     for meaning, suffix in MEANINGS.items():
         if has_labels(held, meaning):
             relevant = relevance(held, rows, meaning)
-            for name, metric in (("accuracy", metrics.hit), ("map", metrics.average_precision)):
-                for k in KS:
-                    found[f"{name}{suffix}@{k}"] = Outcomes(metric(relevant, k), by_pair)
+            for k in shown:
+                found[f"accuracy{suffix}@{k}"] = Outcomes(metrics.hit(relevant, k), by_pair)
+            for k in reached:
+                found[f"map{suffix}@{k}"] = Outcomes(
+                    metrics.average_precision(relevant, k), by_pair
+                )
     is_truth = rows == truth[:, None]
-    for k in KS:
+    for k in shown:
         found[f"recall@{k}"] = Outcomes(metrics.hit(is_truth, k), by_pair)
     found |= of_unworn(held, "recall_unworn@10", metrics.hit(is_truth, 10))
     found["coverage@10"] = by_pair.coverage(rows[:, :10], len(held.catalog.rows("bottom")))

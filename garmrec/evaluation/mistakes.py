@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from garmrec.evaluation import list_figures
+from garmrec.slots import Slot
 
 #: The columns that cases can be sliced by, and with `stage` filtered by.
 SLICES = ("category", "colour", "shoes", "top category", "group", "profile", "popularity")
@@ -31,10 +32,23 @@ def select(table: pd.DataFrame, wanted: dict[str, list[str]]) -> pd.DataFrame:
     return table[keep]
 
 
-def worst_first(table: pd.DataFrame) -> pd.DataFrame:
-    """Those that miss most come first; among equals, those whose bottom is most worn."""
-    misses = ["exact", "hit", "category hit", "colour hit", "worn"]
-    return table.sort_values(misses, ascending=[True, True, True, True, False], kind="stable")
+def worst_first(table: pd.DataFrame, measure: str = "exact") -> pd.DataFrame:
+    """The cases of a measure, with its misses first, and those that miss most before the others.
+
+    Among equals, those whose bottom is most worn come first.
+    """
+    cases = counted(table, measure)
+    cases = cases.assign(rate=cases["hits"] / cases["cases"], unworn=-cases["worn"])
+    order = ["rate", "exact", "hit", "category hit", "colour hit", "unworn"]
+    return table.loc[cases.sort_values(order, kind="stable").index]
+
+
+def sought(case: pd.Series, measure: str) -> tuple[Slot, int, str]:
+    """The slot and the row of the piece that a case looks for, and what became of it."""
+    if measure != "shoes":
+        return "bottom", case["bottom"], case["stage"]
+    is_shown = case["shoes hits"] == case["shoes cases"]
+    return "shoes", case["true shoes"], "shoes shown" if is_shown else "shoes not shown"
 
 
 def slices(table: pd.DataFrame, measure: str = "hit") -> pd.DataFrame:

@@ -13,7 +13,7 @@ from garmrec.recommender.stages import Stages
 from garmrec.slots import Slot
 
 #: Where a bottom can be lost, in the order of the stages.
-FAULTS = ("not in memory", "not recalled", "sketch far off", "pushed down")
+FAULTS = ("not in memory", "not recalled", "sketch far off", "duplicate photo", "pushed down")
 SHOWN = "shown"
 
 
@@ -53,6 +53,13 @@ def look_alikes(stages: Stages, bottom: int, others: np.ndarray) -> np.ndarray:
     outfitter = stages.outfitter
     variety = outfitter.variety(stages.ranking)
     return variety.resemble(outfitter.bottom_places[[bottom]], outfitter.bottom_places[others])[0]
+
+
+def look_alike_shown(stages: Stages, answer: Answer, bottom: int) -> int | None:
+    """The rank of the first outfit whose bottom is near-identical to this one."""
+    shown = np.array([outfit.rows["bottom"] for outfit in answer.outfits], int)
+    alike = look_alikes(stages, bottom, shown) & (shown != bottom)
+    return int(alike.argmax()) + 1 if alike.any() else None
 
 
 def why_unlisted(stages: Stages, answer: Answer, outfit: Outfit, slot: Slot) -> str:
@@ -101,8 +108,9 @@ def faults(
     remembered = stages.recall.remembered
     found = ranked == wanted[:, None]
     recalled = (gather(remembered, entries, ABSENT) == wanted[:, None]).any(1)
+    duplicated = _duplicates(stages, ranked, wanted).any(1)
     return np.select(
-        [found[:, :k].any(1), found.any(1), recalled, np.isin(wanted, remembered)],
+        [found[:, :k].any(1), found.any(1), duplicated, recalled, np.isin(wanted, remembered)],
         [SHOWN, *FAULTS[:0:-1]],
         FAULTS[0],
     )
@@ -132,6 +140,13 @@ def why_not(stages: Stages, answer: Answer, bottom_id: str) -> Verdict:
             )
             text += f" It lost most on {against}."
         return Verdict(stage, own.rank, len(pool), text)
+    if stage == "duplicate photo":
+        twin = pool[_duplicates(stages, rows, np.array([row]))[0].argmax()]
+        text = (
+            f"The bottom {twin.id} has the same photo, so no sketch can tell the two apart. "
+            f"That one became a candidate in its place, and is number {twin.rank} of {len(pool)}."
+        )
+        return Verdict(stage, twin.rank, len(pool), text)
     if stage == "not recalled":
         memory = stages.model.memory
         _, order = memory.read(
@@ -162,3 +177,9 @@ def why_not(stages: Stages, answer: Answer, bottom_id: str) -> Verdict:
         total,
         f"{start} {total:,} real bottoms it is at best number {rank:,} in likeness to a sketch.",
     )
+
+
+def _duplicates(stages: Stages, pools: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Which rows of each pool look to a sketch exactly as its wanted row does."""
+    codes = stages.index.arrays["codes"]
+    return (codes[pools] == codes[wanted][:, None]).all(2) & (pools != ABSENT)

@@ -82,6 +82,10 @@ class Scorer:
         """The score of any outfits, given as records, each for its own user."""
         raise NotImplementedError
 
+    def has_list(self, tops: np.ndarray, users: np.ndarray) -> np.ndarray:
+        """Which of these questions it answers at all."""
+        return np.ones(len(tops), bool)
+
     def pair_scores(self) -> dict[str, ScoreFunction]:
         """How it scores a bottom for a user and a top, as `garmrec`, and how its parts do."""
         return {"garmrec": self.score} if self.can_score else {}

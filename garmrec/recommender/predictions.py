@@ -55,7 +55,6 @@ class Predictions(Listed):
         self._scores = table["score"].to_numpy()[known][order]
 
     def has_list(self, tops: np.ndarray, users: np.ndarray) -> np.ndarray:
-        """Which of these questions the table answers."""
         return self._list_numbers(tops, users) != ABSENT
 
     def lists(self, tops: np.ndarray, users: np.ndarray, k: int) -> Lists:

@@ -6,12 +6,13 @@ from markupsafe import Markup
 
 from garmrec.arrays import ABSENT, gather
 from garmrec.catalog.catalog import Catalog
+from garmrec.evaluation import mistakes
 from garmrec.evaluation.case_table import SHOES, SHOWN
 from garmrec.recommender.stages import Stages
 from garmrec.report import html, pictures
 
 
-def cases(catalog: Catalog, tables: list[tuple[str, pd.DataFrame]]) -> Markup:
+def cases(catalog: Catalog, tables: list[tuple[str, pd.DataFrame]], measure: str) -> Markup:
     """The same cases under one named method or two. Hits are marked."""
     kinds, first = catalog.classes["both"], tables[0][1]
 
@@ -27,7 +28,7 @@ def cases(catalog: Catalog, tables: list[tuple[str, pd.DataFrame]]) -> Markup:
         return [
             {
                 "run": run,
-                "stage": case["stage"],
+                "stage": mistakes.sought(case, measure)[2],
                 "bottoms": marked(case, SHOWN, case["bottom"]),
                 "shoes": marked(case, SHOES, case["true shoes"]),
             }
@@ -38,10 +39,11 @@ def cases(catalog: Catalog, tables: list[tuple[str, pd.DataFrame]]) -> Markup:
     shown = [
         {
             "top": pictures.item(catalog, case["top"]),
+            "sought": pictures.item(catalog, mistakes.sought(case, measure)[1]),
             "truth": pictures.item(catalog, case["bottom"]),
             "shoes": pictures.items(catalog, [case["true shoes"]] if SHOES[0] in case else []),
             "user": "" if case["user"] == ABSENT else users[case["user"]],
-            "popularity": case["popularity"],
+            "popularity": "" if measure == "shoes" else case["popularity"],
             "lists": lists(number),
         }
         for number, case in first.iterrows()

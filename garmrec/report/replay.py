@@ -3,7 +3,7 @@
 A slide has what the case showed, or its question asked again and marked as a replay.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
 import pandas as pd
@@ -12,11 +12,12 @@ from markupsafe import Markup
 from garmrec import workspace
 from garmrec.arrays import ABSENT
 from garmrec.errors import GarmrecError
+from garmrec.evaluation import mistakes
 from garmrec.progress import Progress, silent
 from garmrec.query import HELD_OUT, Piece, Query
 from garmrec.recommender import opening
 from garmrec.recommender.method import Answer, Method
-from garmrec.report import board, export, snapshots
+from garmrec.report import board, export, html, pictures, snapshots
 from garmrec.report.export import Scene
 from garmrec.workspace import cases, catalogs
 from garmrec.workspace.cases import Case
@@ -85,42 +86,53 @@ def held_out_query(top: str, user: str) -> Query:
     return replace(HELD_OUT, given=(Piece("top", top),), profile=user)
 
 
-def case_of(answered: list[Answer]) -> Case:
-    """A case that shows these answers, and can ask their question again."""
+def case_of(answered: list[Answer], sought: str = "") -> Case:
+    """A case that shows these answers, under the card what was `sought`, and can ask again."""
     first, *others = answered
     catalog = first.method.catalog
+    scene = export.scene_of_methods(answered) if others else export.scene(answered)
     return Case(
         catalog=catalog.manifest.uid,
         run=first.method.run_id,
         against=others[0].method.run_id if others else "",
         title=catalog.caption(first.start.row)[: cases.LIMITS["title"]],
         query=first.query,
-        shown=snapshots.take(
-            export.scene_of_methods(answered) if others else export.scene(answered)
-        ),
+        shown=snapshots.take(scene._replace(card=scene.card + sought)),
     )
 
 
 @dataclass
 class Batch:
-    """Lines of a table of cases. Its id makes saving it twice the same as saving it once."""
+    """Some held-out cases. Its id makes saving it twice the same as saving it once."""
 
     methods: list[Method]
-    table: pd.DataFrame
+    #: Each method's lines of the same cases, and what counts as a hit.
+    tables: list[pd.DataFrame]
+    measure: str
     tags: list[str]
     id: str = field(default_factory=workspace.new_id)
 
     @property
     def questions(self) -> pd.DataFrame:
         """Pairs with one top and user have one board."""
-        return self.table.drop_duplicates(["top", "user"])
+        return self.tables[0].drop_duplicates(["top", "user"])
 
     def save(
         self, count: int, list_name: str, tags: list[str], progress: Progress = silent
     ) -> None:
         """Save the first of them, in their order."""
         chosen = self.questions.head(min(count, MOST))
-        for number, (_, line) in enumerate(chosen.iterrows(), 1):
-            made = case_of(case_answers(self.methods, line))
+        for number, (index, line) in enumerate(chosen.iterrows(), 1):
+            made = case_of(case_answers(self.methods, line), self._sought(index))
             cases.save(replace(made, id=f"{self.id}-{number}", list_name=list_name, tags=tags))
             progress("Saving cases", number, len(chosen))
+
+    def _sought(self, index: Hashable) -> Markup:
+        """The piece that a case looks for, and what became of it under each method."""
+        found = [mistakes.sought(table.loc[index], self.measure) for table in self.tables]
+        catalog, names = self.methods[0].catalog, board.short_names(self.methods)
+        fates = [
+            (name, pictures.item(catalog, row), stage)
+            for name, (_, row, stage) in zip(names, found, strict=True)
+        ]
+        return html.render("sought", fates=fates)

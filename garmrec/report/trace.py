@@ -18,7 +18,7 @@ TERMS = {
     "match": "It goes with this top (FHN)",
     "cloth": "Its fabric is like this top's (cloth)",
     "popularity": "How often it is worn",
-    "group": "It is of this top's season or range (group)",
+    "group": "It is of this top's group, such as a range or a photo shoot",
     "taste": "The profile likes it (MF)",
     "variety": "Its category and colour were not in the list yet (variety)",
 }
@@ -26,7 +26,7 @@ TERMS = {
 _PARTS = {
     "match": "How the {} and the {} go together (FHN)",
     "popularity": "How often the {} {verb} worn",
-    "group": "Whether the {} and the {} share a season or range (group)",
+    "group": "Whether the {} and the {} are of one group, such as a range or a photo shoot",
     "cloth": "How alike the {} and the {} are in fabric (cloth)",
     "taste": "How the profile likes the {} (FHN)",
 }
@@ -54,7 +54,9 @@ def trace(
     bottom = next((bottom for bottom in answer.pool if bottom.row == row), None)
     values: dict[str, object] = {
         "bottom": bottom,
-        "verdict": explain.why_not(stages, answer, item_id) if answer.pool else None,
+        "verdict": explain.why_not(stages, answer, item_id)
+        if answer.pool and slot == "bottom"
+        else None,
     }
     if bottom and bottom.entry is not None:
         values |= {
@@ -67,6 +69,8 @@ def trace(
         values |= {"parts": parts, "lines": _lines(parts)}
         if not rank and not asked:
             values["unlisted"] = explain.why_unlisted(stages, answer, outfit, slot)
+            if slot == "bottom" and (alike := explain.look_alike_shown(stages, answer, row)):
+                values["look_alike"] = alike, answer.outfits[alike - 1].rows["bottom"]
     return html.render(
         "trace",
         **values,

@@ -1,8 +1,9 @@
 """The verdict on two methods, in sentences and in pictures. Page and command say the same."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
@@ -88,13 +89,16 @@ class Names(NamedTuple):
     second: str
 
 
-def verdict(figures: list[Paired], names: Names, *, foot: str, remark: str = "") -> Markup:
+def verdict(
+    figures: list[Paired], names: Names, *, foot: str, warning: str = "", remark: str = ""
+) -> Markup:
     """Each headline metric's two figures, their difference, and what that allows one to say.
 
     Args:
         figures: The metrics.
         names: What to call the methods.
         foot: What the figures were measured on.
+        warning: What must be read with the verdict, such as `missing_lists`.
         remark: A further line, such as how many flagged outfits each method shows.
     """
     gaps = [figure.difference for figure in figures]
@@ -109,8 +113,21 @@ def verdict(figures: list[Paired], names: Names, *, foot: str, remark: str = "")
         place=_axis([edge for gap in gaps for edge in (gap.value, gap.low or 0, gap.high or 0)]),
         of_best_rule=of_best_rule,
         foot=foot,
+        warning=warning,
         remark=remark,
     )
+
+
+def missing_lists(held: Cases, names: Names, methods: Sequence[Scorer]) -> str:
+    """How many cases each method has no list for, which would else pass for bad lists."""
+    asked, said = held.asked(held.pairs), []
+    for name, method in zip(names, methods, strict=True):
+        if missing := np.count_nonzero(~method.has_list(asked["top"], asked["user"])):
+            said.append(
+                f"“{name}” has no list for {missing:,} of the {len(asked):,} cases. They count as "
+                "misses, so this verdict is partly about what it leaves out."
+            )
+    return " ".join(said)
 
 
 def basis(held: Cases, *methods: Scorer) -> str:

@@ -35,15 +35,14 @@ class Side(NamedTuple):
     table: pd.DataFrame
 
 
-def measure_switch(place: Place, table: pd.DataFrame) -> str:
-    """Choose what counts as a hit."""
-    usable = {
-        key: name for key, name in MEASURES.items() if key != "shoes" or "shoes hits" in table
-    }
+def measure_switch(place: Place, *tables: pd.DataFrame) -> str:
+    """Choose what counts as a hit. Shoes count only where each method lists some."""
+    has_shoes = all("shoes hits" in table for table in tables)
+    usable = {key: name for key, name in MEASURES.items() if key != "shoes" or has_shoes}
     return place.switch("A hit is", "measure", usable)
 
 
-def actions(sides: list[Side], tags: list[str]) -> None:
+def actions(sides: list[Side], measure: str, tags: list[str]) -> None:
     """Buttons to download the cases and to save them for a review, and how to read the list."""
     catalog = sides[0].method.catalog
 
@@ -60,11 +59,11 @@ def actions(sides: list[Side], tags: list[str]) -> None:
         "Save these", icon=":material/bookmarks:", disabled=sides[0].table.empty
     ):
         methods = [side.method for side in sides]
-        saving.many_dialog(replay.Batch(methods, sides[0].table, tags))
+        saving.many_dialog(replay.Batch(methods, [side.table for side in sides], measure, tags))
     st.caption(_LEGEND)
 
 
-def show(place: Place, row: case_table.Row, sides: list[Side]) -> None:
+def show(place: Place, row: case_table.Row, measure: str, sides: list[Side]) -> None:
     """One page of the cases. A click opens one on the board, under the method of its row."""
 
     def open_case(act: views.Act) -> None:
@@ -75,12 +74,17 @@ def show(place: Place, row: case_table.Row, sides: list[Side]) -> None:
         query = replace(query, out_of_stock=bool(method.catalog.sold_out.any()))
         question.open_on_board(method.catalog.manifest, method.run_id, query)
         asked_about = {"outfit_first": True} if row == "outfits" else {}
-        st.session_state["dialog"] = {"do": "bottom", "id": str(act["bottom"]), **asked_about}
+        st.session_state["dialog"] = {
+            "do": "item",
+            "slot": act["slot"],
+            "id": str(act["id"]),
+            **asked_about,
+        }
 
     total = len(sides[0].table)
     shown = place.page_of(total, 10 // len(sides))
     tables = [(side.name, side.table.iloc[shown]) for side in sides]
-    markup = case_tables.cases(sides[0].method.catalog, tables)
+    markup = case_tables.cases(sides[0].method.catalog, tables, measure)
     views.paged(markup, "cases", shown, total, open_case, turn=place.turn)
 
 

@@ -63,10 +63,9 @@ def open_dialog(answers: list[Answer]) -> None:
         flagging.dialog(answer, _outfit(answer, act["ids"]))
     elif act["do"] == "why_not":
         _why_not(answer)
-    elif act["do"] == "bottom":
-        _explain(why(act["id"], outfit_first="outfit_first" in act))
-    elif act["do"] == "other":
-        _explain(why(act["id"], slot=act["slot"]))
+    elif act["do"] in ("bottom", "item"):
+        slot = act.get("slot", "bottom")
+        _explain(why(act["id"], slot=slot, outfit_first="outfit_first" in act))
     elif act["do"] == "outfit":
         outfit = _outfit(answer, act["ids"])
         _explain(why(outfit.ids["bottom"], outfit=outfit, outfit_first=True))
@@ -100,7 +99,7 @@ def _why_not(answer: Answer) -> None:
         "top" if answer.start.slot == "bottom" else "bottom",
         words,
         "why_not",
-        lambda act: handle(act | {"do": "other"}),
+        lambda act: handle(act | {"do": "item"}),
         size=30,
         tile=100,
         dialog=True,

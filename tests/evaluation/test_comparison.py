@@ -1,6 +1,7 @@
 """Two methods on the same cases: the verdict, the slices, tried weights and flags."""
 
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,13 @@ from PIL import Image
 
 import garmrec
 from garmrec.evaluation import case_table as held_cases
-from garmrec.evaluation import comparison, flagged, held_out
+from garmrec.evaluation import comparison, flagged, held_out, mistakes
 from garmrec.evaluation.comparison import Comparison
 from garmrec.evaluation.intervals import Resampler
 from garmrec.evaluation.sweeps import results
 from garmrec.jobs import control, reranked_runs
 from garmrec.query import FHN_ALONE, Query
-from garmrec.report import chart_pictures, experiment_charts, replay, verdicts
+from garmrec.report import chart_pictures, experiment_charts, replay, trace, verdicts
 from garmrec.report import flags as shown_flags
 from garmrec.workspace import cases, flags, runs
 from garmrec.workspace.profiles import Profiles
@@ -159,16 +160,19 @@ def test_a_flag_is_looked_for_under_its_own_question(sample):
 
 def test_a_slices_cases_are_saved_once_and_replayed_against_the_same_method(sample):
     popular = garmrec.load("sample", run="popular")
-    batch = replay.Batch(
-        [sample, popular], comparison.of(sample, popular, held_out.of(sample)).most_different, []
-    )
+    compared = comparison.of(sample, popular, held_out.of(sample))
+    lines = compared.most_different.index
+    tables = [own["outfits"].loc[lines] for own in (compared.ours, compared.theirs)]
+    batch = replay.Batch([sample, popular], tables, "exact", [])
     for _ in range(2):
         batch.save(3, "Worst", ["jeans"])
     saved = cases.listed("Worst")
-    assert [case.query.start.id for case in saved] == list(
-        sample.catalog.ids[batch.table["top"][:3]]
-    )
+    assert [case.query.start.id for case in saved] == list(sample.catalog.ids[tables[0]["top"][:3]])
     assert replay.slide(saved[0]).count('class="tiles outfits"') == 2
+    sought = sample.catalog.caption(tables[0]["bottom"].iloc[0])
+    for method, table in zip((sample, popular), tables, strict=True):
+        said = f"{sought}, under “{method.title}”: <b>{table['stage'].iloc[0]}</b>"
+        assert said in replay.slide(saved[0])
     replayed = replay.slide(saved[0], "random")
     assert "Replay" in replayed and "random pieces" in replayed and "the most worn" in replayed
 
@@ -178,3 +182,23 @@ def test_a_chart_becomes_a_picture_with_its_data(sweep):
     chart = experiment_charts.of(sweep, results.read(runs.get(f"sample-{sweep}")))[0]
     picture = np.asarray(Image.open(io.BytesIO(chart_pictures.png(chart.figure))).convert("RGB"))
     assert (picture == (0xC2, 0x59, 0x3A)).all(2).sum() > 50  # the first series' colour
+
+
+def test_cases_go_by_the_shoes_when_those_are_the_hit(sample):
+    table = held_cases.table(sample, held_out.of(sample), "outfits")
+    ordered = mistakes.worst_first(table, "shoes")
+    assert (ordered["shoes hits"] / ordered["shoes cases"]).is_monotonic_increasing
+    for _, case in ordered.iterrows():
+        slot, row, stage = mistakes.sought(case, "shoes")
+        is_shown = row in case[held_cases.SHOES].tolist()
+        assert (slot, stage) == ("shoes", "shoes shown" if is_shown else "shoes not shown")
+
+
+def test_a_case_with_a_look_alike_opens_on_that_look_alike(sample):
+    table, ids = held_cases.table(sample, held_out.of(sample), "outfits"), sample.catalog.ids
+    alike = table[table["stage"] == "look-alike shown"].head(5)
+    assert len(alike)
+    for case in alike.itertuples():
+        answer = sample.recommend(ids[case.top])
+        named = re.search(r"Outfit (\d+) has .*? \((\w+)\)", trace.trace(answer, ids[case.bottom]))
+        assert answer.outfits[int(named[1]) - 1].ids["bottom"] == named[2]

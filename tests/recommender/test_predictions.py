@@ -8,6 +8,7 @@ from helpers import ROOT, command, objects, write
 from ranges import Range
 
 import garmrec
+from garmrec import cli
 from garmrec.jobs import catalogs as importing
 from garmrec.jobs import requests
 from garmrec.workspace import runs
@@ -45,6 +46,7 @@ def test_the_export_is_what_recommend_gives_and_scores_the_same_when_added(tmp_p
     for metric in ("outfit_recall@10", "shoes_recall@10", "outfit_accuracy@5", "exposure@10"):
         assert added[metric] == trained[metric]
     assert added["recall@10"] == added["outfit_recall@10"] and "auc" not in added
+    assert "map@10" in added and "map@60" in trained and not {"map@20", "recall@60"} & added.keys()
 
 
 def test_the_export_takes_the_options_of_a_question():
@@ -182,3 +184,9 @@ def test_an_answer_is_brief_in_a_terminal_and_a_board_in_a_notebook():
     assert (
         shown.startswith("<iframe") and "Sketches from memory" in shown and "<script" not in shown
     )
+
+
+def test_a_verdict_says_how_many_cases_have_no_list(shop, capsys):
+    run = shop("top,rank,bottom\nt1,1,b0\n")
+    assert cli.main(["evaluate", "shop", "--run", run.id, "--against", "popular"]) == 0
+    assert "“p” has no list for 4 of the 4 cases" in capsys.readouterr().out

@@ -436,3 +436,14 @@ def test_a_search_from_shoes_builds_nothing_and_grows_with_the_catalog(tiny, tmp
     tops = grown.catalog.ids[grown.catalog.rows("top")]
     scores = np.stack([all_scores(grown, top, None)[:, 2] for top in tops])
     assert [o.score for o in answer.outfits] == [score for *_, score in walk(scores.T, 61)]
+
+
+def test_a_bottom_that_is_lost_to_its_duplicate_photo_says_so(tiny, source, tmp_path):
+    first = tiny.recommend("t001").nearest[0].id
+    write(tmp_path / "more" / "copy.webp", (source / "photos" / f"{first}.webp").read_bytes())
+    write(tmp_path / "more" / "items.csv", "id,slot,image\nz-copy,bottom,copy.webp\n")
+    garmrec.import_catalog(tmp_path / "more", "tiny", add=True)
+    grown = garmrec.load("tiny").ranked_by({"ranking.pool": 1, "ranking.cloth": 0})
+    answer = grown.recommend("t001")
+    verdict = explain.why_not(grown.stages, answer, "z-copy")
+    assert verdict.stage == "duplicate photo" and first in verdict.text

@@ -64,7 +64,8 @@ def verdict(pair: Pair, toolbar: DeltaGenerator) -> None:
     remark, flagged = "", flags.listed(catalog.manifest.uid) if access.is_owner() else []
     if flagged and pair.lists_outfits:
         remark = shown_flags.still_shown(flagged, dict(zip(pair.names, pair.methods, strict=True)))
-    markup = verdicts.verdict(figures, pair.names, foot=foot, remark=remark)
+    warning = verdicts.missing_lists(held, pair.names, methods)
+    markup = verdicts.verdict(figures, pair.names, foot=foot, warning=warning, remark=remark)
     views.view(markup, "verdict")
     with toolbar:
         title = f"Is “{pair.names.first}” better than “{pair.names.second}”?"
@@ -121,9 +122,9 @@ def cases_of(pair: Pair, toolbar: DeltaGenerator) -> None:
             Side(pair.methods[1], names.second, compared.theirs[row].loc[lines]),
         ]
         held_out_views.actions(
-            sides, [value for facet in mistakes.SLICES for value in PLACE.values(facet)]
+            sides, measure, [value for facet in mistakes.SLICES for value in PLACE.values(facet)]
         )
-    held_out_views.show(PLACE, row, sides)
+    held_out_views.show(PLACE, row, measure, sides)
 
 
 def see(pair: Pair, toolbar: DeltaGenerator) -> None:
@@ -163,7 +164,7 @@ def two_boards(
 
 def _row_and_measure(compared: Comparison) -> tuple[case_table.Row, str]:
     row = cast(case_table.Row, PLACE.switch("Row", "row", held_out_views.ROWS))
-    return row, held_out_views.measure_switch(PLACE, compared.ours[row])
+    return row, held_out_views.measure_switch(PLACE, compared.ours[row], compared.theirs[row])
 
 
 def _in_slice(table: pd.DataFrame) -> pd.DataFrame:

@@ -31,7 +31,7 @@ _SLIDERS = {
     "match": _Slider("Going together"),
     "pair": _Slider("Shoes with the bottom"),
     "popularity": _Slider("Being often worn"),
-    "group": _Slider("Same season or group"),
+    "group": _Slider("Same group"),
     "cloth": _Slider("Same cloth"),
     "taste": _Slider("The user's taste"),
     "kind_repeats": _Slider("Most of one kind", 1, 10, 1),
@@ -54,7 +54,7 @@ def _panel(unchanged: Method, ranking: RankingSettings) -> None:
         names = verdicts.Names("Your try", board.short_names([unchanged])[0])
         with st.container(horizontal=True, vertical_alignment="center"):
             line = pair_views.stepped(_tops(unchanged), "tried")
-            st.button("Reset", disabled=not changes, on_click=_reset)
+            st.button("Reset", disabled=not changes, on_click=_reset, args=(unchanged,))
             if access.is_owner() and st.button(
                 "Keep as a run", type="primary", disabled=not changes
             ):
@@ -85,27 +85,34 @@ def _sliders(unchanged: Method, ranking: RankingSettings) -> dict[str, float]:
             number = type(slider.step)
             setting, usual = f"ranking.{name}", number(getattr(ranking, name))
             most = number(max(slider.most, usual))
-            value = max(slider.least, number(PLACE.decimal(name, default=usual, most=most)))
+            value = max(
+                slider.least, number(PLACE.decimal(_key(unchanged, name), default=usual, most=most))
+            )
             st.slider(
                 slider.label,
                 slider.least,
                 most,
                 step=slider.step,
                 help=f"{field_of(setting).description} ({setting}). The run has {usual:g}.",
-                **widgets.bound(f"weight_{name}", value, partial(_move, name)),
+                **widgets.bound(f"weight_{name}", value, partial(_move, _key(unchanged, name))),
             )
             if value != usual:
                 changes[setting] = value
     return changes
 
 
-def _move(name: str, value: float) -> None:
-    PLACE.set(name, f"{value:g}")
+def _key(method: Method, name: str) -> str:
+    """Where a slider's value is kept: apart from other runs', and from the slices of that name."""
+    return f"{method.run_id}.{name}"
 
 
-def _reset() -> None:
+def _move(key: str, value: float) -> None:
+    PLACE.set(key, f"{value:g}")
+
+
+def _reset(method: Method) -> None:
     for name in _SLIDERS:
-        PLACE.set(name, "")
+        PLACE.set(_key(method, name), "")
 
 
 def _tops(method: Method) -> pd.DataFrame:
@@ -156,7 +163,7 @@ def _keep(tried: Method, changes: dict[str, float]) -> None:
             access.require_owner()
             with st.spinner("Storing the run"):
                 run = reranked_runs.keep(tried, name)
-            _reset()
+            _reset(tried)
             for choice, value in (("first", run.id), ("second", tried.run_id), ("view", "verdict")):
                 PLACE.set(choice, value)
             PLACE.set("split", "valid")

@@ -61,14 +61,16 @@ def _held_out_cases(method: Method, view: str, toolbar: DeltaGenerator) -> None:
     else:
         with st.container(horizontal=True, vertical_alignment="center"):
             order = _PLACE.select("Order", "order", ["Worst first", "Best first"], 150)
-            ordered = mistakes.worst_first(chosen)
+            ordered = mistakes.worst_first(chosen, measure)
             sides = [
                 held_out_views.Side(
                     method, "", ordered if order == "Worst first" else ordered[::-1]
                 )
             ]
-            held_out_views.actions(sides, [value for values in wanted.values() for value in values])
-        held_out_views.show(_PLACE, row, sides)
+            held_out_views.actions(
+                sides, measure, [value for values in wanted.values() for value in values]
+            )
+        held_out_views.show(_PLACE, row, measure, sides)
 
 
 def _measure_headline(method: Method, held: Cases) -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from driving import button, go, outfits, settled
+from driving import button, choose, go, outfits, settled
 from playwright.sync_api import expect
 
 import garmrec
@@ -83,6 +83,13 @@ def test_a_fix_is_tried_and_kept_and_predictions_are_uploaded(app, visit):
     expect(page).to_have_url(re.compile("popularity=0"))
     expect(page.locator(".says")).to_have_count(5)
     tried = page.locator(".says").all_inner_texts()
+    view(page, "Cases")  # a slice is called popularity too
+    expect(page.locator(".cases li")).to_have_count(5)
+    view(page, "Where")
+    settled(page)
+    page.locator(".differences button").first.click()
+    view(page, "Try a fix")
+    expect(page.locator(".says")).to_have_text(tried)
     button(page, "Keep as a run").click()
     page.get_by_role("dialog").get_by_role("button", name="Keep").dblclick()
     expect(page.locator(".verdict .foot")).to_contain_text("ranking.popularity 0.0 against 0.8")
@@ -97,6 +104,17 @@ def test_a_fix_is_tried_and_kept_and_predictions_are_uploaded(app, visit):
     expect(page.get_by_role("alert")).to_contain_text("count as misses")
     expect(page.locator(".verdict h2 .first")).to_have_text("theirs")
     expect(page.locator(".says").first).to_contain_text("too few for an interval")
+    expect(page.locator(".verdict .remark")).to_contain_text("“theirs” has no list for")
+    view(page, "Where")
+    expect(page.get_by_role("radio", name="The exact bottom")).to_be_visible()
+    expect(page.get_by_role("radio", name="The shoes")).to_have_count(0)
+    view(page, "Try a fix")
+    choose(page, "This one", "quick · on show")
+    settled(page)
+    page.get_by_role("slider", name="Same group").press("Home")
+    expect(button(page, "Reset")).to_be_enabled()
+    choose(page, "This one", "quick, popularity")
+    expect(button(page, "Reset")).to_be_disabled()  # the moved slider was the other run's
     added = [run for run in garmrec.list_runs("tiny") if not run["active"]]
     assert len(added) == 2
     for run in added:
