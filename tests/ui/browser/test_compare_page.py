@@ -85,9 +85,9 @@ def test_a_fix_is_tried_and_kept_and_predictions_are_uploaded(app, visit):
     tried = page.locator(".says").all_inner_texts()
     view(page, "Cases")  # a slice is called popularity too
     expect(page.locator(".cases li")).to_have_count(5)
-    view(page, "Where")
     settled(page)
-    page.locator(".differences button").first.click()
+    page.goto(f"{page.url}&compare.popularity=never+worn")
+    button(page, "popularity: never worn").click()
     view(page, "Try a fix")
     expect(page.locator(".says")).to_have_text(tried)
     button(page, "Keep as a run").click()
