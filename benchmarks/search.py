@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from benchmarks.figures import Figure, faster, median, once, shown, times
-from garmrec.model.encoded import CERTAIN, UNIT
 from garmrec.model.item_index import ItemIndex
+from garmrec.model.network import CERTAIN, UNIT
 from garmrec.recommender.outfitter import Outfitter
 from garmrec.recommender.search import walk
 

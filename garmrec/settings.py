@@ -9,9 +9,6 @@ from garmrec.declaration import Fitting, Section
 from garmrec.errors import GarmrecError
 from garmrec.parts import PARTS
 
-#: The change that scores outfits as the FHN paper does.
-FHN_ALONE = {"ranking.outfits": "fhn"}
-
 
 class RankingSettings(Section):
     """How answers are ranked. These can change without training."""

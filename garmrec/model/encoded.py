@@ -6,11 +6,9 @@ import numpy as np
 import torch
 
 from garmrec.model.model import Model
-from garmrec.model.network import CERTAIN, UNIT, Arrays, Items, SlotBatch
+from garmrec.model.network import Arrays, Items, SlotBatch
 from garmrec.slots import Slot
 from garmrec.vision import features as vision
-
-__all__ = ["CERTAIN", "UNIT", "Encoded", "as_items", "encode"]
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from scipy.special import softmax
 
 from garmrec.arrays import ABSENT, Vocabulary, few, gather
 from garmrec.model.item_index import ItemIndex
+from garmrec.query import Profile
 from garmrec.slots import PIECES, SLOTS
-from garmrec.workspace.profiles import Profile, Profiles
 
 #: Likes are weighed against at most this many of the catalog's items.
 _USUAL = 4000
@@ -42,15 +42,12 @@ class Tastes:
         return Taste(gather(self._table.code, places), gather(self._table.vector, places))
 
     def of(self, profile: str | Profile | None) -> Taste:
-        """The taste of a user's id, a stored profile's id, a profile, or nobody."""
+        """The taste of a user's id, a profile, or nobody."""
         if isinstance(profile, Profile):
             return self._from_opinions(profile)
         if not profile:
             return self.of_users(np.asarray(ABSENT))
         user = self.catalog.user_ids.rows(str(profile))
-        if user == ABSENT:
-            stored = Profiles(self.catalog.manifest.uid).require(str(profile), self.catalog.name)
-            return self._from_opinions(stored)
         return self.of_users(user) if self.places(user) != ABSENT else self._from_outfits(int(user))
 
     def fit(self, rows: np.ndarray, liked: np.ndarray) -> Taste:

@@ -14,12 +14,13 @@ import numpy as np
 
 from garmrec.arrays import ABSENT, chunks
 from garmrec.fhn import products
-from garmrec.model.encoded import UNIT, Encoded
+from garmrec.model.encoded import Encoded
 from garmrec.model.item_index import ItemIndex
+from garmrec.model.network import UNIT
 from garmrec.progress import Progress, silent
 from garmrec.recommender.answer import Lists
 from garmrec.recommender.limits import Limits
-from garmrec.recommender.search import OUT, OutfitSearch, Side, Twins, Variety, best_alone
+from garmrec.recommender.search import OUT, Duplicates, OutfitSearch, Side, Variety, best_alone
 from garmrec.settings import RankingSettings
 from garmrec.slots import SLOTS, Slot
 from garmrec.terms.signals import Pieces, Signaller, Signals
@@ -33,7 +34,7 @@ _ROWS_FIRST: tuple[Slot, ...] = ("bottom", "top", "shoes")
 _SIGNALS_A_BATCH = 500_000
 
 
-class Field(NamedTuple):
+class Candidates(NamedTuple):
     """The signals of every item of the free slots, for one question or a batch of them."""
 
     start: Slot
@@ -58,7 +59,7 @@ class Outfitter:
             len(self.catalog.rows("bottom"))
         )
         self._search, self._pieces = cache(self._new_search), cache(self._new_pieces)
-        self._bottoms, self._twins = cache(self._new_bottoms), cache(self._new_twins)
+        self._bottoms, self._duplicates = cache(self._new_bottoms), cache(self._new_duplicates)
 
     def weights(self, ranking: RankingSettings) -> Weights:
         if ranking.outfits == "fhn":
@@ -67,9 +68,9 @@ class Outfitter:
 
     def field(
         self, start: Slot, garments: Encoded, users: np.ndarray, pins: dict[Slot, int]
-    ) -> Field:
+    ) -> Candidates:
         """What `best` weighs, for garments and their users' codes, under any ranking settings."""
-        field = Field(start, len(users), {}, {})
+        field = Candidates(start, len(users), {}, {})
         for slot in self._free(start, *pins):
             pieces = self._pieces(slot)
             field.signals[slot] = self._signals(start, garments, slot, pieces, users)
@@ -77,8 +78,8 @@ class Outfitter:
                 field.pinned[pin] = self.signaller.match(self.index.hashes(np.array([row])), pieces)
         return field
 
-    def own(
-        self, field: Field, masks: dict[Slot, np.ndarray], ranking: RankingSettings
+    def item_scores(
+        self, field: Candidates, masks: dict[Slot, np.ndarray], ranking: RankingSettings
     ) -> dict[Slot, np.ndarray]:
         """In steps, (questions, items) of what each item adds by itself. Masks allow items."""
         weights, own = self.weights(ranking), {}
@@ -95,7 +96,7 @@ class Outfitter:
 
     def best(
         self,
-        field: Field,
+        field: Candidates,
         k: int,
         masks: dict[Slot, np.ndarray],
         ranking: RankingSettings,
@@ -104,7 +105,7 @@ class Outfitter:
         rejected: Sequence[dict[Slot, int]] = (),
     ) -> list[list[dict[Slot, int]]]:
         """For each question, the free slots' rows of its k best outfits that are not `rejected`."""
-        own = self.own(field, masks, ranking)
+        own = self.item_scores(field, masks, ranking)
         if not own:
             return [[{}] for _ in range(field.questions)]
         first, *others = own
@@ -130,7 +131,7 @@ class Outfitter:
                 k,
                 column_repeats=repeats,
                 variety=variety,
-                mix_camps=mix_audiences,
+                mix_audiences=mix_audiences,
                 banned=np.array(banned, int).reshape(-1, 2),
             )
             for a, b in zip(own[first], own[second], strict=True)
@@ -270,13 +271,13 @@ class Outfitter:
 
         def side(slot: Slot) -> Side:
             rows = self.catalog.rows(slot)
-            hashes, camps = self._pieces(slot).hashes, self.catalog.audiences[rows]
-            return Side(hashes, best[rows], self._twins(slot), camps)
+            hashes, whom = self._pieces(slot).hashes, self.catalog.audiences[rows]
+            return Side(hashes, best[rows], self._duplicates(slot), whom)
 
         return OutfitSearch(side(first), side(second), self.bits.match)
 
-    def _new_twins(self, slot: Slot) -> Twins:
+    def _new_duplicates(self, slot: Slot) -> Duplicates:
         rows = self.catalog.rows(slot)
         traits = [self.index.part("bits", rows), self.catalog.audiences[rows]]
         # Variety also tells bottoms apart by their kind and their appearance.
-        return Twins(*traits, *(self._bottoms() if slot == "bottom" else ()))
+        return Duplicates(*traits, *(self._bottoms() if slot == "bottom" else ()))

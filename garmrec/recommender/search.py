@@ -97,16 +97,16 @@ _MOST_KEPT = 4096
 _NOTHING, _NO_PAIRS = np.zeros((0, 3), np.int64), np.zeros((0, 2), np.int64)
 
 
-class Twins:
+class Duplicates:
     """The families of items that agree in all their traits, each an array with a row per item.
 
     The traits must hold all that the search goes by, other than the items' own terms: the code,
-    the camp, and what variety looks at.
+    the audience, and what variety looks at.
     """
 
     def __init__(self, *traits: np.ndarray) -> None:
         family = families(*traits)
-        #: The items that have a twin, family after family, with each one's family and its size.
+        #: The items that have a duplicate, family after family, with their family and its size.
         self._members = np.argsort(family, kind="stable")
         sizes = np.bincount(family)[family[self._members]]
         self._members, self._sizes = self._members[sizes > 1], sizes[sizes > 1]
@@ -115,11 +115,11 @@ class Twins:
     def thinned(self, own: np.ndarray, keep: int) -> np.ndarray:
         """The own terms, with all but the best `keep` of each family ruled out."""
         crowded = self._sizes > keep
-        twins, family = self._members[crowded], self._family[crowded]
+        duplicates, family = self._members[crowded], self._family[crowded]
         # One key sorts several times faster than two.
-        by_family_then_best = family * _SPAN - own[twins].clip(min=-_SPAN // 2)
-        twins = twins[np.argsort(by_family_then_best, kind="stable")]
-        surplus = twins[keep:][family[keep:] == family[:-keep]]
+        by_family_then_best = family * _SPAN - own[duplicates].clip(min=-_SPAN // 2)
+        duplicates = duplicates[np.argsort(by_family_then_best, kind="stable")]
+        surplus = duplicates[keep:][family[keep:] == family[:-keep]]
         own = own.copy()
         own[surplus] = OUT
         return own
@@ -128,12 +128,14 @@ class Twins:
 class Side:
     """One slot's codes, in the order of their ids, and each item's best pair term.
 
-    An item's camp is a small number, or -1 for none; items of two camps clash.
+    An item's audience is a small number, or -1 for none; items of two audiences clash.
     """
 
-    def __init__(self, codes: Tensor, best: np.ndarray, twins: Twins, camps: np.ndarray) -> None:
-        self.codes, self.best, self.twins = codes, best.astype(np.int64), twins
-        self.camps = camps.astype(np.int8)
+    def __init__(
+        self, codes: Tensor, best: np.ndarray, duplicates: Duplicates, audiences: np.ndarray
+    ) -> None:
+        self.codes, self.best, self.duplicates = codes, best.astype(np.int64), duplicates
+        self.audiences = audiences.astype(np.int8)
 
 
 @dataclass(frozen=True)
@@ -147,7 +149,7 @@ class _Round:
     column_repeats: int
     variety: Variety
     shown: np.ndarray
-    #: Whether items of two camps are kept apart.
+    #: Whether items of two audiences are kept apart.
     apart: bool
     banned: np.ndarray
 
@@ -161,7 +163,9 @@ class OutfitSearch:
     def __init__(self, rows: Side, columns: Side, bit_weights: np.ndarray) -> None:
         self.rows, self.columns = rows, columns
         self._bit_weights = products.operand(bit_weights[None])
-        self._has_clashes = bool(_clash(np.unique(rows.camps), np.unique(columns.camps)).any())
+        self._has_clashes = bool(
+            _clash(np.unique(rows.audiences), np.unique(columns.audiences)).any()
+        )
 
     def best(
         self,
@@ -172,7 +176,7 @@ class OutfitSearch:
         *,
         column_repeats: int,
         variety: Variety,
-        mix_camps: bool = False,
+        mix_audiences: bool = False,
         banned: np.ndarray = _NO_PAIRS,
     ) -> np.ndarray:
         """(row, column, score) of up to k outfits, best first, ties by id.
@@ -181,7 +185,7 @@ class OutfitSearch:
         for a full list, each may be shown as often as that takes. Where `variety` leaves too few
         rows, it is not applied.
         """
-        apart = self._has_clashes and not mix_camps
+        apart = self._has_clashes and not mix_audiences
         a, b = (
             _with_partners(a, self.rows, b, self.columns, banned, apart),
             _with_partners(b, self.columns, a, self.rows, banned[:, ::-1], apart),
@@ -190,11 +194,11 @@ class OutfitSearch:
         if not (live_rows and live_columns):
             return _NOTHING
         k = min(k, live_rows)
-        a = self.rows.twins.thinned(a, k + len(banned))
+        a = self.rows.duplicates.thinned(a, k + len(banned))
         # Not every column may stand with every row, so their number gives only the least repeats.
         least = min(k, max(column_repeats, -(-k // live_columns)))
         for repeats in range(least, k + 1):
-            columns = self.columns.twins.thinned(b, -(-k // repeats) + len(banned))
+            columns = self.columns.duplicates.thinned(b, -(-k // repeats) + len(banned))
             for rule in (variety, Variety()):
                 found = self._list(
                     _Round(a, columns, weight, k, repeats, rule, _NOTHING, apart, banned)
@@ -261,7 +265,7 @@ class OutfitSearch:
         )
         scores = torch.add(torch.from_numpy(round_.b[columns]), pair, alpha=round_.weight)
         if round_.apart:
-            clashing = _clash(self.rows.camps[rows], self.columns.camps[columns])
+            clashing = _clash(self.rows.audiences[rows], self.columns.audiences[columns])
             scores.add_(torch.from_numpy(clashing), alpha=_CLASH)
         for row, column in round_.banned[np.isin(round_.banned[:, 0], rows)]:
             scores.numpy()[np.ix_(rows == row, columns == column)] += _CLASH
@@ -289,10 +293,10 @@ def best_alone(own: np.ndarray, k: int, variety: Variety) -> np.ndarray:
     return (found if len(found) == k else walk(pairs, k, 1, Variety(), _NOTHING))[:, 0]
 
 
-def _clash(row_camps: np.ndarray, column_camps: np.ndarray) -> np.ndarray:
-    """(rows, columns): which pairs are of two camps."""
-    row_camps = row_camps[:, None]
-    return (row_camps != column_camps) & (row_camps >= 0) & (column_camps >= 0)
+def _clash(row_audiences: np.ndarray, column_audiences: np.ndarray) -> np.ndarray:
+    """(rows, columns): which pairs are of two audiences."""
+    row_audiences = row_audiences[:, None]
+    return (row_audiences != column_audiences) & (row_audiences >= 0) & (column_audiences >= 0)
 
 
 def _with_partners(
@@ -303,9 +307,9 @@ def _with_partners(
         return own
     is_live, is_alone = others > OUT, np.zeros(len(own), bool)
     if apart:
-        is_alone = _clash(side.camps, np.unique(other.camps[is_live])).all(1)
+        is_alone = _clash(side.audiences, np.unique(other.audiences[is_live])).all(1)
     for place in np.unique(banned[:, 0]):
-        partners = is_live & ~(apart & _clash(side.camps[[place]], other.camps)[0])
+        partners = is_live & ~(apart & _clash(side.audiences[[place]], other.audiences)[0])
         partners[banned[banned[:, 0] == place, 1]] = False
         is_alone[place] = not partners.any()
     return np.where(is_alone, OUT, own)

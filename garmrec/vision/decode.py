@@ -12,8 +12,9 @@ from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 lazy import pillow_heif
 
 from garmrec.errors import PhotoError
+from garmrec.query import MAX_PHOTO_BYTES, Photo, check_photo_size
 
-MAX_BYTES = 200 * 1024**2
+MAX_BYTES = MAX_PHOTO_BYTES
 MAX_PIXELS = 80_000_000
 #: Photos are worked on, and kept, with at most this many pixels on the longer side.
 WORKING_SIDE = 448
@@ -24,16 +25,12 @@ _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
 
 def read_file(path: Path) -> bytes:
     """A photo file's bytes, refused unread if there are too many."""
-    try:
-        _check_bytes(path.stat().st_size)
-        return path.read_bytes()
-    except OSError as error:
-        raise PhotoError(f"The file cannot be read: {error.strerror}.") from error
+    return Photo.of(path).data
 
 
 def decode(data: bytes) -> Image.Image:
     """Return the photo at working size: RGB, or RGBA on white if parts are transparent."""
-    _check_bytes(len(data))
+    check_photo_size(len(data))
     if not data:
         raise PhotoError("The file is empty.")
     _register_heif()
@@ -64,11 +61,6 @@ def encode(image: Image.Image, *, quality: int) -> bytes:
     else:
         image.save(buffer, "JPEG", quality=quality, subsampling=0 if quality > 90 else 2)
     return buffer.getvalue()
-
-
-def _check_bytes(size: int) -> None:
-    if size > MAX_BYTES:
-        raise PhotoError(f"The file is larger than {MAX_BYTES // 1024**2} MB. Make it smaller.")
 
 
 @cache

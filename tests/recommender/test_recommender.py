@@ -16,7 +16,7 @@ from garmrec.catalog.draft import Draft, Item, Outfit
 from garmrec.catalog.drawn import rules
 from garmrec.errors import GarmrecError
 from garmrec.fhn import products
-from garmrec.model.encoded import UNIT
+from garmrec.model.network import UNIT
 from garmrec.query import FHN_ALONE
 from garmrec.recommender import explain, opening
 from garmrec.report import trace

@@ -65,10 +65,13 @@ def test_outfit_search_equals_brute_force(
         mock.patch.object(products, "_has_int8", lambda: int8),
     ):
         best = products.maxima(bottoms * weights, shoes)
-        twins = search.Twins(bottoms, of_bottoms, photos), search.Twins(shoes, of_shoes)
+        duplicates = (
+            search.Duplicates(bottoms, of_bottoms, photos),
+            search.Duplicates(shoes, of_shoes),
+        )
         exact = search.OutfitSearch(
-            search.Side(products.operand(bottoms), best[0], twins[0], of_bottoms),
-            search.Side(products.operand(shoes), best[1], twins[1], of_shoes),
+            search.Side(products.operand(bottoms), best[0], duplicates[0], of_bottoms),
+            search.Side(products.operand(shoes), best[1], duplicates[1], of_shoes),
             weights,
         )
         found = exact.best(

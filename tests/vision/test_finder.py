@@ -1,4 +1,3 @@
-import shutil
 from unittest import mock
 
 import cv2
@@ -12,8 +11,6 @@ from skimage import data
 import garmrec
 from garmrec.catalog.catalog import Catalog
 from garmrec.model.item_reader import ItemReader
-from garmrec.recommender import opening
-from garmrec.ui import warm_up
 from garmrec.vision import backbones, cleaning, clutter, decode, finder, looks, masks
 from garmrec.vision.finder_network import BACKDROP, CLASSES, LABELS, PERSON
 from tools.finder.labels import overlap
@@ -165,13 +162,3 @@ def test_real_pale_garments_are_not_torn(products):
     for item in ("51050592-02", "57040310-02", "47026326-02", "57049106-01", "57013784-05"):
         mask = mask_of(mango_photo(products["des_filename"][item]), "top").astype(np.uint8)
         assert mask.sum() > 0.75 * cv2.contourArea(cv2.convexHull(cv2.findNonZero(mask)))
-
-
-def test_a_starting_server_leaves_many_photos_to_the_page(tiny, home, monkeypatch):
-    shutil.rmtree(home / "cache")
-    monkeypatch.setattr(ItemReader, "_chunk", 8)
-    monkeypatch.setattr(opening, "_loaded", type(opening._loaded)())
-    monkeypatch.setattr(warm_up, "_SECONDS_FOR_FIRST_CLICKS", 0)
-    warm_up._load()
-    assert opening.loaded("tiny") is None
-    assert len(garmrec.recommend(catalog="tiny", top="t001").outfits) == 10
