@@ -6,7 +6,7 @@ print(answer.outfits[0])
 """
 
 from garmrec.api.answers import add_run, evaluate, load, recommend, serve
-from garmrec.api.catalogs import delete_catalog, import_catalog, pack, undo, unpack
+from garmrec.api.catalogs import delete_catalog, import_catalog, pack, redo, remove, undo, unpack
 from garmrec.api.listing import (
     list_baselines,
     list_catalogs,
@@ -40,6 +40,8 @@ __all__ = [
     "load",
     "pack",
     "recommend",
+    "redo",
+    "remove",
     "resume",
     "serve",
     "sweep",

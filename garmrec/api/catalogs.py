@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import logging
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from garmrec.progress import Progress, silent
+lazy from garmrec.catalog import editing, history
+lazy from garmrec.catalog.catalog import Catalog
 lazy from garmrec.catalog.importers.options import Choices
 lazy from garmrec.jobs import catalogs as importing
 lazy from garmrec.jobs import undoing
@@ -12,6 +17,13 @@ lazy from garmrec.jobs.packs import arrival, departure
 lazy from garmrec.jobs.packs.arrival import Unpacked
 lazy from garmrec.jobs.packs.departure import Packed
 lazy from garmrec.workspace import catalogs
+
+#: Is given what would be lost for good, in sentences, before it is. It raises to prevent that.
+type Confirm = Callable[[list[str]], object]
+
+
+def _log(lost: list[str]) -> None:
+    logging.getLogger("garmrec").warning("This will be lost for good: %s", " ".join(lost))
 
 
 def import_catalog(
@@ -29,6 +41,7 @@ def import_catalog(
     site: str = "",
     max_gb: float = 50,
     dry_run: bool = False,
+    confirm: Confirm = _log,
     progress: Progress = silent,
 ) -> catalogs.Manifest:
     """Make a catalog of a folder, a table, an archive or a URL.
@@ -46,9 +59,11 @@ def import_catalog(
         variant: 630, 53, 519 or 32 of Polyvore-U; disjoint or nondisjoint of Polyvore Outfits.
         columns: Headers by role for a table of products, such as `{"image": "Foto"}`.
         slots: Slots by product type, such as `{"Overshirts": "top", "Capes": "none"}`.
-        site: The shop's address, from which the links of its products are made.
+        site: The shop's address, from which the links of its products are made. A catalog
+            remembers this, its columns and its slots for the next add or replace.
         max_gb: The most to download or unpack.
         dry_run: Report, but store nothing.
+        confirm: Is first told what would be lost for good, and may raise. The default logs.
         progress: Is called with a label, the work done and the total.
 
     Returns:
@@ -65,22 +80,66 @@ def import_catalog(
         site=site,
         max_gigabytes=max_gb,
     )
-    with importing.staged(source, choices, progress) as contents:
-        return importing.foresee(contents, target) if dry_run else importing.store(contents, target)
+    with importing.staged(source, choices, progress, target.remembered()) as contents:
+        if dry_run:
+            return importing.foresee(contents, target)
+        return _confirmed(partial(importing.store, contents, target), confirm)
 
 
-def delete_catalog(name: str) -> None:
-    """Remove a catalog with its runs and profiles. `undo` brings the last one back."""
-    undoing.delete_catalog(name)
+def remove(
+    catalog: str, ids: str | Sequence[str], *, dry_run: bool = False, confirm: Confirm = _log
+) -> catalogs.Manifest:
+    """Take items out of a catalog. An outfit goes with its top or its bottom.
 
-
-def undo(catalog: str | None = None) -> catalogs.Manifest:
-    """Take back the last replace or delete of a catalog, or of any.
+    Args:
+        catalog: The catalog's name.
+        ids: Each is ID, or SLOT:ID if several slots have it.
+        dry_run: Report, but remove nothing.
+        confirm: As for `import_catalog`.
 
     Returns:
-        The catalog as it is now.
+        The manifest. Its `report` has the `changes`.
     """
-    return undoing.undo(undoing.latest(catalog))
+    opened = Catalog(catalogs.editable(catalog))
+    edit = editing.removal(opened, [ids] if isinstance(ids, str) else [str(one) for one in ids])
+    return edit.foreseen() if dry_run else _confirmed(edit.commit, confirm)
+
+
+def delete_catalog(name: str, *, confirm: Confirm = _log) -> None:
+    """Remove a catalog with its runs and profiles. `undo` brings back the last three."""
+    _confirmed(partial(undoing.delete_catalog, name), confirm)
+
+
+def undo(
+    catalog: str | None = None, *, discard: bool = False, confirm: Confirm = _log
+) -> catalogs.Manifest:
+    """Take back a catalog's last change or its deletion. Again, it goes a step further back.
+
+    Args:
+        catalog: Its name. By default, the catalog that was changed last.
+        discard: Instead, remove its history, or all of a deleted catalog, for good.
+        confirm: As for `import_catalog`.
+
+    Returns:
+        The catalog as it is now. Its `report` has the `action` and the `changes` that were undone.
+    """
+    kept = undoing.latest(catalog, to_undo=not discard)
+    if not discard:
+        return undoing.undo(kept)
+    confirm(lost := kept.lost_by_discarding())
+    return undoing.discard(kept).reporting(action="discard", lost=lost)
+
+
+def redo(catalog: str) -> catalogs.Manifest:
+    """Make the change to a catalog again that was undone last.
+
+    Args:
+        catalog: Its name.
+
+    Returns:
+        The catalog as it is now. Its `report` has the `action` and the `changes`.
+    """
+    return undoing.redo(undoing.Kept(catalogs.editable(catalog)))
 
 
 def pack(
@@ -117,3 +176,13 @@ def unpack(
     """
     path = Path(file).expanduser()
     return arrival.unpack(path, name=name, max_gigabytes=max_gb, progress=progress)
+
+
+def _confirmed[Result](change: Callable[[list[str]], Result], confirm: Confirm) -> Result:
+    """Make a change that is given the losses which are agreed to. No lock is held while asking."""
+    try:
+        return change([])
+    except history.LossError as error:
+        lost = error.lost
+    confirm(lost)
+    return change(lost)

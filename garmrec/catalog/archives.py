@@ -1,6 +1,5 @@
 """Unpack zip, tar and gzip files, within limits and never outside their folder."""
 
-import errno
 import gzip
 import lzma
 import shutil
@@ -16,11 +15,11 @@ from typing import IO, NamedTuple
 
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress
+from garmrec.workspace import atomic
 
 #: The most that is downloaded, and the most that an archive may unpack to.
 MAX_GIGABYTES = 50.0
 MAX_FILES = 5_000_000
-DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 _GZIP = b"\x1f\x8b"
 #: How a zip, and a tar under gzip, bzip2, xz or Zstandard, begins.
 _SIGNATURES = (b"PK\x03\x04", _GZIP, b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
@@ -111,7 +110,7 @@ def _explained() -> Iterator[None]:
             "the folder."
         ) from error
     except _DAMAGE as error:
-        if isinstance(error, OSError) and error.errno in DISK_FULL:
+        if isinstance(error, OSError) and error.errno in atomic.DISK_FULL:
             raise
         if isinstance(error, OSError) and error.filename:
             cause = f"{Path(error.filename).name!r} cannot be unpacked: {error.strerror}."

@@ -1,10 +1,10 @@
 """Turn a draft into a stored catalog."""
 
 import secrets
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
 from garmrec.slots import PIECES, SLOTS
 from garmrec.workspace import atomic, catalogs
-from garmrec.workspace.catalogs import MANIFEST, Manifest
+from garmrec.workspace.catalogs import Manifest
 
 _TABLES = ("items", "outfits", "sources", "questions", "users")
 
@@ -42,6 +42,8 @@ class Contents:
     lists_outfits: bool
     #: Files of the cache that are not needed once this is stored.
     fetched: list[Path]
+    #: The choices of this import that a catalog remembers.
+    choices: dict[str, Any]
 
     @property
     def pack(self) -> Path:
@@ -49,9 +51,7 @@ class Contents:
 
     @cached_property
     def counts(self) -> dict[str, int]:
-        sizes = {"outfits": len(self.outfits), "users": len(self.users)}
-        by_split = {name: int((self.outfits["split"] == name).sum()) for name in SPLITS}
-        return item_counts(self.items) | sizes | by_split
+        return counted(self.items, self.outfits, self.users)
 
     def require_pack(self) -> None:
         """Storing takes the pack away, so contents can be stored only once."""
@@ -76,6 +76,7 @@ class Contents:
             files=files,
             packs=[self.pack.name] if self.pack.exists() else [],
             report=self.report.to_json(),
+            remembered=self.choices,
         )
 
 
@@ -92,28 +93,11 @@ def build(
     return assemble(draft, folder, layout=layout, token=token, progress=progress).write()
 
 
-def create(contents: Contents, name: str) -> Manifest:
-    """Make a new catalog, whole or not at all."""
+def create(contents: Contents, name: str, show: str | None = None) -> Manifest:
+    """Make a new catalog, whole or not at all, with a run to `show` it with."""
     with atomic.lock("catalogs"):
         folder = catalogs.free_folder(name)
-        return commit(replace(contents.write(), folder=folder), contents.folder)
-
-
-def commit(manifest: Manifest, staging: Path | None = None) -> Manifest:
-    """Move new files in beside the old, switch the manifest, then drop what it no longer names."""
-    manifest.folder.mkdir(exist_ok=True)
-    for name in manifest.file_names:
-        if staging and (staging / name).exists():
-            atomic.flush(staging / name)
-            (staging / name).replace(manifest.folder / name)
-    manifest.write()
-    previous = manifest.previous
-    needed = {MANIFEST, *manifest.file_names, *(previous.file_names if previous else ())}
-    for path in manifest.folder.iterdir():
-        if path.is_file() and path.name not in needed:
-            with suppress(PermissionError):  # open on Windows; the next commit removes it
-                path.unlink()
-    return manifest
+        return catalogs.commit(replace(contents.write(), folder=folder), contents.folder, show=show)
 
 
 def assemble(
@@ -152,7 +136,14 @@ def assemble(
         report=draft.report,
         lists_outfits=bool(draft.listed_outfits or draft.outfits),
         fetched=draft.fetched,
+        choices=draft.choices,
     )
+
+
+def counted(items: pd.DataFrame, outfits: pd.DataFrame, users: pd.DataFrame) -> dict[str, int]:
+    """A manifest's counts."""
+    by_split = {name: int((outfits["split"] == name).sum()) for name in SPLITS}
+    return item_counts(items) | {"outfits": len(outfits), "users": len(users)} | by_split
 
 
 def item_counts(items: pd.DataFrame) -> dict[str, int]:

@@ -140,6 +140,19 @@ class Catalog:
             raise GarmrecError(f"The catalog {self.name!r} has no {slot} with the id {item_id!r}.")
         return row
 
+    def named(self, name: str) -> int:
+        """The row of the item that a user calls `ID` or `SLOT:ID`. An ambiguous id is refused."""
+        prefix, _, rest = name.partition(":")
+        if prefix in SLOTS and (row := self.find(prefix, rest, follow=False)) != ABSENT:
+            return row
+        rows = [row for slot in SLOTS if (row := self.find(slot, name, follow=False)) != ABSENT]
+        if not rows:
+            raise GarmrecError(f"The catalog {self.name!r} has no item with the id {name!r}.")
+        if len(rows) > 1:
+            either = " or ".join(f"{self.slot_of(row)}:{name}" for row in rows)
+            raise GarmrecError(f"Several items have the id {name!r}. Say which: {either}.")
+        return rows[0]
+
     def item_rows(self, slot: Slot, ids: Iterable[str]) -> np.ndarray:
         """The rows of many ids of one slot; `ABSENT` for an id that the slot does not have."""
         own_ids, rows = self._by_slot[slot]

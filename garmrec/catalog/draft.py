@@ -127,6 +127,8 @@ class Draft:
     listed_outfits: int = 0
     #: The cache's copies of the photos that were given as addresses.
     fetched: list[Path] = field(default_factory=list)
+    #: The `site`, `columns` and `slots` that the user gave, for the catalog to remember.
+    choices: dict[str, Any] = field(default_factory=dict)
 
     def add(self, item: Item) -> Key:
         """Add an item unless it is there already."""

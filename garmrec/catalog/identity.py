@@ -75,12 +75,12 @@ def data_key(catalog: Catalog) -> str:
     """
     if len(catalog.outfits):
         return fingerprint(catalog.items, catalog.outfits, catalog.users)
-    return formats.digest(sorted(garments(catalog)))
+    return formats.digest(sorted(garments(catalog.items)))
 
 
-def garments(catalog: Catalog) -> pd.Index:
+def garments(items: pd.DataFrame) -> pd.Index:
     """Each item's id with its photo."""
-    return pd.Index(catalog.items["id"] + "#" + catalog.items["digest"])
+    return pd.Index(items["id"] + "#" + items["digest"])
 
 
 def _keys(items: pd.DataFrame, *columns: str) -> pd.MultiIndex:

@@ -89,6 +89,17 @@ def pack_items(draft: Draft, pack: Path, progress: Progress) -> pd.DataFrame:
     return table.assign(pack=0, added=False, loose=np.array([item.loose for item in kept], bool))
 
 
+def copy(items: pd.DataFrame, packs: list[Path], folder: Path) -> pd.DataFrame:
+    """Write packs of the same names with these items' photos only. Returns the items there."""
+    lengths = items["length"] + items["thumbnail_length"]
+    for number, pack in enumerate(packs):
+        with (folder / pack.name).open("wb") as file:
+            own = items["pack"] == number
+            for offset, length in zip(items["offset"][own], lengths[own], strict=True):
+                file.write(read(pack, offset, length))
+    return items.assign(offset=lengths.groupby(items["pack"]).cumsum() - lengths)
+
+
 def _prepared(items: list[Item], root: Path) -> Iterator[tuple[Item, Packed | str]]:
     """Each item with its photo ready to store, or with the reason why it is not."""
     inside = os.path.join(root.resolve(), "")  # noqa: PTH118

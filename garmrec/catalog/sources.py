@@ -3,7 +3,7 @@
 import re
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from urllib.parse import urlsplit
@@ -44,18 +44,9 @@ def opened(
                 yield _of_file(path, path.name, scratch, max_gigabytes, progress)
 
 
-@contextmanager
-def writing() -> Iterator[None]:
-    """Tell a full disk for what it is."""
-    try:
-        yield
-    except OSError as error:
-        if error.errno not in archives.DISK_FULL:
-            raise
-        raise GarmrecError(
-            "The disk is full, so nothing was imported. Free some space, or set GARMREC_HOME to a "
-            "folder on another disk."
-        ) from error
+def writing() -> AbstractContextManager[None]:
+    """For a block that writes what is imported: tell a full disk for what it is."""
+    return atomic.room("imported")
 
 
 def gathered(files: list[tuple[str, bytes]], folder: Path) -> Path:

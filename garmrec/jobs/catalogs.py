@@ -2,18 +2,19 @@
 
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from garmrec import workspace
-from garmrec.catalog import builder, editing, importers, replacing, sources
+from garmrec.catalog import builder, editing, importers, sources
 from garmrec.catalog.builder import Contents
 from garmrec.catalog.catalog import Catalog
 from garmrec.catalog.importers.options import Choices, Findings, Options, Source
 from garmrec.catalog.importers.products import roles
 from garmrec.catalog.links import is_web_address
+from garmrec.catalog.replacement import Replacement
 from garmrec.errors import GarmrecError
 from garmrec.progress import Progress, silent
 from garmrec.slots import Slot
@@ -46,6 +47,15 @@ class Target:
     def overwrites(self) -> bool:
         return self.replace and self.folder().name in catalogs.names()
 
+    def remembered(self) -> Choices:
+        """How the catalog that is added to or replaced was read, if there is one."""
+        if self.add or self.overwrites():
+            with suppress(formats.DamagedError):
+                name = self.name if self.add else self.folder().name
+                manifest = catalogs.manifest(name)
+                return Choices(format=manifest.layout, **manifest.remembered)
+        return Choices()
+
 
 def _check(choices: Choices) -> None:
     """Refuse at once what would be refused after a download."""
@@ -57,19 +67,28 @@ def _check(choices: Choices) -> None:
 
 
 @contextmanager
-def staged(place: str | Path, choices: Choices, progress: Progress = silent) -> Iterator[Contents]:
+def staged(
+    place: str | Path,
+    choices: Choices,
+    progress: Progress = silent,
+    remembered: Choices | None = None,
+) -> Iterator[Contents]:
     """A folder, file or URL, read and checked to the last photo. No catalog is touched."""
     _check(choices)
     with ExitStack() as held:
         limit = choices.max_gigabytes
         with sources.opened(place, max_gigabytes=limit, progress=progress) as source:
-            contents = held.enter_context(read(source, choices, Findings(), progress))
+            contents = held.enter_context(read(source, choices, Findings(), progress, remembered))
         yield contents
 
 
 @contextmanager
 def read(
-    source: Source, choices: Choices, findings: Findings, progress: Progress = silent
+    source: Source,
+    choices: Choices,
+    findings: Findings,
+    progress: Progress = silent,
+    remembered: Choices | None = None,
 ) -> Iterator[Contents]:
     """As `staged`, for a source that stays open, so that it can be read again in another way."""
     _check(choices)
@@ -79,6 +98,7 @@ def read(
                 **vars(choices),
                 source=source,
                 scratch=scratch,
+                remembered=remembered or Choices(),
                 findings=findings,
                 progress=progress,
                 guess_slot=_guess_slot,
@@ -92,21 +112,24 @@ def read(
 def foresee(contents: Contents, target: Target) -> Manifest:
     """The counts and the report that `store` would give, or its refusal. Nothing is stored."""
     target.check()
-    counts, report = contents.counts, contents.report.to_json()
     if target.add:
-        catalog = Catalog.open(target.name)
-        added = editing.addition(catalog, contents)
-        counts = catalog.manifest.counts | builder.item_counts(added.items)
-        report = added.report
-    elif target.overwrites():
-        report["changes"] = replacing.consequences(contents, target.name)
-    folder = workspace.home() / "catalogs" / target.name
-    return Manifest(folder, "", contents.layout, "", counts, {}, [], report=report)
+        return editing.addition(Catalog.open(target.name), contents).foreseen()
+    replacement = Replacement(contents, target.folder()) if target.overwrites() else None
+    return _reporting(_outline(contents, target), contents, replacement)
 
 
-def store(contents: Contents, target: Target) -> Manifest:
-    """Store what was read. A new wardrobe without outfits borrows a model."""
-    manifest = _store(contents, target)
+def store(contents: Contents, target: Target, agreed: Sequence[str] = ()) -> Manifest:
+    """Store what was read. A new wardrobe without outfits borrows a model.
+
+    `agreed` is what the user was told would be lost for good. Anything more raises `LossError`.
+    """
+    with sources.writing(), atomic.lock("catalogs"):
+        target.check()
+        if target.add:
+            manifest = editing.addition(Catalog.open(target.name), contents).commit(agreed)
+        else:
+            manifest = _create_or_replace(contents, target, agreed)
+    contents.pack.unlink(missing_ok=True)  # it is left if the catalog had its photos already
     for path in contents.fetched:  # a later import is to see the photos as they are then
         path.unlink(missing_ok=True)
     return manifest
@@ -127,41 +150,62 @@ def lenders() -> list[str]:
     return sorted(runs.on_show(lenders=True), key=place)
 
 
-def _store(contents: Contents, target: Target) -> Manifest:
-    target.check()
-    with sources.writing():
-        if target.add:
-            return editing.add_items(target.name, contents)
-        if target.overwrites():
-            manifest = _overwrite(contents, target.folder().name)
-        else:
-            manifest = builder.create(contents, target.name)
-        if target.borrow or (not manifest.counts["outfits"] and runs.active_id(manifest) is None):
-            borrow_model(manifest.name, target.borrow or lenders()[0])
-    return manifest
-
-
 def borrow_model(name: str, lender: str) -> runs.Run:
     """Show a catalog with a copy of another's active model."""
-    manifest, lent = catalogs.editable(name), _lent(lender)
-    label = f"Borrowed from {lender}" + " (learned from drawings)" * catalogs.manifest(lender).drawn
-    copy = replace(
-        lent, id=workspace.new_id(), name=label, catalog=manifest.uid, base="", created=time.time()
-    )
-    copy.folder.mkdir(parents=True)
-    for file in ("model.json", "weights.safetensors"):
-        shutil.copyfile(lent.folder / file, copy.folder / file)
-        atomic.flush(copy.folder / file)
-    runs.activate(runs.save(copy).id)
+    with atomic.room("changed"):
+        copy = _copy_of_model(lender, catalogs.editable(name))
+        runs.activate(copy.id)
     return copy
 
 
-def _overwrite(contents: Contents, name: str) -> Manifest:
-    changes, active = replacing.consequences(contents, name), None
-    with suppress(formats.DamagedError):
-        active = runs.active_id(catalogs.manifest(name))
-    manifest = replacing.replace_data(contents, name, active_run=active)
-    return replace(manifest, report=manifest.report | {"changes": changes})
+def _create_or_replace(contents: Contents, target: Target, agreed: Sequence[str]) -> Manifest:
+    """A borrowed model is stored first, so that it goes on show in one step with the data."""
+    contents.require_pack()
+    outline, lender = _outline(contents, target), target.borrow
+    replacement = Replacement(contents, outline.folder) if target.overwrites() else None
+    if not (lender or contents.counts["outfits"] or runs.active_id(outline)):
+        lender = lenders()[0]
+    borrowed = _copy_of_model(lender, outline) if lender else None
+    show = borrowed.id if borrowed else None
+    try:
+        if replacement:
+            return _reporting(replacement.commit(agreed, show), contents, replacement)
+        return builder.create(contents, target.name, show)
+    except GarmrecError, OSError:
+        if borrowed:
+            atomic.remove_folder(borrowed.folder)
+        raise
+
+
+def _outline(contents: Contents, target: Target) -> Manifest:
+    """The manifest to come, as far as it is known before any table is written."""
+    folder = target.folder()
+    uid = catalogs.uid_in(folder) or contents.token
+    return Manifest(folder, uid, contents.layout, "", contents.counts, {}, [])
+
+
+def _reporting(manifest: Manifest, contents: Contents, replacement: Replacement | None) -> Manifest:
+    report = contents.report.to_json()
+    if replacement is None:
+        return replace(manifest, report=report)
+    return manifest.reporting(
+        report, action="replace", changes=replacement.changes, lost=replacement.lost
+    )
+
+
+def _copy_of_model(lender: str, borrower: Manifest) -> runs.Run:
+    lent = _lent(lender)
+    label = f"Borrowed from {lender}" + " (learned from drawings)" * catalogs.manifest(lender).drawn
+    copy = replace(
+        lent, id=workspace.new_id(), name=label, catalog=borrower.uid, base="", created=time.time()
+    )
+    with atomic.scratch() as scratch:
+        (folder := scratch / copy.id).mkdir()
+        for file in ("model.json", "weights.safetensors"):
+            shutil.copyfile(lent.folder / file, folder / file)
+            atomic.flush(folder / file)
+        atomic.move(folder, workspace.folder("runs") / copy.id)
+    return runs.save(copy)
 
 
 def _lent(lender: str) -> runs.Run:

@@ -30,10 +30,11 @@ def show(
     *,
     size: int,
     tile: int,
+    captions: bool = False,
     movable: np.ndarray | None = None,
     dialog: bool = False,
 ) -> None:
-    """Items whose rows are `movable` get buttons to correct their slot; then all get captions."""
+    """With `movable`, any item can be removed, and those rows can be given another slot."""
     rows = order(catalog, slot)
     if words.strip():
         with st.spinner("Searching"):
@@ -44,7 +45,8 @@ def show(
         "gallery",
         items=pictures.items(catalog, rows[shown]),
         tile=tile,
-        captions=movable is not None,
+        captions=captions,
+        removable=movable is not None,
         movable=set(free),
     )
     views.paged(markup, key, shown, len(rows), handle, dialog=dialog)

@@ -18,6 +18,7 @@ from garmrec.errors import GarmrecError
 
 #: Windows will not replace, move or delete a file that is open or mapped, nor a folder with one.
 OPEN_FILES_BLOCK = sys.platform == "win32"
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 _PATIENCE_SECONDS = 5.0
 
 
@@ -118,15 +119,30 @@ def scratch() -> Iterator[Path]:
 
 
 def remove_folder(path: Path) -> None:
-    """Delete a folder so that it is never seen half deleted."""
-    with scratch() as bin_:
-        try:
-            move(path, bin_ / "deleted")
-        except PermissionError as error:
-            raise GarmrecError(
-                f"{path.name} cannot be deleted. Another program has one of its files open, or the "
-                "workspace is read-only."
-            ) from error
+    """Delete a folder so that it is never seen half deleted. This needs no room on the disk."""
+    bin_ = workspace.folder("tmp") / secrets.token_hex(6)
+    try:
+        move(path, bin_)
+    except PermissionError as error:
+        raise GarmrecError(
+            f"{path.name} cannot be deleted. Another program has one of its files open, or the "
+            "workspace is read-only."
+        ) from error
+    shutil.rmtree(bin_, ignore_errors=True)  # what stays is removed with the next scratch folder
+
+
+@contextmanager
+def room(outcome: str) -> Iterator[None]:
+    """Tell a full disk for what it is. The block's `outcome` is a word such as "imported"."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in DISK_FULL:
+            raise
+        raise GarmrecError(
+            f"The disk is full, so nothing was {outcome}. Free some space, or set GARMREC_HOME to "
+            "a folder on another disk."
+        ) from error
 
 
 def _remove_if_unowned(path: Path) -> None:

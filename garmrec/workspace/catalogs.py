@@ -1,11 +1,12 @@
 """The catalogs of a workspace, by name. Nothing here opens their tables."""
 
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from garmrec import workspace
 from garmrec.errors import GarmrecError
@@ -14,6 +15,25 @@ from garmrec.workspace import SAMPLE, atomic, formats, migrations
 MANIFEST = "catalog.json"
 #: What to do about a damaged file of a catalog.
 REMEDY = "Import the catalog again with --replace; its runs, profiles and cases stay."
+_TO_SHOW = "show-with-"
+
+
+type Action = Literal["replace", "add", "remove", "move"]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One change in a catalog's history."""
+
+    action: Action
+    when: float
+    #: What it changed, in sentences.
+    changes: list[str]
+    #: The manifest's fields that it changed: as they were before it or, once undone, after it.
+    other_side: dict[str, Any]
+    #: The run that was on show on that side.
+    run: str | None
+    undone: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,8 +56,10 @@ class Manifest:
     moves: list[list[str]] = field(default_factory=list)
     #: By the fingerprint that data would get today, the one that it first had, for its models.
     first_fingerprints: dict[str, str] = field(default_factory=dict)
-    #: What the last replace put aside: its `manifest`, the `run` it was shown with, and `when`.
-    replaced: dict[str, Any] | None = None
+    #: The `site`, `columns` and `slots` that its imports were given, for the next one.
+    remembered: dict[str, Any] = field(default_factory=dict)
+    #: The steps, oldest first, that hold the states which this one has replaced.
+    replaced: list[Step] | None = None
 
     @property
     def name(self) -> str:
@@ -53,16 +75,49 @@ class Manifest:
         return [*self.files.values(), *self.packs]
 
     @property
-    def previous(self) -> Manifest | None:
-        """The catalog as it was before the last replace, if that is still kept."""
-        return Manifest(self.folder, **self.replaced["manifest"]) if self.replaced else None
+    def steps(self) -> list[Step]:
+        """Its history: the steps that are done, and then those that are undone."""
+        return self.replaced or []
+
+    @property
+    def to_undo(self) -> Step | None:
+        return next((step for step in reversed(self.steps) if not step.undone), None)
+
+    @property
+    def to_redo(self) -> Step | None:
+        return next((step for step in self.steps if step.undone), None)
+
+    def other_states(self) -> list[tuple[Step, Manifest]]:
+        """Each step with the state that it holds, going back from this one and then forward."""
+        back = [step for step in reversed(self.steps) if not step.undone]
+        forward = [step for step in self.steps if step.undone]
+        found = []
+        for way in (back, forward):
+            state = self
+            for step in way:
+                state = replace(state, **step.other_side)
+                found.append((step, state))
+        return found
+
+    def require_unchanged(self) -> None:
+        """A second click, or a tab that is out of date, must not act on something else."""
+        if not (self.folder / MANIFEST).exists() or Manifest.read(self.folder) != self:
+            raise GarmrecError(f"The catalog {self.name!r} has changed meanwhile. Try again.")
+
+    def reporting(self, report: dict[str, Any] | None = None, **further: Any) -> Manifest:
+        """A copy for the caller of a change, whose `report` is on that change."""
+        return replace(self, report={"changes": [], "lost": [], **(report or {}), **further})
 
     @classmethod
     def read(cls, folder: Path) -> Manifest:
         try:
-            return cls(folder=folder, **formats.read(folder / MANIFEST))
-        except (formats.DamagedError, TypeError) as error:
+            content = formats.read(folder / MANIFEST)
+            steps = [Step(**step) for step in content.pop("replaced", None) or ()]
+            manifest = cls(folder=folder, replaced=steps or None, **content)
+            _finish_commit(manifest)
+        except (formats.DamagedError, TypeError, KeyError) as error:
             raise formats.DamagedError(folder / MANIFEST, REMEDY) from error
+        return manifest
 
     def write(self) -> None:
         for record in migrations.records_to_settle():
@@ -141,7 +196,10 @@ def uid_in(folder: Path) -> str | None:
 def name_of(uid: str) -> str:
     """The present name of the catalog that a run, profile or case belongs to."""
     for name in names():
-        if uid_in(_folder(name)) == uid:
+        if uid_in(folder := _folder(name)) == uid:
+            if any(folder.glob(f"{_TO_SHOW}*")):  # it must not overrule a run that is chosen now
+                with suppress(GarmrecError):
+                    Manifest.read(folder)
             return name
     raise GarmrecError("The catalog that this belongs to has been deleted.")
 
@@ -189,6 +247,71 @@ def move_in(folder: Path, name: str) -> None:
     if target.exists():  # left by an import that was killed before its manifest was written
         atomic.remove_folder(target)
     atomic.move(folder, target)
+
+
+def commit(manifest: Manifest, staging: Path | None = None, *, show: str | None = None) -> Manifest:
+    """Move new files in beside the old, switch the manifest, then drop what it no longer names.
+
+    The caller holds the lock. The run to `show` goes on show with the switch, even after a kill.
+    """
+    manifest.folder.mkdir(exist_ok=True)
+    for name in manifest.file_names:
+        if staging and (staging / name).exists():
+            atomic.flush(staging / name)
+            (staging / name).replace(manifest.folder / name)
+    _next_pointer(manifest).unlink(missing_ok=True)  # left by a commit that never came about
+    if show:
+        formats.write(_next_pointer(manifest), {"run": show})
+    manifest.write()
+    _finish_commit(manifest)
+    remove_unnamed_files(manifest)
+    return manifest
+
+
+def remove_unnamed_files(manifest: Manifest) -> None:
+    """Clear a catalog's folder of all that neither the manifest nor its history names."""
+    states = [manifest, *(state for _, state in manifest.other_states())]
+    named = {MANIFEST, *(name for state in states for name in state.file_names)}
+    for path in manifest.folder.iterdir():
+        if path.is_file() and path.name not in named:
+            with suppress(PermissionError):  # open on Windows; the next commit removes it
+                path.unlink()
+
+
+def pointer(uid: str) -> Path:
+    """The file that names a catalog's run on show."""
+    return workspace.folder("active") / f"{uid}.json"
+
+
+def remembering(earlier: Manifest | None, choices: dict[str, Any]) -> dict[str, Any]:
+    """What a catalog remembers of its imports, after one with these choices."""
+    remembered = dict(earlier.remembered) if earlier else {}
+    for name, value in choices.items():
+        remembered[name] = remembered.get(name, {}) | value if isinstance(value, dict) else value
+    return remembered
+
+
+def summary(counts: dict[str, int]) -> str:
+    """A catalog's size, to end a sentence with."""
+    words = "{top:,} tops, {bottom:,} bottoms, {shoes:,} pairs of shoes and {outfits:,} outfits."
+    return words.format(**counts)
+
+
+def moment(when: float) -> str:
+    """A step's time as people say it."""
+    return time.strftime("%d %B at %H:%M", time.localtime(when)).lstrip("0")
+
+
+def _next_pointer(manifest: Manifest) -> Path:
+    """It is named after a state's table of items, and so counts only once that state is."""
+    return manifest.folder / f"{_TO_SHOW}{Path(manifest.files['items']).stem}.json"
+
+
+def _finish_commit(manifest: Manifest) -> None:
+    """A rename happens once, so whoever first reads a committed manifest can do it."""
+    if _next_pointer(manifest).exists():
+        with suppress(FileNotFoundError):
+            atomic.move(_next_pointer(manifest), pointer(manifest.uid))
 
 
 def _refuse_the_sample(name: str) -> None:

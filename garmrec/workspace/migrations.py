@@ -57,6 +57,8 @@ def document(path: Path, content: Document, version: int) -> Document:
         content["fingerprint"] = _fingerprint_of_run(path.parent, content)
     if version < 3 and path.name == "model.json":
         _complete_model(content)
+    if version < 3 and path.name == "catalog.json":
+        _begin_history(content)
     if version < 3 and path.parent.name == "cases":
         _gather_question_of_case(content)
     if version < 3 and path.parent.name == "flags":
@@ -120,6 +122,28 @@ def _complete_model(about: Document) -> None:
     """A model that does not record its backbone has one of the two that were built in."""
     if "backbone" not in about["facts"]:
         about["facts"]["backbone"] = dict(_BACKBONES[about["settings"]["backbone"]])
+
+
+def _begin_history(catalog: Document) -> None:
+    """It held one whole manifest, from before its last replace, and knew only the columns used."""
+
+    def remembered(manifest: Document) -> Document:
+        columns = manifest.get("report", {}).get("columns")
+        return {"columns": columns} if columns else {}
+
+    catalog["remembered"] = remembered(catalog)
+    if aside := catalog.get("replaced"):
+        before = aside["manifest"]
+        state = ("layout", "fingerprint", "counts", "files", "packs", "drawn", "report")
+        step = {
+            "action": "replace",
+            "when": aside["when"],
+            "changes": ["An earlier garmrec made it, so it includes all later adds and moves."],
+            "other_side": {name: before[name] for name in state}
+            | {"remembered": remembered(before)},
+            "run": aside["run"],
+        }
+        catalog["replaced"] = [step]
 
 
 def _gather_question_of_case(case: Document) -> None:

@@ -1,15 +1,16 @@
 """Whatever is done to a catalog, in whatever order, likes and cases keep meaning the same item."""
 
 import random
+from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pytest
 from helpers import swatch
 from ranges import Range, trained, write_items
 
 import garmrec
-from garmrec.catalog import editing
+from garmrec.catalog import editing, history
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
 from garmrec.query import Piece, Query
@@ -27,13 +28,26 @@ class Expected:
     uid: str
     profile: str
     data: Range
-    before_replace: Range | None = None
+    done: list[Range] = field(default_factory=list)
+    undone: list[Range] = field(default_factory=list)
 
 
 class History:
     """Each step changes the workspace, and what is expected of it."""
 
-    STEPS = ("add", "replace", "move", "rename", "train", "like", "save", "delete", "undo")
+    STEPS = (
+        "add",
+        "replace",
+        "move",
+        "remove",
+        "rename",
+        "train",
+        "like",
+        "save",
+        "delete",
+        "undo",
+        "redo",
+    )
 
     def __init__(self, seed, folder):
         self.rng, self.folder, self.count = random.Random(seed), folder, 100
@@ -58,31 +72,47 @@ class History:
         item = self.rng.choice(self.rng.choice([self.unworn() or list(items), list(items)]))
         return items[item][0], item
 
+    @contextmanager
+    def change(self):
+        shop, before = self.shop, deepcopy(self.shop.data)
+        yield
+        if (shop.data.items, shop.data.outfits) != (before.items, before.outfits):
+            shop.done, shop.undone = [*shop.done, before][-history.MOST_STEPS :], []
+
     def add(self):
         items, number = self.shop.data.items, self.fresh()
         given = {f"new{number}": [self.rng.choice(SLOTS), number, "New"]}
         slot, known = self.chosen()
         given[known] = [slot, self.rng.choice([items[known][1], self.fresh()]), "Corrected"]
         garmrec.import_catalog(write_items(self.folder / "more", given), self.shop.name, add=True)
-        items.update(given)
+        with self.change():
+            items.update(given)
 
     def replace(self):
-        shop = self.shop
-        shop.before_replace = deepcopy(shop.data)
-        for item in self.unworn():
-            if self.rng.random() < 0.3:
-                del shop.data.items[item]
-            else:
-                shop.data.items[item][0] = self.rng.choice(SLOTS)
-        shop.data.items = dict(self.rng.sample(list(shop.data.items.items()), len(shop.data.items)))
-        del shop.data.outfits[: self.rng.randrange(2)]
-        garmrec.import_catalog(shop.data.write(), shop.name, replace=True)
+        data = self.shop.data
+        with self.change():
+            for item in self.unworn():
+                if self.rng.random() < 0.3:
+                    del data.items[item]
+                else:
+                    data.items[item][0] = self.rng.choice(SLOTS)
+            data.items = dict(self.rng.sample(list(data.items.items()), len(data.items)))
+            del data.outfits[-1]
+        garmrec.import_catalog(data.write(), self.shop.name, replace=True)
 
     def move(self):
         for item in self.unworn():
             entry, slot = self.shop.data.items[item], self.rng.choice(SLOTS)
-            editing.move_item(self.shop.name, entry[0], item, slot)
-            entry[0] = slot
+            edit = editing.move(Catalog.open(self.shop.name), entry[0], item, slot)
+            edit.commit(edit.lost)
+            with self.change():
+                entry[0] = slot
+
+    def remove(self):
+        for item in self.unworn()[:1]:
+            garmrec.remove(self.shop.name, item)
+            with self.change():
+                del self.shop.data.items[item]
 
     def rename(self):
         catalogs.rename(self.shop.name, name := f"shop-{self.fresh()}")
@@ -114,13 +144,19 @@ class History:
             self.start()
 
     def undo(self):
-        shop = self.shop
-        if shop.before_replace is None:
-            with pytest.raises(GarmrecError, match="no replace or delete"):
-                garmrec.undo(shop.name)
+        self.cross(garmrec.undo, self.shop.done, self.shop.undone)
+
+    def redo(self):
+        self.cross(garmrec.redo, self.shop.undone, self.shop.done)
+
+    def cross(self, verb, ahead, behind):
+        if ahead:
+            verb(self.shop.name)
+            behind.append(self.shop.data)
+            self.shop.data = ahead.pop()
         else:
-            garmrec.undo(shop.name)
-            shop.data, shop.before_replace = shop.before_replace, shop.data
+            with pytest.raises(GarmrecError, match="no change"):
+                verb(self.shop.name)
 
     def check(self, *, gone=False):
         shop = self.shop

@@ -41,7 +41,7 @@ def test_captions_and_the_order_of_rows_change_no_figure(shop):
     shop.items = dict(reversed(shop.items.items()))
     shop.items["t0"][2] = "A better caption"
     shop.outfits.reverse()
-    assert "stay valid" in replaced(shop).report["changes"][0]
+    assert "stay valid" in replaced(shop).report["changes"][-1]
     assert Catalog.open("shop").caption(0) == "A better caption"
     assert garmrec.evaluate("shop") == before
     assert trained("shop", models=["fhn"]).base == run.id
@@ -87,6 +87,7 @@ def test_runs_of_format_1_know_their_data(home, tmp_path):
 
 
 def test_a_sweep_of_format_1_is_old_if_its_catalog_was_replaced_after_it(shop):
+    del shop.outfits[0]
     manifest = replaced(shop)
     imported = (manifest.folder / manifest.files["outfits"]).stat().st_mtime
     request = requests.training("shop", device="cpu")
@@ -114,7 +115,7 @@ def test_new_outfits_part_new_runs_from_old_and_undo_goes_back(shop):
     restored = garmrec.undo()
     assert (restored.counts["outfits"], runs.active_id(restored)) == (24, first.id)
     assert len(results.sweeps(restored, "bits")) == 1 and garmrec.evaluate("shop", run=waiting.id)
-    assert runs.active_id(garmrec.undo("shop")) == second.id
+    assert runs.active_id(garmrec.redo("shop")) == second.id
 
 
 def test_a_running_sweep_keeps_its_data_whatever_is_done_to_the_catalog(shop):
@@ -236,7 +237,7 @@ def test_adding_loose_photos_loses_none(shop, tmp_path):
     assert add("copy", 71) == both
 
 
-def test_the_last_delete_is_undone_with_its_runs_and_profiles(shop, home):
+def test_a_delete_is_undone_with_its_runs_and_profiles(shop):
     run, uid = trained("shop"), catalogs.manifest("shop").uid
     profile = Profiles(uid).create("Mine")
     garmrec.delete_catalog("shop")
@@ -246,14 +247,9 @@ def test_the_last_delete_is_undone_with_its_runs_and_profiles(shop, home):
     garmrec.import_catalog(shop.folder, "shop")
     offered = undoing.latest("shop")
     assert undoing.undo(offered).name == "shop 2"
-    with pytest.raises(GarmrecError, match="no longer"):
+    with pytest.raises(GarmrecError, match="changed meanwhile"):
         undoing.undo(offered)
     assert garmrec.recommend(catalog="shop 2", top="t0", user=profile.id).outfits
-    garmrec.delete_catalog("shop 2")
-    garmrec.delete_catalog("shop")
-    assert [one.name for one in undoing.undoable()] == ["shop"]
-    assert not run.folder.exists() and Profiles(uid).all() == []
-    assert len(list((home / "deleted").rglob("*.bin"))) == 1
 
 
 def test_python_takes_the_commands_options(shop, monkeypatch):

@@ -76,3 +76,6 @@ def test_a_replace_and_a_delete_of_format_2_can_be_undone(home):
         assert garmrec.evaluate(name)
     runs = {run["id"]: (run["active"], run["current"]) for run in garmrec.list_runs("ids")}
     assert runs == {newer: (False, False), older: (True, True)}
+    garmrec.redo("ids")
+    assert [run["id"] for run in garmrec.list_runs("ids") if run["active"]] == [newer]
+    assert garmrec.evaluate("ids")

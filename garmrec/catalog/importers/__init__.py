@@ -21,7 +21,7 @@ from garmrec.catalog.importers import (
     tables,
 )
 from garmrec.catalog.importers.options import Options, folders, visible
-from garmrec.catalog.importers.products import exports
+from garmrec.catalog.importers.products import exports, roles
 from garmrec.catalog.importers.products.exports import SHOPS
 from garmrec.errors import GarmrecError
 
@@ -40,6 +40,17 @@ LAYOUTS: dict[str, ModuleType] = {
 
 def read(options: Options, layout: str | None = None) -> tuple[str, Draft]:
     """Find the layout, in the source's folder or up to two levels inside it, and read it."""
+    name, draft = _read(options, layout)
+    slots = {tables.keyword(kind): slot for kind, slot in options.slots.items()}
+    given = {"site": options.site, "columns": roles.checked(options.columns), "slots": slots}
+    draft.choices = {choice: value for choice, value in given.items() if value}
+    site = "" if options.site else options.remembered.site
+    if site and any(item.offer.link for item in draft.items.values()):
+        draft.report.notes.append(f"The shop's address is as before: {site}")
+    return name, draft
+
+
+def _read(options: Options, layout: str | None) -> tuple[str, Draft]:
     if layout is not None and layout not in (*LAYOUTS, *SHOPS):
         known = ", ".join([*LAYOUTS, *SHOPS])
         raise GarmrecError(f"There is no format {layout!r}. There are: {known}.")

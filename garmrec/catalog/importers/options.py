@@ -77,10 +77,16 @@ class Options(Choices):
     source: Source
     #: An empty folder for what has to be unpacked. It lasts until the photos are packed.
     scratch: Path
+    #: How the catalog that this goes into was read. That holds as far as the source fits it.
+    remembered: Choices = field(default_factory=Choices)
     findings: Findings = field(default_factory=Findings)
     progress: Progress = silent
     #: Says what a photo shows, or None if it shows no garment.
     guess_slot: Callable[[bytes], Slot | None] | None = None
+
+    @property
+    def shop_address(self) -> str:
+        return self.site or self.remembered.site
 
     def choose(self, found: list[str]) -> str:
         """The wanted variant. `found` starts with the one to take when none is named."""

@@ -29,7 +29,9 @@ def read(root: Path, options: Options) -> Draft:
         raise GarmrecError("The source has no items.csv or items.xlsx.")
     draft = Draft(root)
     items = Table(items_path, draft.report, options.encoding)
-    if options.columns or options.slots or not items.has(_REQUIRED):
+    earlier = options.remembered
+    was_mapped = earlier.format == "tables" and (earlier.columns or earlier.slots)
+    if options.columns or options.slots or was_mapped or not items.has(_REQUIRED):
         return products.read([items_path], options)[1]
     others = _read_items(draft, items, options)
     if outfits_path:
@@ -52,7 +54,7 @@ def _read_items(draft: Draft, table: Table, options: Options) -> set[str]:
     first_rows: dict[Key, str] = {}
     spellings: dict[tuple[str, str], str] = {}
     rows = list(table.rows(_REQUIRED, _OPTIONAL))
-    offers = OfferReader(rows, draft.report, site=options.site)
+    offers = OfferReader(rows, draft.report, site=options.shop_address)
     for where, row in rows:
         slot = garment_words.kind_of(row["slot"])
         if not row["id"]:

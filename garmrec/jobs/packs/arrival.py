@@ -99,7 +99,7 @@ def _catalog_with(label: Label, packed: Catalog, name: str | None) -> Manifest |
 
     def has_it_all(manifest: Manifest) -> bool:
         own = Catalog(manifest)
-        has_garments = identity.garments(packed).isin(identity.garments(own)).all()
+        has_garments = identity.garments(packed.items).isin(identity.garments(own.items)).all()
         return identity.data_key(own) == label.data and bool(has_garments)
 
     if name is None:
@@ -206,7 +206,7 @@ class _Arrival:
                 self._move_all(kind, undo)
             if self.is_new:
                 self._put_on_show()
-                undo.callback(self._pointer.unlink, missing_ok=True)
+                undo.callback(catalogs.pointer(self.target.uid).unlink, missing_ok=True)
                 self._move_all("catalogs", undo)
             self._move_all("cases", undo)  # these are listed even without their catalog
             if not self.is_new:
@@ -307,11 +307,7 @@ class _Arrival:
 
     def _put_on_show(self) -> None:
         if (ready := self.packed.folder / "on_show.json").exists():
-            atomic.move(ready, self._pointer)
-
-    @property
-    def _pointer(self) -> Path:
-        return workspace.folder("active") / f"{self.target.uid}.json"
+            atomic.move(ready, catalogs.pointer(self.target.uid))
 
     def _plan(self, kind: str, ready: Path, name: str) -> None:
         self.moves.setdefault(kind, []).append((ready, name))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from garmrec.catalog import archives, identity
+from garmrec.catalog import history, identity, photos
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
 from garmrec.evaluation import headline
@@ -67,13 +67,13 @@ def pack(name: str, out: Path, *, run_id: str | None = None, progress: Progress 
     try:
         with atomic.scratch() as folder:
             if label.has_catalog:
-                _add_catalog(manifest, folder / archive.CATALOG)
+                _add_catalog(catalog, folder / archive.CATALOG)
                 _add_documents(manifest, own, folder, packed)
             for run in finished:
                 packed.notes += _add_run(run, catalog, folder, progress)
             archive.write(label, folder, out, progress)
     except OSError as error:
-        cause = "the disk is full" if error.errno in archives.DISK_FULL else error.strerror
+        cause = "the disk is full" if error.errno in atomic.DISK_FULL else error.strerror
         raise GarmrecError(f"The pack was not written: {cause or error}.") from error
     return packed
 
@@ -103,10 +103,19 @@ def _finished_run(manifest: Manifest, run_id: str) -> Run:
     return run
 
 
-def _add_catalog(manifest: Manifest, target: Path) -> None:
-    replace(manifest, folder=target, replaced=None).write()
-    for name in manifest.file_names:
+def _add_catalog(catalog: Catalog, target: Path) -> None:
+    """Without its history, and without the photos of removed items, which its files still hold."""
+    manifest, items = catalog.manifest, catalog.items
+    packs, linked = [manifest.path(name) for name in manifest.packs], manifest.file_names
+    target.mkdir()
+    if (items["length"] + items["thumbnail_length"]).sum() < history.size_of(packs):
+        photos.copy(items, packs, target).to_parquet(
+            target / manifest.files["items"], compression="zstd"
+        )
+        linked = [name for table, name in manifest.files.items() if table != "items"]
+    for name in linked:
         atomic.link_or_copy(manifest.path(name), target / name)
+    replace(manifest, folder=target, replaced=None).write()
 
 
 def _add_documents(manifest: Manifest, own: list[Run], pack: Path, packed: Packed) -> None:

@@ -1,6 +1,5 @@
 """The Data page: import, browse and manage catalogs."""
 
-import time
 from functools import lru_cache
 
 import pandas as pd
@@ -13,7 +12,7 @@ from garmrec.jobs import control, requests, undoing
 from garmrec.report import charts
 from garmrec.slots import SLOTS
 from garmrec.ui import choosers, gallery, pack_forms, question, real_photos, views, widgets
-from garmrec.ui.data import import_form
+from garmrec.ui.data import history_panel, import_form
 from garmrec.ui.question import Question
 from garmrec.workspace import SAMPLE, cases, catalogs, runs
 from garmrec.workspace.catalogs import Manifest
@@ -37,15 +36,14 @@ def show() -> None:
     elif tab == "Move":
         pack_forms.show(manifest)
     elif tab == "Manage":
-        for one in undoing.undoable():
-            if one.action == "delete" or one.name == manifest.name:
-                _offer_undo(one)
+        history_panel.show(manifest)
         _manage(manifest)
     else:
         _next_step(manifest)
         with st.spinner("Opening the catalog"):
             catalog = _opened(manifest.name, tuple(manifest.files.values()))
         _browse(catalog) if tab == "Browse" else _counts(catalog)
+    history_panel.dialog()
 
 
 @lru_cache(1)
@@ -56,7 +54,7 @@ def _opened(name: str, files: tuple[str, ...]) -> Catalog:
 def _next_step(manifest: Manifest) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.write(
-            import_form.summary(manifest.counts)
+            catalogs.summary(manifest.counts)
             + " They are drawn, and the users simulated." * manifest.drawn
         )
         active = runs.active_id(manifest)
@@ -77,11 +75,12 @@ def _next_step(manifest: Manifest) -> None:
             st.session_state["watched"] = control.start(requests.training(manifest.name)).id
             widgets.go_to("train")
             st.rerun()
-    report = st.session_state.get("added", {}).get(manifest.files["items"], manifest.report)
-    if changes := import_form.changes(report):
-        st.info(
-            changes + "\n\nThe last replace can be undone under Manage." * bool(manifest.replaced)
-        )
+    stored: Manifest | None = st.session_state.get("stored")
+    is_just_stored = stored and (stored.files, stored.steps) == (manifest.files, manifest.steps)
+    report = stored.report if stored and is_just_stored else manifest.report
+    if changes := report.get("changes"):
+        is_a_step = manifest.to_undo is not None and manifest.to_undo.changes == changes
+        st.info(history_panel.bullets(changes) + "\n\nThis can be undone under Manage." * is_a_step)
     import_form.skipped(report)
 
 
@@ -90,10 +89,14 @@ def _browse(catalog: Catalog) -> None:
         st.info("This catalog has ids only. It cannot show pictures.")
         return
 
+    def present() -> Catalog:
+        return Catalog(catalogs.editable(catalog.name))
+
     def handle(act: views.Act) -> None:
         if act["do"] == "move" and {act["slot"], act["to"]} <= set(SLOTS):
-            editing.move_item(catalog.name, act["slot"], str(act["id"]), act["to"])
-            question.ask(Question(catalog.name))
+            _make(editing.move(present(), act["slot"], str(act["id"]), act["to"]))
+        elif act["do"] == "remove" and act["slot"] in SLOTS:
+            _make(editing.removal(present(), [f"{act['slot']}:{act['id']}"]))
         elif act["do"] == "pick" and act["slot"] in SLOTS:
             question.current().start_from(act["slot"], str(act["id"]))
             widgets.go_to("recommend")
@@ -107,11 +110,28 @@ def _browse(catalog: Catalog) -> None:
         )
         words = widgets.search_box(280)
         st.caption(
-            "Click an item to start from it. An item that is in no outfit can be moved to "
-            "another slot."
+            "Click an item to start from it."
+            + " One that is in no outfit can be moved to another slot." * (catalog.name != SAMPLE)
         )
-    movable = editing.unworn(catalog)[: 0 if catalog.name == SAMPLE else None]
-    gallery.show(catalog, slot, words, "browse", handle, size=27, tile=140, movable=movable)
+    movable = None if catalog.name == SAMPLE else editing.unworn(catalog)
+    gallery.show(
+        catalog, slot, words, "browse", handle, size=27, tile=140, captions=True, movable=movable
+    )
+
+
+def _make(edit: editing.Edit) -> None:
+    """At once, unless it changes outfits or loses something for good."""
+
+    def commit() -> None:
+        edit.commit(edit.lost)
+        question.ask(Question(edit.catalog.name))
+        if edit.changes:
+            widgets.tell(f"{edit.changes[0]} This can be undone under Manage.")
+
+    if edit.remarks or edit.lost:
+        history_panel.ask(edit.action.title(), edit.changes, edit.lost, commit)
+    else:
+        commit()
 
 
 def _counts(catalog: Catalog) -> None:
@@ -141,28 +161,6 @@ def _counts(catalog: Catalog) -> None:
             )
 
 
-def _offer_undo(one: undoing.Undoable) -> None:
-    def undo() -> None:
-        restored = undoing.undo(one)
-        question.ask(Question(restored.name))
-        st.session_state.update(data_tab="Browse", added={})
-        widgets.tell(f"The {one.action} of {one.name} is undone.")
-
-    when = time.strftime("%d %B at %H:%M", time.localtime(one.when))
-    with st.container(border=True, width=520):
-        st.write(
-            widgets.literal(f"{one.name} was {one.action}d on {when}. It had")
-            + f" {import_form.summary(one.kept.counts)}"
-        )
-        with st.container(horizontal=True):
-            label, key = f"Undo the {one.action}", f"{one.action}_{one.when}"
-            st.button(label, icon=":material/undo:", key=key, on_click=widgets.guarded(undo))
-            with st.popover("Free its space"):
-                st.write(f"After this, the {one.action} cannot be undone.")
-                discard = widgets.guarded(undoing.discard)
-                st.button("Remove for good", key=f"discard_{key}", on_click=discard, args=(one,))
-
-
 def _manage(manifest: Manifest) -> None:
     name = manifest.name
     if name == SAMPLE:
@@ -187,13 +185,26 @@ def _manage(manifest: Manifest) -> None:
             st.write(
                 f"Deleting removes its photos, its runs ({len(runs.listed(manifest))}) and "
                 f"its profiles. Saved cases ({using}) keep their notes and what they showed, "
-                "but cannot be replayed. Only the last delete can be undone."
+                "but cannot be replayed. The last "
+                f"{undoing.MOST_DELETED} deletes can be undone."
             )
             typed = st.text_input("Type its name to confirm")
             if st.form_submit_button("Delete", type="primary"):
                 if typed.strip() != name:
                     st.error("That is not its name. Nothing was deleted.")
                     return
-                undoing.delete_catalog(name)
-                question.ask(Question(runs.on_show()[0]))
-                st.rerun()
+                _delete(name)
+
+
+def _delete(name: str) -> None:
+    lost = undoing.lost_by_a_delete()
+
+    def delete() -> None:
+        undoing.delete_catalog(name, lost)
+        question.ask(Question(runs.on_show()[0]))
+
+    if lost:
+        history_panel.ask("Delete", [], lost, delete)
+    else:
+        delete()
+        st.rerun()

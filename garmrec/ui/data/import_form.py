@@ -19,7 +19,7 @@ from garmrec.jobs.catalogs import Target
 from garmrec.progress import Progress
 from garmrec.report import html, pictures, spreadsheet
 from garmrec.ui import question, views, widgets
-from garmrec.ui.data import mapping_form
+from garmrec.ui.data import history_panel, mapping_form
 from garmrec.ui.question import Question
 from garmrec.workspace import atomic, catalogs
 from garmrec.workspace.catalogs import Manifest
@@ -42,6 +42,8 @@ class Reading:
 
     held: ExitStack
     choices: Choices
+    #: How the catalog that it goes into was read before.
+    remembered: Choices
     findings: Findings
     contents: Contents | None = None
     markup: views.Markup = views.Markup()
@@ -61,6 +63,9 @@ class Preview:
     add_to: str | None
     #: Set the moment that it is stored, since a second click can cut the first one's run short.
     made: Manifest | None = None
+    #: What the page last said would be lost for good, and so what a click agrees to.
+    lost: list[str] = field(default_factory=list)
+    key: str = field(default_factory=lambda: secrets.token_hex(4))
 
 
 def form(*, add_to: str | None) -> None:
@@ -95,11 +100,6 @@ def form(*, add_to: str | None) -> None:
             st.rerun()
 
 
-def summary(counts: dict[str, int]) -> str:
-    words = "{top:,} tops, {bottom:,} bottoms, {shoes:,} pairs of shoes and {outfits:,} outfits."
-    return words.format(**counts)
-
-
 def skipped(report: dict[str, Any]) -> None:
     """What an import left out, and why."""
     if report["notes"]:
@@ -120,11 +120,6 @@ def skipped(report: dict[str, Any]) -> None:
             )
 
 
-def changes(report: dict[str, Any]) -> str:
-    """What an import does to the items that a catalog has, as a list in Markdown."""
-    return "\n".join(f"- {widgets.literal(change)}" for change in report.get("changes", ()))
-
-
 def _open(files: list[Any], place: str, choices: Choices, add_to: str | None) -> Preview:
     if bool(files) == bool(place):
         raise GarmrecError("Give either files, or a path or URL.")
@@ -135,43 +130,44 @@ def _open(files: list[Any], place: str, choices: Choices, add_to: str | None) ->
                 sources.gathered(named, held.enter_context(atomic.scratch())) if files else place
             )
         source = held.enter_context(sources.opened(given, progress=progress))
-        reading = _read(source, choices, progress)
-        if not reading.findings.examples:  # only a table of products is ever read again
-            held.close()
+        remembered = Target(add_to, add=True).remembered() if add_to else Choices()
+        reading = _read(source, choices, remembered, progress)
+        if reading.problem and not reading.findings.examples:
+            raise GarmrecError(reading.problem)
         name = Path(files[0].name if len(files) == 1 else place or "wardrobe").name
         return Preview(held.pop_all(), source, reading, name.partition(".")[0], add_to)
 
 
-def _read(source: Source, choices: Choices, progress: Progress) -> Reading:
-    """A table of products that fails is kept with its problem, for the user to correct."""
+def _read(source: Source, choices: Choices, remembered: Choices, progress: Progress) -> Reading:
+    """A reading that fails is kept with its problem, for the user to correct."""
     findings = Findings()
     with ExitStack() as held:
         try:
-            contents = held.enter_context(catalog_jobs.read(source, choices, findings, progress))
+            contents = held.enter_context(
+                catalog_jobs.read(source, choices, findings, progress, remembered)
+            )
         except GarmrecError as error:
-            if not findings.examples:
-                raise
-            return Reading(ExitStack(), choices, findings, problem=str(error))
+            return Reading(ExitStack(), choices, remembered, findings, problem=str(error))
         markup = _first_items(contents)
-        return Reading(held.pop_all(), choices, findings, contents, markup)
+        return Reading(held.pop_all(), choices, remembered, findings, contents, markup)
 
 
-def _correct_mapping(preview: Preview) -> bool:
-    """Offer the mapping of a table of products. Returns whether corrections wait to be applied."""
-    reading = preview.reading
-    if not reading.findings.examples:
-        return False
+def _wanted(reading: Reading) -> Choices:
+    """Offer the mapping of a table of products. Returns the choices as the user has them now."""
+    if not (reading.findings.examples or reading.choices.columns):
+        return reading.choices
     unsure = reading.contents is None or reading.contents.layout == "products"
-    wanted = mapping_form.corrected(
-        reading.findings, reading.choices, key=reading.key, expanded=unsure
+    return mapping_form.corrected(
+        reading.findings, reading.choices, reading.remembered, key=reading.key, expanded=unsure
     )
-    waiting = wanted != reading.choices
-    if waiting and st.button("Apply the corrections", type="primary"):
-        with widgets.plainly(), st.spinner("Reading"), widgets.working() as progress:
-            preview.reading = _read(preview.source, wanted, progress)
-            reading.held.close()
-            st.rerun()
-    return waiting
+
+
+def _read_again(preview: Preview, choices: Choices, remembered: Choices) -> None:
+    earlier = preview.reading
+    with st.spinner("Reading"), widgets.working() as progress:
+        preview.reading = _read(preview.source, choices, remembered, progress)
+        earlier.held.close()
+    st.rerun()
 
 
 def _first_items(contents: Contents) -> views.Markup:
@@ -183,66 +179,82 @@ def _first_items(contents: Contents) -> views.Markup:
         caption = f"{item.slot}: {item.text or item.id}"
         price = "" if pd.isna(item.price) else str(Price(item.price, item.currency))
         shown.append(pictures.Shown(item.slot, item.id, caption, pictures.uri(picture), price))
-    return html.render("gallery", items=shown, tile=130, captions=True, movable=())
+    return html.render("gallery", items=shown, tile=130, captions=True, removable=False)
 
 
 def _confirm(preview: Preview) -> None:
     if preview.made:
         _show_stored(preview.made)
-    contents = preview.reading.contents
+    reading, contents = preview.reading, preview.reading.contents
     if contents is None:
-        st.error(widgets.literal(preview.reading.problem))
-        _correct_mapping(preview)
-        st.button("Cancel", on_click=_drop)
-        return
-    st.subheader(f"Found the {contents.layout} layout", anchor=False)
-    st.write(summary(contents.counts))
+        st.error(widgets.literal(reading.problem))
+    else:
+        st.subheader(f"Found the {contents.layout} layout", anchor=False)
+        st.write(catalogs.summary(contents.counts))
     account = st.container()
-    waiting = _correct_mapping(preview)
+    wanted = _wanted(reading)
+    waiting = wanted != reading.choices
+    is_applied = waiting and st.button("Apply the corrections", type="primary")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        target = _target(preview, contents)
-        report, refusal = contents.report.to_json(), ""
-        try:
-            if target.add or target.replace:
-                report = catalog_jobs.foresee(contents, target).report
-        except GarmrecError as error:
-            refusal = str(error)
+        target = _target(preview)
+        if is_applied or target.remembered() != reading.remembered:
+            _read_again(preview, wanted, target.remembered())
+        report, refusal = _foreseen(contents, target) if contents else ({}, "")
         label = "Add" if target.add else "Replace" if target.replace else "Import"
-        keep = st.button(
-            label, type="primary", key="keep_import", disabled=bool(refusal) or waiting
-        )
+        is_blocked = contents is None or bool(refusal) or waiting
+        keep = st.button(label, type="primary", key="keep_import", disabled=is_blocked)
         st.button("Cancel", on_click=_drop)
+    if contents is None:
+        return
+    agreed, preview.lost = preview.lost, report.get("lost", [])
     with account:
         skipped(report)
     if refusal:
         st.error(widgets.literal(refusal))
-    elif target.replace:
-        st.warning(f"{changes(report)}\n\nThe last replace can be undone.")
-    elif target.add:
-        st.info(changes(report))
-    if keep:
+    elif changes := report.get("changes"):
+        tell = st.warning if target.replace else st.info
+        tell(history_panel.bullets(changes))
+    if preview.lost:
+        st.warning(f"{history_panel.LOST}\n{history_panel.bullets(preview.lost)}")
+    if keep and not is_blocked:  # the click that ends a correction may have hit the button
         with widgets.plainly(), st.spinner("Storing"):
-            preview.made = catalog_jobs.store(contents, target)
+            preview.made = catalog_jobs.store(contents, target, agreed)
         if preview.made:
             _show_stored(preview.made)
-    views.view(preview.reading.markup, "preview_items")
+    views.view(reading.markup, "preview_items")
 
 
-def _target(preview: Preview, contents: Contents) -> Target:
+def _foreseen(contents: Contents, target: Target) -> tuple[dict[str, Any], str]:
+    """The report, and the reason why it would be refused."""
+    try:
+        if target.add or target.replace:
+            return catalog_jobs.foresee(contents, target).report, ""
+    except GarmrecError as error:
+        return contents.report.to_json(), str(error)
+    return contents.report.to_json(), ""
+
+
+def _target(preview: Preview) -> Target:
     if preview.add_to:
         return Target(preview.add_to, add=True)
-    name = st.text_input("Name", preview.name, max_chars=60, width=220)
+    contents, kept = preview.reading.contents, mapping_form.kept
+    name = st.text_input("Name", preview.name, max_chars=60, width=220, **kept(preview.key, "name"))
     taken = name.casefold() in map(str.casefold, catalogs.names()[1:])
-    replace = taken and st.checkbox("Replace the catalog of that name")
+    replace = taken and st.checkbox(
+        "Replace the catalog of that name", **kept(preview.key, f"replace_{name}")
+    )
     borrow = None
-    if not (contents.counts["outfits"] or replace):  # a replaced one keeps its model
-        borrow = st.selectbox("Borrow the model of", catalog_jobs.lenders(), width=220)
+    if contents and not (contents.counts["outfits"] or replace):  # a replaced one keeps its model
+        lenders = catalog_jobs.lenders()
+        borrow = st.selectbox(
+            "Borrow the model of", lenders, width=220, **kept(preview.key, "lender")
+        )
     return Target(name, replace=replace, borrow=borrow)
 
 
 def _show_stored(made: Manifest) -> None:
     question.ask(Question(made.name))
-    st.session_state.update(data_tab="Browse", added={made.files["items"]: made.report})
+    st.session_state.update(data_tab="Browse", stored=made)
     _drop()
     st.rerun()
 

@@ -1,6 +1,7 @@
 """Correct what a table of products was taken to say: its columns, and its types' slots."""
 
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
@@ -15,27 +16,32 @@ _MOST_TYPES = 200
 _BOX = 250
 
 
-def corrected(findings: Findings, choices: Choices, *, key: str, expanded: bool) -> Choices:
+def corrected(
+    findings: Findings, choices: Choices, remembered: Choices, *, key: str, expanded: bool
+) -> Choices:
     """Show the mapping, and return the choices as the user has them now."""
     with st.expander("Columns and product types", expanded=expanded):
         st.caption("Which column is what. Only the photo is needed.")
         with st.container(horizontal=True):
             columns = _columns(findings, choices, key)
-        if findings.types:
+        if findings.types or choices.slots:
             st.caption("Where each product type goes.")
         with st.container(horizontal=True):
             slots = _slots(findings, choices, key)
         site = st.text_input(
             "The shop's address",
             choices.site,
-            placeholder="https://shop.example",
+            placeholder=remembered.site or "https://shop.example",
             help="Links to the products are made from it, where the table has none.",
-            key=f"{key}_site",
             width=2 * _BOX,
+            **kept(key, "site"),
         )
-    if any(columns.get(role) != choices.columns.get(role) for role in ("category", "slot")):
-        slots = {}  # another column has other types
     return replace(choices, columns=columns, slots=slots, site=site.strip())
+
+
+def kept(key: str, name: str) -> dict[str, Any]:
+    """Arguments that make a widget keep its value while another view or page is open."""
+    return {"key": f"{key}_{name}", "persist_state": "session"}
 
 
 def _columns(findings: Findings, choices: Choices, key: str) -> dict[str, str]:
@@ -44,15 +50,15 @@ def _columns(findings: Findings, choices: Choices, key: str) -> dict[str, str]:
 
     columns = dict(choices.columns)
     for role, meaning in roles.MEANINGS.items():
-        found = findings.columns.get(role, "")
+        found = choices.columns.get(role, findings.columns.get(role, ""))
         options = list(dict.fromkeys(["", *findings.examples, found]))
         header = st.selectbox(
             meaning,
             options,
             options.index(found),
             format_func=with_example,
-            key=f"{key}_{role}",
             width=_BOX,
+            **kept(key, role),
         )
         if header != found:
             columns[role] = header
@@ -62,15 +68,17 @@ def _columns(findings: Findings, choices: Choices, key: str) -> dict[str, str]:
 def _slots(findings: Findings, choices: Choices, key: str) -> dict[str, str]:
     slots = dict(choices.slots)
     largest = sorted(findings.types.items(), key=lambda found: -sum(found[1].values()))
-    for name, counts in sorted(largest[:_MOST_TYPES]):
+    # A chosen type that the table no longer has is refused, and needs a box to take it back.
+    offered = {name: findings.types.get(name, {}) for name in slots} | dict(largest[:_MOST_TYPES])
+    for name, counts in sorted(offered.items()):
         went = ", ".join(f"{n:,} {_SLOT_NAMES.get(slot, slot)}" for slot, n in counts.items())
         names = {_AS_FOUND: f"As found: {went or 'no photo'}" if name not in slots else "As found"}
         names |= {choice: _SLOT_NAMES.get(choice, choice) for choice in product_types.CHOICES}
         slots[name] = st.selectbox(
             widgets.literal(name),
             index=list(names).index(slots.get(name, _AS_FOUND)),
-            key=f"{key}_type_{name}",
             width=_BOX,
+            **kept(key, f"type_{name}"),
             **widgets.by_id(names),
         )
     if len(largest) > _MOST_TYPES:

@@ -3,7 +3,7 @@ import shutil
 from driving import button
 from playwright.sync_api import expect
 
-from garmrec.jobs import undoing
+import garmrec
 from garmrec.workspace import catalogs, runs
 
 
@@ -20,5 +20,5 @@ def test_a_catalog_is_downloaded_as_a_pack_and_unpacked(app, visit, tmp_path):
     expect(button(page, "See recommendations")).to_be_visible()
     page.wait_for_url("**catalog=moved*")
     assert runs.answering(catalogs.manifest("moved")).has_model
-    undoing.delete_catalog("moved")  # other tests share this workspace
-    undoing.discard(undoing.latest("moved"))
+    garmrec.delete_catalog("moved")  # other tests share this workspace
+    garmrec.undo("moved", discard=True)

@@ -29,7 +29,25 @@ def test_a_table_is_corrected_imported_and_filtered_by_price(serve, visit, sourc
     choose(page, "Beinkleid", "bottom")
     keep = page.locator(".st-key-keep_import button")
     expect(keep).to_be_disabled()
+    # A corrected type outlasts another column's correction, and a look at another view.
+    choose(page, "tells the slot", "Art")
+    settled(page)
+    page.get_by_role("radio", name="Counts").click()
+    expect(page.get_by_text("Items by slot")).to_be_visible()
+    page.get_by_role("radio", name="Import").click()
     button(page, "Apply the corrections").click()
+    expect(page.get_by_text("14 tops, 14 bottoms")).to_be_visible()
+    keep.click()
+    expect(button(page, "See recommendations")).to_be_visible()
+    assert Catalog.open("sortiment").manifest.remembered["slots"] == {"beinkleid": "bottom"}
+
+    # The next export needs none of these corrections.
+    write(table, "\n".join(rows).replace("140,50", "99,00"))
+    page.get_by_role("radio", name="Import").click()
+    page.get_by_label("Or a folder, archive or URL").fill(str(table))
+    button(page, "Preview").click()
+    page.get_by_text("Replace the catalog of that name").click()
+    expect(page.get_by_text("2 (t014 from €140.50 to €99.00")).to_be_visible()
     keep.click()
     button(page, "See recommendations").click()
     outfits(page)

@@ -10,7 +10,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from garmrec.catalog.draft import Draft, Item
+from garmrec.catalog.draft import Draft, Item, Report
 from garmrec.catalog.importers import outfit_table, tables
 from garmrec.catalog.importers.offers import OfferReader
 from garmrec.catalog.importers.options import Options
@@ -57,9 +57,10 @@ def _variants(export: Export, shop: Shop, draft: Draft, options: Options) -> lis
         header: examples[key] for key, header in headers.items() if key in examples
     }
     known = shop.columns
-    if options.site and roles.key(PAGE) in headers:
+    if options.shop_address and roles.key(PAGE) in headers:
         known = known | {"link": (PAGE,)}
-    columns = roles.assign(headers, rows, known=known, chosen=roles.checked(options.columns))
+    chosen = _chosen_columns(headers, options, draft.report)
+    columns = roles.assign(headers, rows, known=known, chosen=chosen)
     options.findings.columns = {role: headers[key] for role, key in columns.items()}
     if "image" not in columns:
         raise GarmrecError(
@@ -70,8 +71,35 @@ def _variants(export: Export, shop: Shop, draft: Draft, options: Options) -> lis
         (where, {role: _text(cells.get(key, "")) for role, key in columns.items()})
         for where, cells in rows
     ]
-    offers = OfferReader(by_role, draft.report, site=options.site)
+    offers = OfferReader(by_role, draft.report, site=options.shop_address)
     return [Variant(where, cells, offers.read(where, cells)) for where, cells in by_role]
+
+
+def _chosen_columns(headers: dict[str, str], options: Options, report: Report) -> dict[str, str]:
+    """The user's headers by role: those given now, and earlier ones that this table has."""
+    given = roles.checked(options.columns)
+    earlier = {role: h for role, h in options.remembered.columns.items() if role not in given}
+    fitting = {role: h for role, h in earlier.items() if not h or roles.key(h) in headers}
+    lacking = {role: header for role, header in earlier.items() if role not in fitting}
+    _note_choices("Columns that are chosen as before", fitting, report)
+    _note_choices("Columns that were chosen before, but that this table lacks", lacking, report)
+    return fitting | given
+
+
+def _chosen_slots(found: list[Colourway], options: Options, report: Report) -> dict[str, str]:
+    """The user's slots by the keyword of their type. An earlier choice may fit no type today."""
+    types = {tables.keyword(name): name for name in map(product_types.type_of, found)}
+    given = product_types.checked(options.slots, types.values())
+    earlier = options.remembered.slots.items()
+    fitting = {types[key]: slot for key, slot in earlier if key in types and key not in given}
+    _note_choices("Product types that go where they went before", fitting, report)
+    return product_types.checked(fitting, types.values()) | given
+
+
+def _note_choices(words: str, choices: dict[str, str], report: Report) -> None:
+    if choices:
+        pairs = ", ".join(f"{name}={value}" for name, value in choices.items())
+        report.notes.append(f"{words}: {pairs}.")
 
 
 def _text(cell: str) -> str:
@@ -81,7 +109,7 @@ def _text(cell: str) -> str:
 
 def _add_items(draft: Draft, found: list[Colourway], options: Options) -> set[str]:
     """Add the tops, bottoms and shoes, and return the ids of all else."""
-    chosen = product_types.checked(options.slots, map(product_types.type_of, found))
+    chosen = _chosen_slots(found, options, draft.report)
     kinds = [product_types.by_words(colourway, chosen) for colourway in found]
     wanted = [one.photo for one, kind in zip(found, kinds, strict=True) if kind != "none"]
     photos, others, guessed = PhotoCells(draft, options, wanted), set(), 0

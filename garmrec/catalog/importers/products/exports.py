@@ -62,7 +62,8 @@ def _as_exported(cell: str) -> str:
 
 def _header(table: Table, options: Options) -> list[str]:
     """The first row with the most headers that the user named, that are usual, or at all."""
-    named = {roles.key(header) for header in options.columns.values()}
+    chosen = [*options.columns.values(), *options.remembered.columns.values()]
+    named = {roles.key(header) for header in chosen if header}
 
     def evidence(cells: list[str]) -> tuple[int, int, int]:
         usual = {roles.usual_role(cell) for cell in cells} - {None}
@@ -110,5 +111,7 @@ def _if_of_products(path: Path, options: Options) -> Export | None:
         return export
     if named := roles.checked(options.columns).get("image"):
         return export if roles.key(named) in export.headers else None
+    if roles.key(options.remembered.columns.get("image", "")) in export.headers:
+        return export
     columns = roles.assign(export.headers, export.rows, known={}, chosen={})
     return export if "image" in columns and len(export.headers) > 1 else None
