@@ -12,6 +12,7 @@ import garmrec
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import GarmrecError
 from garmrec.evaluation import held_out, negatives
+from garmrec.slots import PIECES
 
 
 def imported(folder, layout, **options):
@@ -176,6 +177,21 @@ def test_polyvore_u_trains_with_two_tops_and_is_judged_on_its_own_questions(poly
     assert {"auc", "ndcg_users", "fitb", "recall@10"} <= {
         score.metric for score in garmrec.evaluate("made")
     }
+
+
+def test_a_removed_item_takes_its_vector_and_its_whole_questions_along(polyvore_u):
+    def questions(catalog):
+        table = catalog.questions
+        ids = table[PIECES].map(lambda row: catalog.ids[row] if row >= 0 else "")
+        keys = [table[key] for key in ("kind", "split", "number")]
+        return {key: own.to_numpy().tolist() for key, own in ids.groupby(keys)}
+
+    before = imported(polyvore_u, "polyvore-u")
+    assert not garmrec.import_catalog(polyvore_u, "made", replace=True).steps
+    after = Catalog(garmrec.remove("made", gone := before.ids[3]))
+    assert np.array_equal(after.text_vectors, np.delete(before.text_vectors, 3, axis=0))
+    whole = {key: own for key, own in questions(before).items() if gone not in np.ravel(own)}
+    assert questions(after) == whole != questions(before)
 
 
 def test_a_pickle_cannot_run_anything(polyvore_u, tmp_path):

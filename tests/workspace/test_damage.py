@@ -92,10 +92,10 @@ def test_features_are_computed_again_if_their_cache_fails(source, harm):
 
 def test_a_table_is_computed_again_if_its_cache_fails(sample):
     table = pd.DataFrame({"value": [1]})
-    case_table.kept(sample, "scores", lambda: table)
+    case_table._kept(sample, "scores", lambda: table)
     for harm in (cut, block_the_folder):
-        harm(case_table.path(sample, "scores"))
-        assert case_table.kept(sample, "scores", lambda: table).equals(table)
+        harm(case_table.cache_path(sample, "scores"))
+        assert case_table._kept(sample, "scores", lambda: table).equals(table)
 
 
 def test_a_damaged_sweep_table_is_named():
