@@ -19,6 +19,7 @@ from garmrec.workspace import catalogs, formats
 from garmrec.workspace.catalogs import Manifest
 
 _DAMAGED = "The data that is replaced is damaged, so it cannot be compared with the new."
+_UNREADABLE = "The catalog's record is damaged, so its present data and its history cannot be kept."
 
 
 class Replacement:
@@ -39,7 +40,9 @@ class Replacement:
         if self._old:
             self._contents = _in_order_of(self._old, contents)
             self.changes = _changes(self._old, self._contents)
-        if self._present and self.changes != [differences.NOTHING]:
+        if self._present is None:
+            self.lost = [_UNREADABLE]
+        elif self.changes != [differences.NOTHING]:
             self.lost = history.lost_by_a_change(self._present, contents.items)
 
     def commit(self, agreed: Sequence[str], show: str | None) -> Manifest:

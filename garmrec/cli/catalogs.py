@@ -57,7 +57,7 @@ def import_(options: Options, *, yes: Yes = False, json: Json = False) -> None:
         _print_next_step(made)
 
 
-@command("remove", api.remove, without=["confirm"], ids=Parameter(metavar="ID"))
+@command("remove", api.remove, without=["confirm"])
 def remove(options: Options, *, yes: Yes = False, json: Json = False) -> None:
     made = api.remove(**options, confirm=partial(_confirm, yes))
     if json:

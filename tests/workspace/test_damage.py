@@ -47,7 +47,9 @@ def test_a_damaged_record_stops_no_other_catalog(source, capsys):
         assert len(objects(out)) >= 2 and f"{words} is damaged" in err
     with pytest.raises(GarmrecError, match="catalog.json is damaged.*--replace"):
         garmrec.load("hurt")
-    assert garmrec.import_catalog(source, "hurt", replace=True).uid == hurt.uid
+    lost = []
+    assert garmrec.import_catalog(source, "hurt", replace=True, confirm=lost.extend).uid == hurt.uid
+    assert "history cannot be kept" in lost[0]
     assert garmrec.evaluate("hurt")
 
 
