@@ -83,9 +83,7 @@ def why_unlisted(stages: Stages, answer: Answer, outfit: Outfit, slot: Slot) -> 
             )
         if stages.outfitter.variety(stages.ranking).crowded(places[[row]], places[shown])[0]:
             return "Its bottom is skipped, as enough of its category and colour are shown."
-    return (
-        f"A better outfit has taken one of its pieces, and with others the {slot} does not get in."
-    )
+    return "A better outfit has taken one of its other pieces, and without that it does not get in."
 
 
 def swaps(stages: Stages, answer: Answer, outfit: Outfit, slot: Slot, k: int) -> list[Outfit]:

@@ -18,7 +18,7 @@ TERMS = {
     "match": "It goes with this top (FHN)",
     "cloth": "Its fabric is like this top's (cloth)",
     "popularity": "How often it is worn",
-    "group": "It is of this top's group, such as a range or a photo shoot",
+    "group": "It is of this top's range or shoot (group)",
     "taste": "The profile likes it (MF)",
     "variety": "Its category and colour were not in the list yet (variety)",
 }
@@ -26,7 +26,7 @@ TERMS = {
 _PARTS = {
     "match": "How the {} and the {} go together (FHN)",
     "popularity": "How often the {} {verb} worn",
-    "group": "Whether the {} and the {} are of one group, such as a range or a photo shoot",
+    "group": "Whether the {} and the {} share a range or shoot (group)",
     "cloth": "How alike the {} and the {} are in fabric (cloth)",
     "taste": "How the profile likes the {} (FHN)",
 }
