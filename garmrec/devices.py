@@ -125,7 +125,9 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
+        # ATEN_CPU_CAPABILITY may keep torch from instructions that the CPU has.
+        is_allowed = device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
+        native = is_allowed and torch.cpu.get_capabilities().get("avx512_bf16", False)
     return torch.bfloat16 if native else torch.float32
 
 
