@@ -5,10 +5,14 @@ const PIECES = ["Top", "Bottom", "Shoes"];
 // An answer that comes sooner after the last is the second half of a double tap.
 const DOUBLE_TAP_MS = 300;
 const RETRY_MS = 1500;
+// A refusal may end too: a vote is reopened, or another tab scans the new code.
+const RETRY_REFUSED_MS = 4000;
 const LEAST_HELD = 5;
 // While this many answers wait for the network, no more are taken.
 const MOST_UNSENT = 5;
 const ANSWERED_BEFORE = "You had answered that pair before. Your first answer stands.";
+// The browser stores each unsent answer under this and its token, for a reload or the next tab.
+const STORED = `garmrec ${location.pathname} `;
 
 const element = (id) => document.getElementById(id);
 const state = {
@@ -21,7 +25,7 @@ const state = {
   answered: 0,
   answeredAt: -Infinity,
   isSyncing: false,
-  ending: "", // why there is no voting on
+  ending: "", // why there is no voting on for now
   trouble: "", // why the last request failed, if another may not
   wasRepeat: false,
 };
@@ -30,6 +34,24 @@ const state = {
 class Refusal extends Error {}
 // The server cannot take them just now.
 class Trouble extends Error {}
+// The pair is another voter's, because this browser's cookie has changed.
+class UnknownPair extends Error {}
+
+// A browser may refuse its storage. Unsent answers then last as long as the page.
+function withStorage(use) {
+  try {
+    use(localStorage);
+  } catch {}
+}
+
+function takeUpStoredAnswers(storage) {
+  for (const [key, answer] of Object.entries(storage)) {
+    const token = key.slice(STORED.length);
+    if (!key.startsWith(STORED) || state.answeredHere.has(token)) continue;
+    state.answeredHere.add(token);
+    state.unsent.push({ token, answer });
+  }
+}
 
 function answer(choice) {
   const isTooSoon = performance.now() - state.answeredAt < DOUBLE_TAP_MS;
@@ -38,6 +60,7 @@ function answer(choice) {
   state.answeredAt = performance.now();
   state.answeredHere.add(token);
   state.unsent.push({ token, answer: choice });
+  withStorage((storage) => storage.setItem(STORED + token, choice));
   state.answered += 1;
   state.wasRepeat = false;
   flash(document.querySelector(`[data-answer="${choice}"]`));
@@ -57,8 +80,9 @@ function draw() {
   element("pair").hidden = Boolean(message);
   element("notice").textContent = state.trouble || (state.wasRepeat ? ANSWERED_BEFORE : "");
   if (state.total) {
-    const done = state.answered - (state.ending ? state.unsent.length : 0);
-    element("count").textContent = `${done} of ${state.total} done`;
+    const waiting = state.ending ? state.unsent.length : 0;
+    const done = state.answered - waiting;
+    element("count").textContent = `${done} of ${state.total} done${waiting ? `, ${waiting} waiting` : ""}`;
     document.querySelector("progress").value = done / state.total;
   }
   if (message || element("pair").dataset.token === pair.token) return;
@@ -81,7 +105,8 @@ async function sync() {
   for (let step = nextStep(); step; step = nextStep()) {
     state.trouble = await troubleWith(step);
     draw();
-    if (state.trouble) await new Promise((resume) => setTimeout(resume, RETRY_MS));
+    const pause = state.ending ? RETRY_REFUSED_MS : state.trouble && RETRY_MS;
+    if (pause) await new Promise((resume) => setTimeout(resume, pause));
   }
   state.isSyncing = false;
 }
@@ -90,9 +115,10 @@ async function sync() {
 async function troubleWith(step) {
   try {
     await step();
+    state.ending = "";
   } catch (error) {
     if (error instanceof Refusal) {
-      state.ending = error.message;
+      Object.assign(state, { ending: error.message, isStale: true });
     } else {
       const cause = error instanceof Trouble ? error.message : "No connection to the host.";
       return `${cause} Keep this page open: it keeps trying.`;
@@ -102,21 +128,27 @@ async function troubleWith(step) {
 }
 
 function nextStep() {
-  if (state.ending) return null;
+  if (state.ending && document.hidden) return null;
   if (state.unsent.length) return sendAnswer;
   const isShort = !state.isComplete && state.held.length < LEAST_HELD;
   return state.isStale || isShort ? fetchPairs : null;
 }
 
 async function sendAnswer() {
-  const { counted } = await request("answers", {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify(state.unsent[0]),
-    keepalive: true, // it arrives even if the page is reloaded or left
-  });
-  state.unsent.shift();
-  if (!counted) Object.assign(state, { wasRepeat: true, isStale: true });
+  try {
+    const { counted } = await request("answers", {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify(state.unsent[0]),
+      keepalive: true, // it arrives even if the page is reloaded or left
+    });
+    if (!counted) Object.assign(state, { wasRepeat: true, isStale: true });
+  } catch (error) {
+    if (!(error instanceof UnknownPair)) throw error;
+    state.isStale = true;
+  }
+  const { token } = state.unsent.shift();
+  withStorage((storage) => storage.removeItem(STORED + token));
 }
 
 async function fetchPairs() {
@@ -144,13 +176,15 @@ async function request(path, options = {}) {
   const response = await fetch(`${location.pathname}/${path}`, { ...options, signal: AbortSignal.timeout?.(15_000) });
   if (response.status === 401) throw new Refusal("The app has been restarted. Scan the new code to go on.");
   if (response.status >= 500) throw new Trouble("The host cannot read or store this vote just now.");
+  if (response.status === 422) throw new UnknownPair();
   if (!response.ok) throw new Refusal(await response.text());
   return response.json();
 }
 
 function catchUp() {
   if (document.hidden) return;
-  Object.assign(state, { isStale: true, ending: "" });
+  withStorage(takeUpStoredAnswers);
+  state.isStale = true;
   sync();
 }
 

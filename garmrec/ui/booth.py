@@ -75,7 +75,7 @@ def _plainly(endpoint: Endpoint) -> Endpoint:
         except votes.NotTakenError as error:
             response = PlainTextResponse(str(error), 409)
         except UnknownPairError as error:
-            response = PlainTextResponse(f"{error} Reload the page.", 409)
+            response = PlainTextResponse(str(error), 422)
         except GarmrecError:  # its text may name a stored file, which is the host's business
             response = PlainTextResponse("The host cannot read or store this vote.", 503)
         response.headers.update(_HEADERS)

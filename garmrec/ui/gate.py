@@ -19,7 +19,6 @@ from garmrec.errors import GarmrecError
 VISITOR_COOKIE = "garmrec-visitor"
 #: A vote's page is at this path, followed by its id.
 VOTE_PATH = "/vote/"
-_VOTE_PAGE = re.compile(VOTE_PATH + "[0-9a-f-]{1,40}")
 LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
 _MOST_CAUSES_TOLD = 20
 _MAX_FORM_BYTES = 1024
@@ -170,8 +169,8 @@ def _welcome(request: HTTPConnection, sharing: Sharing, secret: str) -> Response
     # With two slashes in front, a browser would take the path for another site.
     target = f"{sharing.prefix}/{quote(path.lstrip('/'))}"
     welcome = RedirectResponse(f"{target}?{query}" if query else target, 303)
-    is_host = sharing.role(request.cookies.get(sharing.cookie)) == "owner"
-    if not (is_host and _VOTE_PAGE.fullmatch(path)):  # trying the voters' link changes no role
+    # The host who tries the guests' link stays the host.
+    if sharing.role(request.cookies.get(sharing.cookie)) != "owner":
         welcome.set_cookie(
             sharing.cookie,
             secret,

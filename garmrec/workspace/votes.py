@@ -93,6 +93,8 @@ class Vote:
     drawn: bool
     #: Sentences on what was left out or evened up, to be shown with the result.
     notes: list[str]
+    #: Whether a contender repeats a piece so often that voters may tell its outfits.
+    recognisable: bool = False
     started: float = field(default_factory=time.time)
     #: Decides each voter's order and sides. It never leaves the server.
     key: str = field(default_factory=lambda: secrets.token_hex(16))
@@ -207,12 +209,14 @@ def pictures(vote: Vote, items: Iterable[int]) -> dict[int, bytes]:
 
 
 def cast(vote: Vote, ballot: Ballot) -> bool:
-    """Store a ballot. If the voter has answered that pair, the first answer stands: False."""
+    """Store a ballot, which may be sent again. False if another answer came first, and stands."""
+    query = "SELECT choice FROM ballots WHERE voter = ? AND pair = ?"
     with _database(vote) as database:
         database.execute("BEGIN IMMEDIATE")
         _require_taken(database, ballot.voter)
-        added = database.execute("INSERT OR IGNORE INTO ballots VALUES (?, ?, ?, ?, ?)", ballot)
-        return added.rowcount == 1
+        database.execute("INSERT OR IGNORE INTO ballots VALUES (?, ?, ?, ?, ?)", ballot)
+        (standing,) = database.execute(query, (ballot.voter, ballot.pair)).fetchone()
+        return bool(standing == ballot.choice)
 
 
 def answered(vote: Vote, voter: str) -> set[int]:

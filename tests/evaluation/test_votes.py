@@ -90,7 +90,7 @@ def test_what_would_be_unfair_is_left_out_and_said(catalog):
     notes = " ".join(vote.notes)
     assert f"“Patchy” has no outfit for 7 of the {len(tops)} tops" in notes
     assert "the same outfit for 5 of" in notes and "In 3 of" in notes
-    assert "“Steady” shows one bottom" in notes and "“Steady” has no" not in notes
+    assert "“Steady” shows the same bottom" in notes and "“Steady” has no" not in notes
 
 
 def test_a_rule_with_one_first_outfit_is_hidden_among_its_first_ten(sample):
@@ -105,7 +105,23 @@ def test_a_rule_with_one_first_outfit_is_hidden_among_its_first_ten(sample):
         assert places[0] == places[1]
         ranks.append(places[0])
     assert len(set(ranks)) > 5
-    assert "first 10 places" in vote.notes[-1]
+    assert "first 10 places" in " ".join(vote.notes)
+    assert "the same bottom" not in " ".join(vote.notes)
+
+
+def test_shoes_that_never_change_are_warned_of_unless_both_have_them(catalog):
+    bottoms, shoes = catalog.ids[catalog.rows("bottom")], catalog.ids[catalog.rows("shoes")]
+    rng = np.random.default_rng(0)
+    one, other = (
+        outside_run(name, lambda top: [(rng.choice(bottoms), shoes[0])]) for name in ("A", "B")
+    )
+    vote = start(STYLISTS, one, pairs=30, seed=0)
+    assert vote.recognisable
+    assert [note for note in vote.notes if "recognise" in note] == [
+        "“A” shows the same shoes in 30 of 30 pairs, so voters may come to recognise it."
+    ]
+    votes.close(vote)
+    assert not start(one, other, pairs=30, seed=0).recognisable
 
 
 def test_a_vote_that_cannot_be_held_is_refused(catalog):

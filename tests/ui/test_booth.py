@@ -51,8 +51,9 @@ def test_a_link_leads_only_to_this_site_and_the_host_stays_host(stranger, sharin
     stranger.follow_redirects = False
     for path, target in (("/%2Fother.example", "/other.example"), ("/%5Cother", "/%5Cother")):
         assert stranger.get(f"{path}?secret={sharing.owner}").headers["location"] == target
-    stranger.get(f"/vote/{vote.id}?secret={sharing.guest}")
-    assert stranger.cookies[sharing.cookie] == sharing.owner
+    for path in ("/", "/compare", f"/vote/{vote.id}"):
+        stranger.get(f"{path}?secret={sharing.guest}")
+        assert stranger.cookies[sharing.cookie] == sharing.owner
 
 
 def test_a_voter_gets_pictures_and_nothing_else(guest, vote):
@@ -70,8 +71,9 @@ def test_a_voter_gets_pictures_and_nothing_else(guest, vote):
         pictures = [pair["top"], *pair["left"], *pair["right"]]
         assert all(re.fullmatch(r"data:image/\w+;base64,[\w+/=]+", own) for own in pictures)
     answer = an_answer(guest, vote)
-    replies = [guest.post(f"/vote/{vote.id}/answers", json=answer).json() for _ in range(2)]
-    assert replies == [{"counted": True}, {"counted": False}]
+    for sent, counted in ((answer, True), (answer, True), (answer | {"answer": "right"}, False)):
+        assert guest.post(f"/vote/{vote.id}/answers", json=sent).json() == {"counted": counted}
+    assert len(votes.ballots(vote)) == 1
 
 
 def test_a_bad_request_is_refused_and_stores_nothing(guest, vote):
@@ -85,7 +87,7 @@ def test_a_bad_request_is_refused_and_stores_nothing(guest, vote):
         (400, {"json": good | {"answer": "first"}}),
         (400, {"json": good | {"token": 0}}),
         (400, {"json": good | {"name": "x" * 1000}}),
-        (409, {"json": good | {"token": "0" * 16}}),
+        (422, {"json": good | {"token": "0" * 16}}),
     ]:
         assert guest.post(path, **request).status_code == status
     assert guest.post("/vote/*/answers", json=good).status_code == 404

@@ -68,7 +68,7 @@ class Voter:
         )
 
     def answer(self, token: str, answer: str) -> bool:
-        """Cast a ballot with one of `ANSWERS`. It is False if the pair was answered before."""
+        """Cast a ballot with one of `ANSWERS`. It is False if another answer came first."""
         place = self._place(token)
         ballot = Ballot(
             self.id, place.pair, _choice(answer, place.first_side), place.first_side, time.time()

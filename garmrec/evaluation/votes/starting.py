@@ -21,7 +21,7 @@ from garmrec.progress import Progress, silent
 from garmrec.query import HELD_OUT
 from garmrec.recommender import baselines, opening
 from garmrec.recommender.method import Method
-from garmrec.slots import COMPLETING
+from garmrec.slots import COMPLETING, Slot
 from garmrec.workspace import runs, votes
 from garmrec.workspace.catalogs import Manifest
 from garmrec.workspace.votes import Contender, Item, Pair, Vote
@@ -32,7 +32,7 @@ DEFAULT_PAIRS = 60
 #: The search for pairs ends after this many tops, so two contenders that agree are refused soon.
 _MOST_TOPS = 1000
 _BATCH = 50
-#: A bottom that is in more than this share of a contender's outfits may give it away.
+#: A piece that is in more than this share of a contender's outfits may give it away.
 _RECOGNISABLE = 0.3
 #: Pairs then come from this many of the first ranks, as many as the board shows.
 _VARIED_RANKS = 10
@@ -44,6 +44,13 @@ class _Rows(NamedTuple):
     top: int
     first: list[int]
     second: list[int]
+
+
+class _Repeat(NamedTuple):
+    """How often a contender shows one piece, among the pairs that have its slot."""
+
+    times: int
+    pairs: int
 
 
 @dataclass
@@ -79,13 +86,29 @@ class _Draw:
             self.shoes_hidden += 1
         self.pairs.append(_Rows(top, first, second))
 
-    def repeats(self) -> list[int]:
-        """How often each contender shows its commonest bottom, or 0 if too rarely to notice."""
-        firsts = Counter(pair.first[0] for pair in self.pairs)
-        seconds = Counter(pair.second[0] for pair in self.pairs)
-        commonest = [max(bottoms.values(), default=0) for bottoms in (firsts, seconds)]
-        noticed = max(2, _RECOGNISABLE * len(self.pairs))
-        return [count if count > noticed else 0 for count in commonest]
+    def repeats(self) -> dict[tuple[int, Slot], _Repeat]:
+        """What may give the first (0) or the second (1) contender away, in any slot.
+
+        A piece tells nothing as far as the other contender shows it as often.
+        """
+        found = {}
+        for place, slot in enumerate(COMPLETING):
+            pairs = [pair for pair in self.pairs if place < len(pair.first)]
+            firsts = Counter(self.photos[pair.first[place]] for pair in pairs)
+            seconds = Counter(self.photos[pair.second[place]] for pair in pairs)
+            for side, (own, other) in enumerate([(firsts, seconds), (seconds, firsts)]):
+                for photo, surplus in (own - other).most_common(1):
+                    if surplus > max(2, _RECOGNISABLE * len(pairs)):
+                        found[side, slot] = _Repeat(own[photo], len(pairs))
+        return found
+
+    def hides_more_than(self, other: _Draw) -> bool:
+        """Whether one of the other draw's repeats is gone here, or less than half as common."""
+        own = self.repeats()
+        return bool(self.pairs) and any(
+            where not in own or own[where].times < repeat.times / 2
+            for where, repeat in other.repeats().items()
+        )
 
 
 def contenders(manifest: Manifest) -> dict[str, str]:
@@ -131,9 +154,9 @@ def start(
     asked = held.asked(cases[:_MOST_TOPS])
     drawn = partial(_draw, catalog, methods, asked, wanted=pairs, rng=rng, progress=progress)
     draw = drawn(ranks=1)
-    if any(draw.repeats()):
+    if draw.repeats():
         varied = drawn(ranks=_VARIED_RANKS)
-        if varied.pairs and sum(varied.repeats()) < sum(draw.repeats()) / 2:
+        if varied.hides_more_than(draw):
             draw = varied
     notes = _notes(draw, named)
     if not draw.pairs:
@@ -141,7 +164,7 @@ def start(
     if not tops_are_unseen:
         notes.append("The outfits were held out, but their tops are in training outfits too.")
     notes += dict.fromkeys(method.caveat for method in methods if method and method.caveat)
-    return _store(catalog, named, draw.pairs, notes)
+    return _store(catalog, named, draw, notes)
 
 
 def _named(manifest: Manifest, *ids: str) -> list[Contender]:
@@ -240,16 +263,15 @@ def _notes(draw: _Draw, named: list[Contender]) -> list[str]:
             f"is from a random one of the first {draw.ranks} places, the same for both."
         )
     notes += [
-        f"“{contender.name}” shows one bottom in {count:,} of the {len(draw.pairs):,} pairs, so "
-        "voters may come to recognise it."
-        for contender, count in zip(named, draw.repeats(), strict=True)
-        if count
+        f"“{named[side].name}” shows the same {slot} in {repeat.times:,} of {repeat.pairs:,} "
+        "pairs, so voters may come to recognise it."
+        for (side, slot), repeat in draw.repeats().items()
     ]
     return notes
 
 
-def _store(catalog: Catalog, named: list[Contender], pairs: list[_Rows], notes: list[str]) -> Vote:
-    rows = sorted({row for pair in pairs for row in (pair.top, *pair.first, *pair.second)})
+def _store(catalog: Catalog, named: list[Contender], draw: _Draw, notes: list[str]) -> Vote:
+    rows = sorted({row for pair in draw.pairs for row in (pair.top, *pair.first, *pair.second)})
     place = {row: number for number, row in enumerate(rows)}
     vote = Vote(
         catalog=catalog.manifest.uid,
@@ -258,9 +280,10 @@ def _store(catalog: Catalog, named: list[Contender], pairs: list[_Rows], notes: 
         items=[Item(catalog.slot_of(row), catalog.ids[row], catalog.caption(row)) for row in rows],
         pairs=[
             Pair(place[top], [place[row] for row in first], [place[row] for row in second])
-            for top, first, second in pairs
+            for top, first, second in draw.pairs
         ],
         drawn=catalog.manifest.drawn,
         notes=notes,
+        recognisable=bool(draw.repeats()),
     )
     return votes.create(vote, [catalog.thumbnail(row) for row in rows])

@@ -1,6 +1,7 @@
 """The Compare page's view of blind votes: the host runs them here, and a guest finds the way in."""
 
 import time
+from functools import partial
 from urllib.parse import urlsplit
 
 import streamlit as st
@@ -43,7 +44,7 @@ def panel(manifest: Manifest, first: str, second: str) -> None:
     _controls(vote, manifest, is_open=is_open)
     if not is_open:
         views.view(vote_report.result(Tally(vote)), "vote_result")
-    elif _is_tally_hidden():
+    elif _is_tally_hidden(vote):
         with st.columns([1, 2, 1])[1]:
             _live_tally(vote, is_hidden=True)
             _invitation(vote, large=True)
@@ -156,8 +157,8 @@ def _controls(vote: Vote, manifest: Manifest, *, is_open: bool) -> None:
         if is_open:
             st.toggle(
                 "Hide the tally",
-                help="For a screen that voters can see. The tally shows whose outfits are whose.",
-                **widgets.bound("vote_hidden", _is_tally_hidden(), _hide_tally),
+                help="The tally shows whose outfits are whose. Hide it from voters.",
+                **widgets.bound("vote_hidden", _is_tally_hidden(vote), partial(_hide_tally, vote)),
             )
 
 
@@ -168,15 +169,17 @@ def _set_open(vote: Vote, is_open: bool) -> None:
     )
     if last is None or time.monotonic() - last > _DOUBLE_CLICK_SECONDS:
         (votes.reopen if is_open else votes.close)(vote)
+        _hide_tally(vote, True)
         _PLACE.set("vote", vote.id)
 
 
-def _is_tally_hidden() -> bool:
-    return bool(_PLACE.values("hide_tally"))
+def _is_tally_hidden(vote: Vote) -> bool:
+    """It is, unless this tab has asked for this vote's. So a new link or a restart shows none."""
+    return vote.id not in _PLACE.values("tally")
 
 
-def _hide_tally(is_hidden: bool) -> None:
-    _PLACE.set("hide_tally", "yes" if is_hidden else "")
+def _hide_tally(vote: Vote, is_hidden: bool) -> None:
+    _PLACE.set("tally", "" if is_hidden else vote.id)
 
 
 def _delete_button(catalog_uid: str, vote_id: str) -> None:
@@ -203,6 +206,11 @@ def _live_tally(vote: Vote, *, is_hidden: bool) -> None:
             st.rerun()
         if is_hidden:
             st.subheader(tally.turnout, anchor=False, text_alignment="center")
+            if vote.recognisable:
+                st.warning(
+                    "A contender repeats one piece so often that voters may come to recognise it. "
+                    "The tally says which."
+                )
         else:
             views.view(vote_report.result(tally), "vote_result")
             st.caption(

@@ -1,4 +1,5 @@
 import http.client
+import re
 
 import cv2
 import numpy as np
@@ -89,7 +90,14 @@ def test_guests_need_the_secret_and_cannot_change_anything(serve, visit, home):
     expect(page.get_by_role("button", name="Run this sweep")).to_have_count(0)
     assert str(home) not in page.content()
 
-    host = visit(f"{server.url}/?secret={owner}")
+    host = visit(f"{server.url}/profiles?profile={mine.id}&secret={owner}")
+    button(host, "Delete").click()
+    button(host, "Delete this profile").click()
+    button(host, "Undo deleting").wait_for()
+    host.goto(f"{server.url}/profiles?secret={guest}")
+    button(host, "Undo deleting").click()
+    expect(host).to_have_url(re.compile(mine.id))
+    assert Profiles("sample").all() == [mine]
     host.get_by_role("link", name="Train").click()
     expect(button(host, "Start training")).to_be_visible()
 

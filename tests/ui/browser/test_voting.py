@@ -6,6 +6,7 @@ from driving import button, choose, go, settled
 from playwright.sync_api import expect
 
 from garmrec.evaluation.votes import starting
+from garmrec.ui.booth import VOTER_COOKIE
 from garmrec.workspace import catalogs, votes
 
 SHARED = ("--share", "--address=127.0.0.1")
@@ -76,12 +77,34 @@ def test_a_room_votes_and_nothing_is_lost_or_counted_twice(serve, visit):
     server = serve(*SHARED, port=server.port)
     button(phone, "Both good").tap()
     expect(phone.get_by_text("Scan the new code")).to_be_visible()
+    expect(phone.locator("#count")).to_have_text("3 of 8 done, 1 waiting")
+    second_tab.close()
     phone.goto(f"{link}?secret={server.secrets[1]}")
-    done(phone, 3)
+    done(phone, 4)
+    assert own_choices()[3:] == ["both good"]
+
     votes.close(vote)
-    phone.keyboard.press("ArrowRight")
+    phone.keyboard.press("ArrowDown")
     expect(phone.get_by_text("This vote is closed.")).to_be_visible()
-    assert len(own_choices()) == 3
+    assert len(own_choices()) == 4
+    votes.reopen(vote)
+    expect(button(phone, "Both bad")).to_be_visible()
+    done(phone, 5)
+    assert own_choices()[4:] == ["both bad"]
+
+    host = visit(f"{server.url}/compare?compare.view=vote&secret={server.secrets[0]}")
+    expect(host.get_by_alt_text("A QR code")).to_be_visible()
+    expect(host.get_by_text("165 votes from 21 voters")).to_be_visible()
+    expect(host.locator(".tally")).to_have_count(0)
+
+    phone.context.set_offline(True)
+    phone.keyboard.press("ArrowDown")
+    expect(phone.get_by_text("No connection")).to_be_visible()
+    phone.context.clear_cookies(name=VOTER_COOKIE)  # the waiting answer is now another voter's
+    phone.goto("about:blank")
+    phone.context.set_offline(False)
+    phone.goto(link)
+    done(phone, 0)
 
 
 def test_the_host_runs_a_vote_and_takes_it_to_the_review(app, visit):
@@ -89,6 +112,7 @@ def test_the_host_runs_a_vote_and_takes_it_to_the_review(app, visit):
     choose(host, "Second contender", "The stylists' real outfits")
     settled(host)
     button(host, "Start the vote").dblclick()
+    host.get_by_text("Hide the tally").click()
     expect(host.get_by_text("Nobody has voted yet.")).to_be_visible()
     with host.context.expect_page() as opened:
         host.get_by_role("link", name="Vote on this computer").click()
