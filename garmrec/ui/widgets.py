@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from garmrec.errors import GarmrecError, NoPhotosError, NotTrainedError
 from garmrec.progress import UNKNOWN, Progress, megabytes
@@ -86,6 +87,11 @@ def bound(name: str, value: Any, change: Callable[[Any], Any]) -> dict[str, Any]
             change(shown["value"])
 
     return {"key": key, "on_change": guarded(changed)}
+
+
+def stored_text(name: str, **layout: Any) -> DeltaGenerator:
+    """A container for fields that are stored when they are left. page.js lets none be lost."""
+    return st.container(key=f"stored_{name}", **layout)
 
 
 def file_taker(name: str, take: Callable[[Any], Any]) -> dict[str, Any]:

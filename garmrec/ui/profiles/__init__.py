@@ -60,14 +60,16 @@ def _toolbar(catalog: Catalog, profiles: Profiles, profile: Profile | None) -> N
         st.selectbox("Profile", **widgets.by_id(names), width=220, **bound)
 
         def rename(name: str) -> None:
-            named = profiles.rename(profile.id, name) if profile else profiles.create(name)
-            asked.choose_profile(named.id)
+            # A first like may have started the profile while its name was typed.
+            if named := profile or profiles.find(asked.query.profile_id):
+                profiles.rename(named.id, name)
+            else:
+                asked.choose_profile(profiles.create(name).id)
 
-        st.text_input(
+        widgets.stored_text("profile", width=220).text_input(
             "Name",
             max_chars=MAX_NAME,
             placeholder="My taste",
-            width=220,
             **widgets.bound("name_box", profile.name if profile else "", rename),
         )
         if profile:

@@ -1,6 +1,7 @@
 """The Review page: saved cases, in order, to present and to export."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -9,7 +10,7 @@ from garmrec.recommender import opening
 from garmrec.report import export, html, replay
 from garmrec.ui import deleting, question, views, widgets
 from garmrec.ui.place import Place
-from garmrec.workspace import cases, catalogs, formats
+from garmrec.workspace import cases, catalogs
 from garmrec.workspace.cases import Case
 
 _PLACE = Place("review")
@@ -46,13 +47,7 @@ def show() -> None:
         return
     left, right = st.columns([1, 4], gap="medium")
     with left:
-        titles = {c.id: widgets.literal(f"{n}. {c.title}") for n, c in enumerate(listed, 1)}
-        st.radio(
-            "Cases",
-            **widgets.by_id(titles),
-            label_visibility="collapsed",
-            **widgets.bound("case_box", case.id, partial(_PLACE.set, "case")),
-        )
+        _case_list(listed, case)
         _edit(case, run)
     with right:
         views.view(replay.slide(case, run), "slide")
@@ -80,15 +75,8 @@ def _toolbar(everything: list[Case]) -> tuple[list[Case], str]:
         on_click=st.session_state.__setitem__,
         args=("presenting", True),
     )
-    st.download_button(
-        "Export the list",
-        lambda: export.page(name, [replay.slide(c, run) for c in listed]),
-        "review.html",
-        "text/html",
-        icon=":material/download:",
-        disabled=not listed,
-        on_click="ignore",
-    )
+    if st.button("Export the list", icon=":material/download:", disabled=not listed):
+        views.download("review.html", export.page(name, [replay.slide(c, run) for c in listed]))
     return listed, run
 
 
@@ -102,6 +90,17 @@ def _runs(listed: list[Case]) -> dict[str, str]:
     }
 
 
+def _case_list(listed: list[Case], shown: Case) -> None:
+    titles = {case.id: widgets.literal(f"{n}. {case.title}") for n, case in enumerate(listed, 1)}
+
+    def choose(chosen: str) -> None:
+        if chosen in titles:  # a click just after a new title still reports the old one
+            _PLACE.set("case", chosen)
+
+    bound = widgets.bound("case_box", shown.id, choose)
+    st.radio("Cases", **widgets.by_id(titles), label_visibility="collapsed", **bound)
+
+
 def _edit(case: Case, run: str) -> None:
     """Every control has the case's id in its key, so that a late click cannot reach another."""
     with st.container(horizontal=True):
@@ -113,18 +112,19 @@ def _edit(case: Case, run: str) -> None:
                 on_click=widgets.guarded(_move),
                 args=(case, steps),
             )
-    with st.form(f"edit_{case.id}", border=False):
-        st.text_input("Title", case.title, max_chars=120, key=_key(case, "title"))
-        st.text_area("Note", case.note, max_chars=5000, key=_key(case, "note"))
-        st.text_input("Tags, with commas between", ", ".join(case.tags), key=_key(case, "tags"))
-        st.text_input("List", case.list_name, max_chars=60, key=_key(case, "list_name"))
-        keep = partial(widgets.guarded(_keep), case)
-        with st.container(horizontal=True):
-            st.form_submit_button("Keep the changes", on_click=keep)
-            exporting = st.form_submit_button("Export", on_click=keep)
-    if exporting:
-        views.download("case.html", export.page(case.title, [replay.slide(case, run)]))
+
+    def field(name: str, text: str) -> dict[str, Any]:
+        bound = widgets.bound(f"{name}_{case.id}", text, partial(_keep, case, name))
+        return bound | {"max_chars": cases.LIMITS.get(name)}
+
+    with widgets.stored_text("case"):
+        st.text_input("Title", **field("title", case.title))
+        st.text_area("Note", **field("note", case.note))
+        st.text_input("Tags, with commas between", **field("tags", ", ".join(case.tags)))
+        st.text_input("List", **field("list_name", case.list_name))
     with st.container(horizontal=True):
+        if st.button("Export", key=f"export_{case.id}"):
+            views.download("case.html", export.page(case.title, [replay.slide(case, run)]))
         if case.query:
             st.button(
                 "Open on the board",
@@ -135,25 +135,23 @@ def _edit(case: Case, run: str) -> None:
         deleting.button("case", case.id, partial(cases.delete, case))
 
 
-def _key(case: Case, name: str) -> str:
-    """A field's box starts over when what is stored in the field changes."""
-    return f"{name}_{case.id}_{formats.digest(getattr(case, name))}"
-
-
 def _move(case: Case, steps: int) -> None:
     cases.move(case, steps)
     _PLACE.set("case", case.id)
 
 
-def _keep(case: Case) -> None:
-    """Store the fields that were edited here, and leave the others as another tab may have them."""
-    typed = {name: st.session_state[_key(case, name)] for name in ("title", "note", "list_name")}
-    typed["tags"] = cases.tags_of(st.session_state[_key(case, "tags")])
-    cases.edit(case.id, **{name: v for name, v in typed.items() if v != getattr(case, name)})
+def _keep(case: Case, name: str, text: str) -> None:
+    """Store one field, and leave the others as another tab may have them."""
+    kept = cases.edit(case.id, **{name: cases.tags_of(text) if name == "tags" else text})
+    if name == "list_name":
+        _turn_to(kept)
 
 
 def _restore(case: Case) -> None:
-    cases.save(case)
+    _turn_to(cases.save(case))
+
+
+def _turn_to(case: Case) -> None:
     _PLACE.set("list", case.list_name)
     _PLACE.set("case", case.id)
 

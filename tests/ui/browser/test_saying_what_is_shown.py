@@ -3,7 +3,8 @@
 import re
 import shutil
 
-from driving import button, choose, go, outfits
+from driving import button, choose, go, outfits, settled
+from helpers import until
 from playwright.sync_api import expect
 
 from garmrec.query import Query
@@ -66,6 +67,81 @@ def test_review_acts_on_the_case_that_is_seen(app, visit):
     page.wait_for_function("document.fullscreenElement")
     button(page, "Leave").click()
     page.wait_for_function("!document.fullscreenElement")
+
+
+def test_typed_text_is_kept_however_its_field_is_left(app, visit):
+    def type_in(name, text):
+        settled(page)
+        page.get_by_role("textbox", name=name).fill(text)
+
+    def stored():
+        (case,) = cases.listed("Friday")
+        return case
+
+    cases.save(cases.Case("sample", "sample", "Another list's", Query.of(top="t002")))
+    cases.save(
+        first := cases.Case("sample", "sample", "First", Query.of(top="t002"), list_name="Z")
+    )
+    page = visit(f"{app}/?catalog=sample&top=t001", has_touch=True)
+    dialog = page.get_by_role("dialog")
+    outfits(page)
+    button(page, "Save").click()
+    for name, close in (
+        ("Note", lambda: page.keyboard.press("Escape")),
+        ("Tags", lambda: page.mouse.click(5, 500)),
+    ):
+        type_in(name, "draft")
+        close()
+        expect(dialog).to_have_count(0)
+        settled(page)
+        button(page, "Save").click()
+        expect(dialog.get_by_role("textbox", name=name)).to_have_value("draft")
+    dialog.get_by_role("button", name="Z").click()
+    expect(dialog.get_by_role("textbox", name="List")).to_have_value("Z")
+    type_in("List", "Friday")
+    page.keyboard.press("Tab")
+    dialog.get_by_role("button", name="Save").click()
+    expect(dialog).to_have_count(0)
+    assert (stored().note, stored().tags) == ("draft", ["draft"])
+
+    go(page, "Review")
+    type_in("Title", "Before Back")
+    page.evaluate("history.back()")
+    expect(button(page, "Your photo")).to_be_visible()
+    assert stored().title == "Before Back"
+    go(page, "Review")
+    type_in("Note", "Said aloud")
+    button(page, "Present").click()
+    expect(page.locator(".stage .note")).to_have_text("Said aloud")
+    page.keyboard.press("Escape")
+    expect(page.locator(".stage")).to_have_count(0)
+    type_in("Note", "Before a reload")
+    page.once("dialog", lambda question: question.dismiss())
+    page.evaluate("location.reload()")
+    until(lambda: stored().note == "Before a reload")
+    type_in("Tags", "a,b")
+    page.get_by_role("link", name="Profiles").tap()
+    expect(page.locator(".rating").first).to_be_visible()
+    assert stored().tags == ["a", "b"]
+
+    type_in("Name", "Anna")
+    page.get_by_role("link", name="Review").tap()
+    type_in("List", "Z")
+    assert [profile.name for profile in Profiles("sample").all()] == ["Anna"]
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("radio")).to_have_count(2)
+    type_in("Title", "Second")
+    button(page, "Present").click()
+    expect(page.locator(".stage h1")).to_have_text("Second")
+    page.keyboard.press("Escape")
+    type_in("Note", "Exported")
+    with page.expect_download() as download:
+        button(page, "Export the list").click()
+    assert "Exported" in download.value.path().read_text(encoding="utf-8")
+    type_in("Note", "Before another case")
+    page.get_by_text("1. First").click()
+    expect(page.locator(".slide h1")).to_have_text("First")
+    assert [case.note for case in cases.listed("Z")] == [first.note, "Before another case"]
 
 
 def test_why_not_that_is_about_the_chosen_item_when_the_start_is_a_bottom(app, visit):
