@@ -13,7 +13,7 @@ function dragToCrop(root) {
   const keep = (photo, box) => {
     if (Math.min(box[2] - box[0], box[3] - box[1]) >= SMALLEST) {
       photo.dataset.box = box;
-      root.send({ act: { do: "crop", box: photo.dataset.box } });
+      sendUntilAnswered(root, { do: "crop", box: photo.dataset.box });
     }
     show(photo, boxOf(photo));
   };

@@ -111,15 +111,20 @@ function press(root, event) {
   if (act) root.send({ act });
 }
 
-// Streamlit drops a message when the next one overtakes it, so a like is sent until it is answered.
 function rate(root, button, act) {
   const wasOn = button.ariaPressed === "true";
   for (const other of button.parentElement.children) other.ariaPressed = String(other === button && !wasOn);
   button.parentElement.classList.toggle("set", !wasOn);
+  sendUntilAnswered(root, { ...act, liked: wasOn ? null : act.liked });
+}
+
+// For a change that the view shows at once. Streamlit drops a message when the next one overtakes
+// it, so each is sent again until it is answered, and no older HTML replaces it meanwhile.
+function sendUntilAnswered(root, act) {
   root.html += " "; // what is shown is no longer the server's HTML
   if (still.view !== root) release();
   still.view = root;
-  root.unanswered.push({ ...act, liked: wasOn ? null : act.liked, id: String(Math.random()) });
+  root.unanswered.push({ ...act, id: String(Math.random()) });
   root.send({ queue: root.unanswered });
 }
 

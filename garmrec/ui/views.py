@@ -28,7 +28,7 @@ def view(
 
     Say if it is in a `dialog`, where Tab would not find its way into a shadow root.
     """
-    # The browser sends a like again and again until it hears that it was handled.
+    # The browser sends a like or a crop again and again until it hears that it was handled.
     handled = st.session_state.setdefault(f"{key}_handled", deque([""], _REMEMBERED_ACTS))
 
     def pressed() -> None:

@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
+from streamlit.elements.lib.mutable_popover_container import PopoverContainer
 
 from garmrec.catalog.catalog import Catalog
 from garmrec.errors import NotTrainedError
@@ -122,9 +123,7 @@ def _toolbar(method: Method, asked: Question) -> None:
     )
     upload_form.button()
     filters.menu(catalog, asked)
-    with st.popover(
-        "Two profiles", icon=":material/group:", key="profiles_menu", on_change="rerun"
-    ) as menu:
+    with _menu("Two profiles", "group", asked.beside) as menu:
         if menu.open:
             choosers.profile(
                 catalog,
@@ -134,7 +133,7 @@ def _toolbar(method: Method, asked: Question) -> None:
                 placeholder="None",
                 width=280,
             )
-    with st.popover("Model", icon=":material/tune:", key="model_menu", on_change="rerun") as menu:
+    with _menu("Model", "tune", (asked.run, asked.query.ranking)) as menu:
         if menu.open:
             _model_menu(method, asked)
     for verb, label, icon in (("why_not", "Why not that?", "help"), ("save", "Save", "bookmark")):
@@ -166,6 +165,14 @@ def _toolbar(method: Method, asked: Question) -> None:
         st.button(
             "Back to the run on show", type="primary", on_click=setattr, args=(asked, "run", "")
         )
+
+
+def _menu(label: str, icon: str, choice: object) -> PopoverContainer:
+    """A menu that closes when its choice changes, as it would cover the result."""
+    key = f"{icon}_menu"
+    if st.session_state.setdefault(f"{key}_choice", choice) != choice:
+        st.session_state.update({key: False, f"{key}_choice": choice})
+    return st.popover(label, icon=f":material/{icon}:", key=key, on_change="rerun")
 
 
 def _model_menu(method: Method, asked: Question) -> None:

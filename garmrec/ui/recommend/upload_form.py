@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from garmrec.errors import GarmrecError, PhotoError
-from garmrec.query import Photo
+from garmrec.query import Photo, Piece
 from garmrec.recommender.answer import Garment
 from garmrec.recommender.method import Method
 from garmrec.report import html, pictures, pieces
@@ -47,7 +47,7 @@ def garment(method: Method, asked: Question, photo: Photo) -> Garment | None:
     with st.spinner("Looking at your photo. The first time, this loads a 90 MB model."):
         # While the tab holds the garment, the method need not look at the photo again.
         seen = st.session_state["seen"] = method.garment(start)
-    if seen.looks_like != start.slot and asked.accepted != start:
+    if not _shows_what_is_meant(seen, start) and asked.accepted != start:
         with st.container(horizontal=True, vertical_alignment="center"):
             if seen.looks_like is None:
                 st.warning("This picture does not seem to show a garment.")
@@ -63,6 +63,14 @@ def garment(method: Method, asked: Question, photo: Photo) -> Garment | None:
         if seen.looks_like is None:
             return None
     return seen
+
+
+def _shows_what_is_meant(seen: Garment, start: Piece) -> bool:
+    """An upload is taken for a top. Once a piece or a crop is chosen, any piece in it will do."""
+    is_chosen = start.slot != "top" or bool(start.photo and start.photo.crop)
+    if is_chosen and seen.looks_like and start.slot in seen.pieces:
+        return True
+    return seen.looks_like == start.slot
 
 
 def piece_chooser(asked: Question, photo: Photo, seen: Garment) -> None:

@@ -12,6 +12,16 @@ from garmrec.evaluation import headline
 from garmrec.query import FHN_ALONE
 
 
+def crop_to(page, left, top, right, bottom):
+    settled(page)
+    frame = page.locator(".crop").bounding_box()
+    for x, y, act in ((left, top, page.mouse.down), (right, bottom, page.mouse.up)):
+        page.mouse.move(frame["x"] + x * frame["width"], frame["y"] + y * frame["height"])
+        act()
+    expect(page).to_have_url(re.compile(f"crop={left}%2C{top}%2C"))
+    settled(page)
+
+
 @pytest.mark.downloads
 def test_pick_a_top_change_the_profile_and_upload_a_photo(serve, visit, sample):
     server = serve()
@@ -84,6 +94,15 @@ def test_a_tap_or_a_key_chooses_another_piece_of_the_photo(serve, visit):
     expect(page).to_have_url(re.compile("slot=bottom"))
     page.reload()
     expect(chosen).to_have_text("Bottom")
+
+    button(page, "Crop or keep the original").click()
+    crop_to(page, 0.1, 0.1, 0.9, 0.95)
+    expect(chosen).to_have_text("Bottom")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    crop_to(page, 0.02, 0.5, 0.2, 0.8)  # the wall
+    expect(page.get_by_text("does not seem to show a garment")).to_be_visible()
+    expect(page.locator(".outfits")).to_have_count(0)
+    button(page, "Whole photo").click()
     page.locator(".piece-names").get_by_role("button", name="Top").press("Enter")
     expect(page.locator(".sketches .card")).to_have_count(10)
 
@@ -131,4 +150,4 @@ def test_the_score_is_explained_measured_and_can_be_the_fhns_alone(app, visit):
         settled(page)
         button(page, "Model").click()
         page.get_by_text("(FHN alone)").click()
-        page.keyboard.press("Escape")
+        expect(dialog).to_have_count(0)

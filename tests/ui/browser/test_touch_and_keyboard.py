@@ -31,6 +31,42 @@ def test_a_tap_on_a_picture_opens_it_and_rates_nothing(app, visit):
     button(page, "Show what your likes change").tap()
     expect(page.locator(".outfits i.taste")).to_have_count(10)
 
+    later = page.locator(".ranked li:has(.inset)").first
+    later.locator(".card").focus()
+    sketch, buttons = (later.locator(part).bounding_box() for part in (".inset", ".rate"))
+    assert sketch["y"] + sketch["height"] <= buttons["y"]
+
+    button(page, "Two profiles").tap()
+    choose(page, "A second profile", "Simulated: Denim")
+    expect(page.locator(".pair h2")).to_have_count(2)
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    page.get_by_test_id("stExpandSidebarButton").tap()
+    page.get_by_role("link", name="Profiles").tap()
+    expect(page.get_by_test_id("stSidebar")).to_have_attribute("data-collapsed", "true")
+    expect(page.locator(".rating").first).to_be_visible()
+
+
+def test_no_label_is_cut_and_a_button_that_goes_passes_the_focus_on(app, visit):
+    page = visit(f"{app}/?catalog=sample&top=t001&profile=sim-denim")
+    outfits(page)
+    for width in (320, 390, 820, 1150, 1440):
+        page.set_viewport_size({"width": width, "height": 900})
+        expect(page.locator(".line").first).to_be_visible()
+        cut = page.locator(".board :is(.line, .part)").evaluate_all(
+            "lines => lines.filter(l => l.scrollWidth > l.clientWidth).map(l => l.textContent)"
+        )
+        assert cut == [], width
+
+    page.goto(f"{app}/?catalog=sample&top=t001&pin_bottom=b001&pin_shoes=s001&beside=sim-bold")
+    for name, heir in (
+        ("One profile", button(page, "Unpin the shoes")),
+        ("Unpin the shoes", button(page, "Unpin the bottom")),
+        ("Unpin the bottom", page.get_by_label("Outfits only")),
+    ):
+        settled(page)
+        button(page, name).press("Enter")
+        expect(heir).to_be_focused()
+
 
 def test_the_keyboard_reaches_into_a_dialog_and_comes_back(app, visit):
     def tab_to(target):
@@ -72,8 +108,11 @@ def test_cropping_filters_and_mistakes_stay_in_view_on_a_laptop(app, visit):
     page.mouse.up()
     expect(page).to_have_url(re.compile("crop=0.2%2C0.2%2C0.9%2C0.7&"))
     expect(seen).not_to_have_attribute("src", before)
-    button(page, "bottom right corner").press("ArrowDown")
-    expect(page).to_have_url(re.compile("0.9%2C0.72&"))
+    button(page, "bottom right corner").focus()
+    for pause in (0, 20, 50, 100, 200, 400, 200, 100, 50, 0):  # some land amid a run
+        page.keyboard.press("ArrowDown")
+        page.wait_for_timeout(pause)
+    expect(page).to_have_url(re.compile("0.9%2C0.9&"))
     button(page, "Whole photo").click()
     expect(seen).to_have_attribute("src", before)
 
