@@ -96,7 +96,7 @@ def test_a_tap_or_a_key_chooses_another_piece_of_the_photo(serve, visit):
     expect(chosen).to_have_text("Bottom")
 
     button(page, "Crop or keep the original").click()
-    crop_to(page, 0.1, 0.1, 0.9, 0.95)
+    crop_to(page, 0.2, 0.1, 0.8, 0.95)
     expect(chosen).to_have_text("Bottom")
     expect(page.get_by_role("alert")).to_have_count(0)
     crop_to(page, 0.02, 0.5, 0.2, 0.8)  # the wall

@@ -93,7 +93,7 @@ def test_a_room_votes_and_nothing_is_lost_or_counted_twice(serve, visit):
     assert own_choices()[4:] == ["both bad"]
 
     host = visit(f"{server.url}/compare?compare.view=vote&secret={server.secrets[0]}")
-    expect(host.get_by_alt_text("A QR code")).to_be_visible()
+    assert host.get_by_alt_text("A QR code").bounding_box()["width"] > 300  # for a whole room
     expect(host.get_by_text("165 votes from 21 voters")).to_be_visible()
     expect(host.locator(".tally")).to_have_count(0)
 
