@@ -47,7 +47,7 @@ class Edit:
     def changes(self) -> list[str]:
         """In sentences. Empty if it changes nothing."""
         said = differences.between(self.catalog.items, self.items, self.rows)
-        return said and said + self.remarks
+        return said + self.remarks if said else []
 
     @cached_property
     def lost(self) -> list[str]:
@@ -69,9 +69,8 @@ class Edit:
             staging = self.contents.folder if self.contents else scratch
             new = replace(present, counts=foreseen.counts, remembered=self._remembered)
             if self.changes:
-                new = identity.following(
-                    self.catalog, self._write(new, staging), self.items, self.rows
-                )
+                new = self._write(new, staging)
+                new = identity.following(self.catalog, new, self.items, self.rows)
                 new = history.with_step(present, new, self.action, self.changes)
             return replace(catalogs.commit(new, staging), report=foreseen.report)
 
@@ -155,10 +154,9 @@ def removal(catalog: Catalog, names: Sequence[str]) -> Edit:
     whole = ((outfits["top"] != ABSENT) & (outfits["bottom"] != ABSENT)).to_numpy()
     questions, broken = _renumbered(catalog.questions, rows)
     # A question's candidates compete, so it goes as a whole.
-    broken = broken.groupby([questions[key] for key in ("kind", "split", "number")]).transform(
-        "any"
-    )
-    tables = {"outfits": outfits[whole], "questions": questions[~broken.astype(bool)]}
+    question_keys = [questions[key] for key in ("kind", "split", "number")]
+    broken = broken.groupby(question_keys).transform("any").astype(bool)
+    tables = {"outfits": outfits[whole], "questions": questions[~broken]}
     if (sources := catalog.sources) is not None:
         sources = sources[whole[sources["outfit"]]]
         places = (np.cumsum(whole) - 1).astype(np.int32)
