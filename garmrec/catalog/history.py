@@ -42,7 +42,7 @@ def with_step(present: Manifest, new: Manifest, action: Action, changes: list[st
     """The new manifest, with the step that leads to it at the end of its history."""
     changed = [name for name in _STATE if getattr(present, name) != getattr(new, name)]
     step = Step(action, time.time(), changes, _values(present, changed), runs.active_id(present))
-    return replace(new, replaced=[*_outlasting_a_change(present), step])
+    return replace(new, steps=[*_outlasting_a_change(present), step])
 
 
 def lost_by_a_change(present: Manifest, new_items: pd.DataFrame) -> list[str]:
@@ -69,14 +69,14 @@ def cross(present: Manifest, step: Step) -> Manifest:
         run=runs.active_id(present),
         undone=not step.undone,
     )
-    new = replace(new, replaced=[crossed if one == step else one for one in present.steps])
+    new = replace(new, steps=[crossed if one == step else one for one in present.steps])
     keeps_its_run = step.action != "replace" and new.fingerprint == present.fingerprint
     return catalogs.commit(new, show=None if keeps_its_run else _run_to_show(new, step.run))
 
 
 def discard(present: Manifest) -> Manifest:
     """Keep only the present state. Files go first, so that a full disk has room for the rest."""
-    alone = replace(present, replaced=None)
+    alone = replace(present, steps=[])
     catalogs.remove_unnamed_files(alone)
     return catalogs.commit(alone)
 

@@ -26,7 +26,7 @@ def take(run: Run) -> Manifest:
         if held := _held(run):
             return held
         _release_abandoned()
-        snapshot = replace(present, folder=run.folder / FOLDER / present.name, replaced=None)
+        snapshot = replace(present, folder=run.folder / FOLDER / present.name, steps=[])
         snapshot.folder.mkdir(parents=True, exist_ok=True)
         for name in present.file_names:
             (snapshot.folder / name).unlink(missing_ok=True)  # left by a start that was killed

@@ -58,8 +58,8 @@ class Manifest:
     first_fingerprints: dict[str, str] = field(default_factory=dict)
     #: The `site`, `columns` and `slots` that its imports were given, for the next one.
     remembered: dict[str, Any] = field(default_factory=dict)
-    #: The steps, oldest first, that hold the states which this one has replaced.
-    replaced: list[Step] | None = None
+    #: Its history, oldest first: the steps that are done, and then those that are undone.
+    steps: list[Step] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -73,11 +73,6 @@ class Manifest:
     def file_names(self) -> list[str]:
         """The tables and photo packs."""
         return [*self.files.values(), *self.packs]
-
-    @property
-    def steps(self) -> list[Step]:
-        """Its history: the steps that are done, and then those that are undone."""
-        return self.replaced or []
 
     @property
     def to_undo(self) -> Step | None:
@@ -112,8 +107,8 @@ class Manifest:
     def read(cls, folder: Path) -> Manifest:
         try:
             content = formats.read(folder / MANIFEST)
-            steps = [Step(**step) for step in content.pop("replaced", None) or ()]
-            manifest = cls(folder=folder, replaced=steps or None, **content)
+            steps = [Step(**step) for step in content.pop("steps", ())]
+            manifest = cls(folder=folder, steps=steps, **content)
             _finish_commit(manifest)
         except (formats.DamagedError, TypeError, KeyError) as error:
             raise formats.DamagedError(folder / MANIFEST, REMEDY) from error
@@ -280,7 +275,7 @@ def remove_unnamed_files(manifest: Manifest) -> None:
 
 def pointer(uid: str) -> Path:
     """The file that names a catalog's run on show."""
-    return workspace.folder("active") / f"{uid}.json"
+    return workspace.home() / "active" / f"{uid}.json"
 
 
 def remembering(earlier: Manifest | None, choices: dict[str, Any]) -> dict[str, Any]:
@@ -311,6 +306,7 @@ def _finish_commit(manifest: Manifest) -> None:
     """A rename happens once, so whoever first reads a committed manifest can do it."""
     if _next_pointer(manifest).exists():
         with suppress(FileNotFoundError):
+            workspace.folder("active")
             atomic.move(_next_pointer(manifest), pointer(manifest.uid))
 
 

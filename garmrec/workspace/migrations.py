@@ -107,7 +107,8 @@ def records_to_settle() -> Iterator[Path]:
     Which data such a run was made on is told by the catalog's files, as long as they stay.
     """
     for path in (workspace.home() / "runs").glob("*/run.json"):
-        if (record := _as_stored(path)) and not record.get("fingerprint"):
+        record = _as_stored(path)
+        if record.get("format") in (1, 2) and not record.get("fingerprint"):
             yield path
 
 
@@ -132,7 +133,7 @@ def _begin_history(catalog: Document) -> None:
         return {"columns": columns} if columns else {}
 
     catalog["remembered"] = remembered(catalog)
-    if aside := catalog.get("replaced"):
+    if aside := catalog.pop("replaced", None):
         before = aside["manifest"]
         state = ("layout", "fingerprint", "counts", "files", "packs", "drawn", "report")
         step = {
@@ -143,7 +144,7 @@ def _begin_history(catalog: Document) -> None:
             | {"remembered": remembered(before)},
             "run": aside["run"],
         }
-        catalog["replaced"] = [step]
+        catalog["steps"] = [step]
 
 
 def _gather_question_of_case(case: Document) -> None:

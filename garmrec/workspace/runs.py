@@ -253,7 +253,7 @@ def update(run_id: str, **changes: Any) -> Run:
 def active_id(catalog: Manifest) -> str | None:
     """The id of the run that the catalog is shown with, if there is one."""
     with suppress(FileNotFoundError, formats.DamagedError):
-        run_id: str = formats.read(_pointer(catalog.uid))["run"]
+        run_id: str = formats.read(catalogs.pointer(catalog.uid))["run"]
         if (folder_of(run_id) / "run.json").exists():
             return run_id
     return SAMPLE if catalog.uid == SAMPLE else None
@@ -302,7 +302,7 @@ def activate(run_id: str) -> None:
     """Show the run's catalog with its model from now on."""
     run = _finished(get(run_id))
     catalogs.name_of(run.catalog)  # refuses the run of a deleted catalog
-    formats.write(_pointer(run.catalog), {"run": run.id})
+    formats.write(catalogs.pointer(run.catalog), {"run": run.id})
 
 
 def _finished(run: Run) -> Run:
@@ -315,10 +315,6 @@ def _finished(run: Run) -> Run:
 def _ids() -> list[str]:
     roots = (workspace.home() / "runs", workspace.builtin("checkpoints"))
     return [path.parent.name for root in roots for path in root.glob("*/run.json")]
-
-
-def _pointer(catalog_uid: str) -> Path:
-    return workspace.home() / "active" / f"{catalog_uid}.json"
 
 
 def _checked(run: Run) -> Run:

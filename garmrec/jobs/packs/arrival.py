@@ -307,6 +307,7 @@ class _Arrival:
 
     def _put_on_show(self) -> None:
         if (ready := self.packed.folder / "on_show.json").exists():
+            workspace.folder("active")
             atomic.move(ready, catalogs.pointer(self.target.uid))
 
     def _plan(self, kind: str, ready: Path, name: str) -> None:

@@ -67,7 +67,7 @@ def read(label: Label, folder: Path) -> Contents:
 
 
 def _catalog(label: Label, folder: Path) -> Catalog:
-    manifest = archive.record(Manifest, folder / MANIFEST, folder=folder, replaced=None)
+    manifest = archive.record(Manifest, folder / MANIFEST, folder=folder, steps=[])
     if {MANIFEST, *manifest.file_names} != {path.name for path in folder.iterdir()}:
         raise BadPackError("its catalog does not have the files that it names")
     try:

@@ -115,7 +115,7 @@ def _add_catalog(catalog: Catalog, target: Path) -> None:
         linked = [name for table, name in manifest.files.items() if table != "items"]
     for name in linked:
         atomic.link_or_copy(manifest.path(name), target / name)
-    replace(manifest, folder=target, replaced=None).write()
+    replace(manifest, folder=target, steps=[]).write()
 
 
 def _add_documents(manifest: Manifest, own: list[Run], pack: Path, packed: Packed) -> None:
