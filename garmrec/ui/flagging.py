@@ -26,14 +26,28 @@ def dialog(answer: Answer, outfit: Outfit) -> None:
             "profile and no model. It is listed on the Errors page, and keeps this question"
             + (", with your photo." if answer.start.piece.photo else ".")
         )
-        with st.form("flag", border=False):
-            chosen = st.pills("Why?", _REASONS, selection_mode="multi")
-            typed = st.text_input("Or in your own words", earlier.reason if earlier else "", 200)
-            if st.form_submit_button("Flag it", type="primary"):
-                reason = ". ".join(filter(None, [*chosen, typed.strip()]))
-                flags.save(shown_flags.of(answer, outfit, reason))
-                widgets.tell("Flagged. It is on the Errors page.")
-                st.rerun()
+        # What is typed for an outfit is there again if the dialog is closed without flagging.
+        draft = f"flag_{shown_flags.of(answer, outfit).id}_{earlier.created if earlier else ''}"
+        with widgets.stored_text("flag"):
+            chosen = st.pills(
+                "Why?",
+                _REASONS,
+                selection_mode="multi",
+                key=f"{draft}_why",
+                persist_state="session",
+            )
+            typed = st.text_input(
+                "Or in your own words",
+                earlier.reason if earlier else "",
+                200,
+                key=draft,
+                persist_state="session",
+            )
+        if st.button("Flag it", type="primary"):
+            reason = ". ".join(filter(None, [*chosen, typed.strip()]))
+            flags.save(shown_flags.of(answer, outfit, reason))
+            widgets.tell("Flagged. It is on the Errors page.")
+            st.rerun()
         if earlier and st.button("Remove its flag"):
             flags.delete(earlier)
             st.rerun()

@@ -6,7 +6,10 @@ from typing import Any, get_args
 import streamlit as st
 
 from garmrec import parts, presets, settings, workspace
+from garmrec.errors import GarmrecError
 from garmrec.vision import backbones
+
+_ANOTHER = "Another…"
 
 
 @dataclass
@@ -25,17 +28,24 @@ def backbone(preset: str, start: dict[str, Any], key: str) -> dict[str, Any]:
     """Show the choice of a backbone, and return it as a change if it is not the preset's."""
     usual = presets.preset(preset).backbone
     first = start.get("backbone", usual)
-    options = list(dict.fromkeys([*backbones.offered(), first]))
-    chosen = st.selectbox(
+    offered, key = backbones.offered(), f"{key}_{preset}_backbone"
+    options = [*offered, _ANOTHER]
+    name = st.selectbox(
         "Backbone",
         options,
-        options.index(first),
-        accept_new_options=True,
-        help="The frozen network that looks at the photos. Choose one, or type any timm model, "
-        "Hugging Face vision or CLIP-style model, or folder. `none` uses colour and outline alone.",
-        key=f"{key}_{preset}_backbone",
+        options.index(first if first in offered else _ANOTHER),
+        help="The frozen network that looks at the photos. `none` uses colour and outline alone.",
+        key=key,
     )
-    name = (chosen or "").strip() or usual
+    if name == _ANOTHER:  # a box that takes new options drops them on Tab
+        name = st.text_input(
+            "The backbone's name or folder",
+            "" if first in offered else first,
+            help="Any timm model, or a Hugging Face vision or CLIP-style model.",
+            key=f"{key}_name",
+        ).strip()
+        if not name:
+            raise GarmrecError("Give the backbone's name or folder.")
     return {} if name == usual else {"backbone": name}
 
 

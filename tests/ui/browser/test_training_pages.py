@@ -38,6 +38,11 @@ def test_what_is_typed_on_train_is_used_or_refused(app, visit):
     button(page, "Repeat").click()
     expect(asked).not_to_contain_text("mf.epochs")
     expect(button(page, "Start training")).to_be_visible()
+    choose(page, "Backbone", "Another…")
+    expect(page.get_by_role("alert")).to_contain_text("Give the backbone's name")
+    page.get_by_role("textbox", name="name or folder").fill("/no/such/folder")
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("alert")).to_contain_text("/no/such/folder")
 
 
 def test_a_sweep_says_that_it_is_of_earlier_data_and_few_cases(app, visit):
