@@ -12,6 +12,7 @@ from safetensors.torch import load_file
 import garmrec
 from garmrec.errors import GarmrecError
 from garmrec.jobs import control, monitor, requests, worker
+from garmrec.query import Query
 from garmrec.report import replay
 from garmrec.workspace import cases, runs
 
@@ -129,7 +130,9 @@ def test_a_second_name_is_a_second_run(tiny):
 
 def test_deleting_a_run_loses_no_note(tiny):
     case = cases.save(
-        cases.Case(tiny.catalog.manifest.uid, tiny.run_id, "Title", item="t001", note="Keep me")
+        cases.Case(
+            tiny.catalog.manifest.uid, tiny.run_id, "Title", Query.of(top="t001"), note="Keep me"
+        )
     )
     assert cases.using(tiny.run_id) == [case]
     control.delete(tiny.run_id)

@@ -87,7 +87,7 @@ def test_a_fix_is_tried_and_kept_and_predictions_are_uploaded(app, visit):
     expect(page.locator(".cases li")).to_have_count(5)
     settled(page)
     page.goto(f"{page.url}&compare.popularity=never+worn")
-    button(page, "popularity: never worn").click()
+    button(page, "never worn").click()
     view(page, "Try a fix")
     expect(page.locator(".says")).to_have_text(tried)
     button(page, "Keep as a run").click()
