@@ -36,7 +36,7 @@ MANGO = DataSet(
     "https://mng-datathon-upc.s3.eu-west-1.amazonaws.com/datathon.zip",
     "Mango published these product photos and its stylists' outfits for its 2023 datathon. They "
     "are Mango's, and are not part of garmrec. The download is roughly 100 MB, and "
-    "training on its 5,000 garments takes about 10 minutes without a GPU.",
+    "training on its 5,000 garments takes 10 to 25 minutes without a GPU.",
 )
 DATA_SETS = {MANGO.name: MANGO}
 

@@ -115,6 +115,7 @@ def test_a_fix_is_tried_and_kept_and_predictions_are_uploaded(app, visit):
     expect(button(page, "Reset")).to_be_enabled()
     choose(page, "This one", "quick, popularity")
     expect(button(page, "Reset")).to_be_disabled()  # the moved slider was the other run's
+    settled(page)
     added = [run for run in garmrec.list_runs("tiny") if not run["active"]]
     assert len(added) == 2
     for run in added:
