@@ -102,9 +102,10 @@ class Limits:
     @cached_property
     def _rejections(self) -> list[dict[Slot, int]]:
         profile, found = self.query.profile, []
-        for opinion in profile.opinions if isinstance(profile, Profile) else ():
-            rows = [self.catalog.find(slot, item) for slot, item in opinion["pieces"].items()]
-            if not opinion["liked"] and ABSENT not in rows:
+        opinions = profile.opinions if isinstance(profile, Profile) else []
+        for pieces in (opinion["pieces"] for opinion in opinions if not opinion["liked"]):
+            rows = [self.catalog.find(slot, item) for slot, item in pieces.items()]
+            if ABSENT not in rows:
                 found.append({self.catalog.slot_of(row): row for row in rows})
         return found
 
@@ -134,20 +135,18 @@ class Limits:
                 yield ~having if excludes else having
 
     def _currency(self, slot: Slot) -> Iterator[np.ndarray]:
-        wanted, known = self.query.currency.casefold(), currencies_of(self.catalog)
+        if not (wanted := self.query.currency.casefold()):
+            return
+        known = currencies_of(self.catalog)
         spellings = [name for name in known if name.casefold() == wanted]
-        if wanted and not spellings:
+        if not spellings:
             raise GarmrecError(
                 f"The catalog {self.catalog.name!r} has no prices in {self.query.currency!r}. "
                 f"It has: {', '.join(known) or 'no currency'}."
             )
-        if wanted and len(known) > 1:
-            yield (
-                self.catalog.items["currency"]
-                .iloc[self.catalog.rows(slot)]
-                .isin(spellings)
-                .to_numpy()
-            )
+        if len(known) > 1:
+            currencies = self.catalog.items["currency"].iloc[self.catalog.rows(slot)]
+            yield currencies.isin(spellings).to_numpy()
 
     def _prices(self, slot: Slot) -> Iterator[np.ndarray]:
         lows, highs = self.query.values(slot, "min_price"), self.query.values(slot, "max_price")
