@@ -59,17 +59,17 @@ def gallery(method: Method, listed: list[Flag]) -> Markup:
 
 def still_shown(listed: list[Flag], methods: dict[str, Method]) -> str:
     """How many of the flagged outfits each of these named methods still shows, in sentences."""
-    said, unknown = [], 0
+    said = []
     for name, method in methods.items():
         standings = flagged.standings(method, listed)
         unknown = standings.count("unknown")
-        shown, total = standings.count("shown"), len(listed) - unknown
-        text = f"“{name}” still shows {shown} of the {total} flagged outfits"
-        if others := standings.count("other shoes"):
-            text += f", and {others} more with other shoes"
-        said.append(f"{text}.")
-    if unknown:
-        said.append(f"Flags whose question cannot be asked again are not counted ({unknown}).")
+        if total := len(listed) - unknown:
+            text = f"“{name}” still shows {standings.count('shown')} of the {total} flagged outfits"
+            if others := standings.count("other shoes"):
+                text += f", and {others} more with other shoes"
+            said.append(f"{text}.")
+        if unknown:
+            said.append(f"Flags that “{name}” cannot be asked about are not counted ({unknown}).")
     return " ".join(said)
 
 

@@ -156,6 +156,11 @@ def test_a_flag_is_looked_for_under_its_own_question(sample):
     assert flagged.standings(sample, listed) == ["shown"] * 4
     of_a_rule = flagged.standings(garmrec.load("sample", run="popular"), listed)
     assert [standing == "unknown" for standing in of_a_rule] == [True, False, False, True]
+    methods = {"Rule": garmrec.load("sample", run="popular"), "Model": sample}
+    assert shown_flags.still_shown(listed[:1], methods) == (
+        "Flags that “Rule” cannot be asked about are not counted (1). "
+        "“Model” still shows 1 of the 1 flagged outfits."
+    )
 
 
 def test_a_slices_cases_are_saved_once_and_replayed_against_the_same_method(sample):
